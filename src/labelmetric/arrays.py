@@ -1,0 +1,69 @@
+"""Array types, and the storage that computations use."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Booleans: TypeAlias = NDArray[np.bool_]
+Matrix: TypeAlias = Any  # a 2-D array or a SciPy sparse matrix
+Labels: TypeAlias = sparse.csr_array  # rows × labels, with 1.0 where a label is relevant
+
+SPARSE_BELOW = 0.1  # share of non-zero values under which sparse products beat BLAS
+
+
+def dense(matrix: Matrix) -> Floats:
+    return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
+
+
+def is_mostly_zero(X: Matrix) -> bool:
+    nonzero = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
+    return bool(nonzero < SPARSE_BELOW * X.shape[0] * X.shape[1])
+
+
+def with_storage(X: Matrix, as_sparse: bool | None = None) -> Matrix:
+    """X in float64, stored as its values suggest, so that dense and sparse input round alike."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(X, dtype=np.float64, copy=True)
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    if is_mostly_zero(X) if as_sparse is None else as_sparse:
+        X = sparse.csr_array(X, dtype=np.float64)
+        if X.nnz < 2**31:  # scikit-learn's trees take only 32-bit indices
+            X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
+        return X
+    return np.ascontiguousarray(dense(X), dtype=np.float64)
+
+
+def squared_norms(X: Matrix) -> Floats:
+    return X.multiply(X).sum(axis=1) if sparse.issparse(X) else np.einsum("ij,ij->i", X, X)
+
+
+def label_matrix(Y: Any) -> Labels:
+    """A rows × labels matrix of 0/1, ±1 or booleans, as sparse 0/1."""
+    if not sparse.issparse(Y):
+        Y = np.asarray(Y)
+        if Y.dtype.kind not in "biuf":
+            Y = Y.astype(np.float64)
+    if Y.ndim != 2:
+        raise ValueError(f"Labels must be a rows × labels matrix, not an array of shape {Y.shape}.")
+    labels = sparse.csr_array(Y, dtype=np.float64, copy=True)
+    labels.sum_duplicates()
+    labels.eliminate_zeros()
+    if (labels.data == -1).any() and labels.nnz == Y.shape[0] * Y.shape[1]:
+        labels.data[labels.data == -1] = 0
+        labels.eliminate_zeros()
+    if (wrong := labels.data[labels.data != 1]).size:
+        raise ValueError(f"Labels must be 0/1 or ±1, but one is {wrong[0]:g}.")
+    return with_storage(labels, as_sparse=True)
+
+
+def distinct_label_sets(Y: Labels) -> tuple[Labels, Integers]:
+    """The distinct rows of Y in order of appearance, and each row's position among them."""
+    positions: dict[bytes, int] = {}
+    rows = (Y.indices[start:stop].tobytes() for start, stop in zip(Y.indptr, Y.indptr[1:], strict=False))
+    set_of_row = np.array([positions.setdefault(row, len(positions)) for row in rows], dtype=np.int64)
+    return Y[np.unique(set_of_row, return_index=True)[1]], set_of_row

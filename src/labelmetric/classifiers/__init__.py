@@ -1,0 +1,1 @@
+"""Classifiers: neighbour votes, and the papers' other baselines."""

@@ -1,0 +1,85 @@
+"""What the classifiers share."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from labelmetric import validation
+from labelmetric.arrays import Booleans, Floats, Integers, Labels, Matrix
+from labelmetric.neighbors.search import Neighbors, search
+
+
+def weighted_sum(values: Matrix, rows: Integers, weights: Floats | None = None) -> Matrix:
+    """Per query, Σ weight × values[row] over its neighbours, nearest first."""
+    n_queries, k = rows.shape
+    entries = np.ones(rows.size) if weights is None else weights.ravel()
+    choice = (entries, rows.ravel(), np.arange(n_queries + 1) * k)
+    return sparse.csr_array(choice, shape=(n_queries, values.shape[0])) @ values
+
+
+class LabelClassifier(ClassifierMixin, BaseEstimator):
+    """Takes a label matrix and predicts one. A vector of classes is one label a row, predicted by the top score."""
+
+    def _fit_labels(self, X: Matrix, y: Any) -> Labels:
+        Y, classes = validation.training_labels(X, y)
+        self.single_label_ = classes is not None
+        self.classes_ = classes if self.single_label_ else np.arange(Y.shape[1])
+        return Y
+
+    def _predictions(self, scores: Floats, relevant: Booleans) -> Any:
+        return self.classes_[scores.argmax(axis=1)] if self.single_label_ else relevant.astype(np.int64)
+
+    def _probabilities(self, scores: Floats) -> Floats:
+        return scores / scores.sum(axis=1, keepdims=True) if self.single_label_ else scores
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.classifier_tags.multi_label = True
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class NeighborClassifier(LabelClassifier):
+    """Votes from neighbour lists alone, so that stored lists can be scored without the features."""
+
+    n_neighbors: int
+    threshold: float
+    needs_training_neighbors = False
+
+    def fit_neighbors(self, Y: Labels, among_train: Neighbors | None) -> Self:
+        """Learn from the training labels and, if needed, each training row's nearest others."""
+        raise NotImplementedError
+
+    def vote(self, neighbors: Neighbors) -> Floats:
+        """Scores in [0, 1], queries × labels."""
+        raise NotImplementedError
+
+    def decide(self, scores: Floats) -> Booleans:
+        # Rounding must not decide a vote that equals the threshold.
+        return scores >= self.threshold - 1e-12
+
+    def fit(self, X: Any, y: Any) -> Self:
+        validation.require_counts(self, "n_neighbors")
+        self.train_ = validation.training_features(self, X)
+        Y = self._fit_labels(self.train_, y)
+        among_train = search(self.train_, k=self.n_neighbors) if self.needs_training_neighbors else None
+        return self.fit_neighbors(Y, among_train)
+
+    def kneighbors(self, X: Any) -> tuple[Floats, Integers]:
+        """Distances to, and indices of, the training rows that vote on each row of X."""
+        rows, distances = self._search(X)
+        return distances, rows
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._probabilities(self.vote(self._search(X)))
+
+    def predict(self, X: Any) -> Any:
+        scores = self.vote(self._search(X))
+        return self._predictions(scores, self.decide(scores))
+
+    def _search(self, X: Any) -> Neighbors:
+        query = validation.query_features(self, X)
+        return search(self.train_, query, self.n_neighbors)

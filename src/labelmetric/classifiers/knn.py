@@ -1,0 +1,76 @@
+"""k nearest neighbours, for labels and for real-valued targets."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils import check_array, check_consistent_length
+
+from labelmetric import validation
+from labelmetric.arrays import Floats, Labels, Matrix, dense
+from labelmetric.classifiers.base import NeighborClassifier, weighted_sum
+from labelmetric.neighbors.search import Neighbors, search
+
+
+def neighbor_average(values: Matrix, neighbors: Neighbors, weighting: str) -> Floats:
+    """The neighbours' mean, plain or weighted by 1/d. Under 1/d, neighbours at distance 0 vote alone."""
+    distances = neighbors.distances
+    weights = np.ones_like(distances)
+    if weighting == "distance":
+        np.divide(distances[:, :1], distances, out=weights, where=distances > 0)
+    # cumsum adds in the order of the vote, so that a unanimous vote is exactly 1.
+    return dense(weighted_sum(values, neighbors.rows, weights)) / weights.cumsum(axis=1)[:, -1:]
+
+
+class KNN(NeighborClassifier):
+    """Scores a label by the share of the neighbours that carry it.
+
+    Parameters
+    ----------
+    n_neighbors : k.
+    weights : "uniform", or "distance" for 1/d.
+    threshold : score from which a label is predicted.
+    """
+
+    def __init__(self, n_neighbors: int = 10, *, weights: str = "uniform", threshold: float = 0.5) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.threshold = threshold
+
+    def fit_neighbors(self, Y: Labels, among_train: Neighbors | None) -> Self:
+        validation.require_choice(self, "weights", "uniform", "distance")
+        validation.require_between(self, "threshold", 0, 1)
+        self.labels_ = Y
+        return self
+
+    def vote(self, neighbors: Neighbors) -> Floats:
+        return neighbor_average(self.labels_, neighbors.first(self.n_neighbors), self.weights)
+
+
+class KNNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
+    """Predicts the mean target of the neighbours, with `weights` "uniform" or "distance" (1/d)."""
+
+    def __init__(self, n_neighbors: int = 10, *, weights: str = "uniform") -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+
+    def fit(self, X: Any, y: Any) -> Self:
+        validation.require_counts(self, "n_neighbors")
+        validation.require_choice(self, "weights", "uniform", "distance")
+        if y is None:
+            raise ValueError("This estimator requires y to be passed, but the target y is None.")
+        self.train_ = validation.training_features(self, X)
+        self.targets_ = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+        check_consistent_length(self.train_, self.targets_)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        query = validation.query_features(self, X)
+        columns = self.targets_.reshape(len(self.targets_), -1)
+        average = neighbor_average(columns, search(self.train_, query, self.n_neighbors), self.weights)
+        return average.reshape(-1, *self.targets_.shape[1:])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

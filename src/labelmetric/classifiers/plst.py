@@ -1,0 +1,58 @@
+"""PLST: regression onto the principal axes of the labels."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from scipy import linalg, sparse
+
+from labelmetric import validation
+from labelmetric.arrays import Floats, Matrix, dense
+from labelmetric.classifiers.base import LabelClassifier
+from labelmetric.ridge import ridge_coefficients
+
+
+def with_constant(X: Matrix) -> Matrix:
+    ones = np.ones((X.shape[0], 1))
+    return (
+        sparse.hstack([sparse.csr_array(ones), X], format="csr")
+        if sparse.issparse(X)
+        else np.hstack([ones, X])
+    )
+
+
+class PLST(LabelClassifier):
+    """Principal label space transformation (Tai and Lin, Neural Computation 2012).
+
+    Parameters
+    ----------
+    n_components : number of codes if an integer, else their share of the labels.
+    ridge : penalty of the regression; as in the authors' code, it applies to the intercept too.
+    """
+
+    def __init__(self, n_components: float = 0.5, *, ridge: float = 0.1) -> None:
+        self.n_components = n_components
+        self.ridge = ridge
+
+    def fit(self, X: Any, y: Any) -> Self:
+        validation.require_positive(self, "n_components", "ridge")
+        X = validation.training_features(self, X)
+        Y = self._fit_labels(X, y)
+        n_rows, n_labels = Y.shape
+        share = 1 if isinstance(self.n_components, Integral) else n_labels
+        n_codes = min(int(np.ceil(self.n_components * share)), n_labels)
+        frequency = Y.mean(axis=0)
+        scatter = dense(Y.T @ Y) - n_rows * np.outer(frequency, frequency)
+        axes = linalg.eigh(scatter, driver="evd")[1][:, -n_codes:]
+        codes = 2 * (Y @ axes - frequency @ axes)  # of the centred ±1 labels
+        self.coef_ = ridge_coefficients(with_constant(X), codes, self.ridge) @ axes.T
+        self.mean_ = 2 * frequency - 1
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The reconstructed ±1 labels; a label is predicted above 0."""
+        return with_constant(validation.query_features(self, X)) @ self.coef_ + self.mean_
+
+    def predict(self, X: Any) -> Any:
+        scores = self.decision_function(X)
+        return self._predictions(scores, scores > 0)

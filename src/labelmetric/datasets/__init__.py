@@ -1,0 +1,1 @@
+"""Data: sources, readers, preparation and folds."""

@@ -1,0 +1,21 @@
+"""Limits past which a file is refused. Each is far above the largest benchmark (60 MB, 19,348 × 8,993)."""
+
+from labelmetric.errors import InputError
+
+MOST_ROWS = 50_000_000
+MOST_COLUMNS = 5_000_000
+MOST_DENSE_CELLS = 1_000_000_000
+LONGEST_LINE = 32 * 2**20
+MOST_UNPACKED_BYTES = 2**30
+MOST_MEMBERS = 10_000
+
+
+def check_shape(place: object, rows: int, columns: int, stored_dense: bool = False) -> None:
+    cells = rows * columns if stored_dense else 0
+    for count, most, what in (
+        (rows, MOST_ROWS, "rows"),
+        (columns, MOST_COLUMNS, "columns"),
+        (cells, MOST_DENSE_CELLS, "dense values"),
+    ):
+        if count > most:
+            raise InputError(f"{place}: has {count:,} {what}, and the limit is {most:,}.")

@@ -1,0 +1,47 @@
+"""From files to a paper's data set: joining parts, and dropping rare labels and unlabelled rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from labelmetric.arrays import Booleans
+from labelmetric.datasets.dataset import Dataset
+from labelmetric.datasets.loading import LabelChoice, read_dataset
+from labelmetric.errors import InputError
+
+
+def read_parts(paths: Sequence[Path], labels: LabelChoice, regression: bool) -> tuple[Dataset, Booleans]:
+    """The files' rows, joined, and which of them come from the last file."""
+    first = read_dataset(paths[0], labels, regression)
+    parts = [first, *(read_dataset(path, labels, regression, first.features) for path in paths[1:])]
+    names = list(dict.fromkeys(name for part in parts for name in part.label_names))
+    if regression and any(part.label_names != names for part in parts):
+        raise InputError(f"{paths[-1]}: has other targets than {paths[0]}.")
+    stack = sparse.vstack if any(sparse.issparse(part.X) for part in parts) else np.vstack
+    X = stack([sparse.csr_array(part.X) if stack is sparse.vstack else part.X for part in parts])
+    if regression:
+        targets = np.vstack([part.targets for part in parts])
+    else:  # a tag may occur in one part only
+        identity = sparse.eye_array(len(names), format="csr")
+        position = {name: at for at, name in enumerate(names)}
+        aligned = [part.targets @ identity[[position[name] for name in part.label_names]] for part in parts]
+        targets = sparse.vstack(aligned, format="csr").sorted_indices()
+    notices = [notice for part in parts for notice in part.notices]
+    in_last = np.arange(X.shape[0]) >= X.shape[0] - parts[-1].X.shape[0]
+    return Dataset(X, targets, first.features, names, notices), in_last
+
+
+def narrowed(
+    data: Dataset, is_test: Booleans, drop_unlabelled: bool, min_label_rows: int
+) -> tuple[Dataset, Booleans]:
+    """Drop unlabelled rows first, and then labels that too few training rows carry."""
+    if drop_unlabelled:
+        rows = data.targets.sum(axis=1) > 0
+        data, is_test = replace(data, X=data.X[rows], targets=data.targets[rows]), is_test[rows]
+    if min_label_rows:
+        kept = np.flatnonzero(data.targets[~is_test].sum(axis=0) >= min_label_rows)
+        data = replace(data, targets=data.targets[:, kept], label_names=[data.label_names[at] for at in kept])
+    return data, is_test

@@ -1,0 +1,167 @@
+"""ARFF, dense or sparse, read as Weka reads it."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+
+from labelmetric.datasets import limits
+from labelmetric.datasets.readers.rows import SparseRows
+from labelmetric.datasets.readers.table import Column, Table
+from labelmetric.datasets.readers.text import numbered_lines
+from labelmetric.errors import InputError, excerpt, listing
+
+TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[{}]|%.*|[^\s,{}%'"][^\s,{}%]*|['"]""")
+NEEDS_TOKENS = re.compile(r"""['"%{}?_]""")
+EMPTY_VALUE = re.compile(r",\s*,")
+MEKA_COUNT = re.compile(r"(?:^|[\s:'\"])-[Cc]\s*(-?\d{1,9})\b")
+ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+Converter = Callable[[str], float]
+
+
+def read_arff(source: str, text: str) -> Table:
+    lines = numbered_lines(source, text)
+    columns, label_count = _read_header(source, lines)
+    converters = [_converter(column) for column in columns]
+    rows, numbers = SparseRows(), []
+    any_sparse = weighted = False
+    for number, line in lines:
+        line = line.strip()
+        if not line or line[0] == "%":
+            continue
+        try:
+            row = _plain_row(line, converters)
+            if row is None:
+                tokens = _tokens(line)
+                if not tokens:
+                    continue
+                if tokens[-3::2] == ["{", "}"] and len(tokens) > 3:
+                    tokens, weighted = tokens[:-3], True
+                row = _any_row(tokens, columns, converters)
+        except ValueError as error:
+            hint = " (write ? for a missing value)" if EMPTY_VALUE.search(line) else ""
+            raise InputError(f"{source}, line {number}: data row {len(numbers) + 1} {error}{hint}.") from None
+        rows.add(*row)
+        numbers.append(number)
+        any_sparse |= line[0] == "{"
+    limits.check_shape(source, len(numbers), len(columns))
+    values = rows.matrix(len(columns), source, numbers)
+    columns = [_mark_id(column, len(numbers)) for column in columns]
+    notices = [f"{source}: instance weights are ignored."] if weighted else []
+    return Table(
+        source, columns, values if any_sparse else values.toarray(), numbers, label_count, notices=notices
+    )
+
+
+def _tokens(line: str) -> list[str]:
+    tokens = TOKEN.findall(line)
+    if "'" in tokens or '"' in tokens:
+        raise ValueError("has a quote that is never closed")
+    return tokens[:-1] if tokens and tokens[-1][0] == "%" else tokens
+
+
+def _unquoted(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda match: ESCAPES.get(match[1], match[1]), token[1:-1])
+
+
+def _read_header(source: str, lines: Iterator[tuple[int, str]]) -> tuple[list[Column], int | None]:
+    columns: dict[str, Column] = {}
+    label_count = None
+    for number, line in lines:
+        try:
+            tokens = _tokens(line)
+            keyword = tokens[0].lower() if tokens else None
+            if keyword == "@data":
+                if len(tokens) > 1 or not columns:
+                    raise ValueError("@data must follow the attributes, on a line of its own")
+                return list(columns.values()), label_count
+            if keyword == "@relation":
+                if match := MEKA_COUNT.search(" ".join(tokens[1:])):
+                    label_count = int(match[1])
+            elif keyword == "@attribute":
+                column = _attribute(tokens[1:])
+                if columns.setdefault(column.name, column) is not column:
+                    raise ValueError(f"attribute {excerpt(column.name)} is declared twice")
+            elif keyword:
+                raise ValueError(f"expected @relation, @attribute or @data, but found {excerpt(line)}")
+        except ValueError as error:
+            raise InputError(f"{source}, line {number}: {error}.") from None
+        limits.check_shape(source, 0, len(columns))
+    raise InputError(f"{source}: ends before its @data line; is it cut off?")
+
+
+def _attribute(tokens: list[str]) -> Column:
+    if len(tokens) < 2:
+        raise ValueError("@attribute needs a name and a type")
+    name, kind = _unquoted(tokens[0]), tokens[1].lower()
+    if kind == "{":
+        categories = tuple(map(_unquoted, tokens[2:-1]))
+        if tokens[-1] != "}" or not categories or len(set(categories)) < len(categories):
+            raise ValueError(f"attribute {excerpt(name)} needs distinct values between {{ and }}")
+        return Column(name, categories)
+    if kind in ("numeric", "real", "integer"):
+        return Column(name)
+    if kind in ("string", "date"):
+        return Column(name, unusable=f"a {kind}")
+    raise ValueError(f"attribute {excerpt(name)} has the unsupported type {excerpt(tokens[1])}")
+
+
+def _converter(column: Column) -> Converter:
+    if column.categories is not None:
+        return {category: float(code) for code, category in enumerate(column.categories)}.__getitem__
+    return (lambda text: 0.0) if column.unusable else float
+
+
+def _mark_id(column: Column, n_rows: int) -> Column:
+    """A nominal attribute with a value for every row only names the rows."""
+    is_id = column.categories is not None and len(column.categories) == n_rows > 2
+    return column._replace(unusable="an id") if is_id else column
+
+
+def _plain_row(line: str, converters: list[Converter]) -> tuple[list[int] | range, list[float]] | None:
+    """The fast way, for a valid row with no quotes, comments, weights or missing values."""
+    is_sparse = line[0] == "{" and line[-1] == "}"
+    body = line[1:-1] if is_sparse else line
+    if NEEDS_TOKENS.search(body):
+        return None
+    words = body.replace(",", " ").split()
+    try:
+        indices = list(map(int, words[::2])) if is_sparse else range(len(converters))
+        pairs = zip(indices, words[1::2] if is_sparse else words, strict=True)
+        return indices, [converters[index](word) for index, word in pairs]
+    except (ValueError, LookupError):
+        return None
+
+
+def _any_row(
+    tokens: list[str], columns: list[Column], converters: list[Converter]
+) -> tuple[list[int] | range, list[float]]:
+    indices: list[int] | range = range(len(columns))
+    if tokens[0] == "{":
+        if tokens[-1] != "}" or len(tokens) % 2:
+            raise ValueError("is cut off, or is not of the form {index value, ...}")
+        for word in tokens[1:-1:2]:
+            if not word.isdecimal() or len(word) > 9 or int(word) >= len(columns):
+                raise ValueError(f"has the index {excerpt(word)}, outside 0 to {len(columns) - 1}")
+        indices, tokens = list(map(int, tokens[1:-1:2])), tokens[2:-1:2]
+    elif len(tokens) != len(columns):
+        raise ValueError(f"has {len(tokens)} of {len(columns)} values")
+    pairs = zip(indices, tokens, strict=True)
+    return indices, [_value(token, columns[index], converters[index]) for index, token in pairs]
+
+
+def _value(token: str, column: Column, convert: Converter) -> float:
+    if token == "?":
+        return math.nan
+    text = _unquoted(token)
+    try:
+        if convert is float and "_" in text:  # Python alone reads 1_0 as a number
+            raise ValueError
+        return convert(text)
+    except (ValueError, KeyError):
+        expected = "a number" if column.categories is None else f"one of {listing(column.categories)}"
+        raise ValueError(
+            f"has {excerpt(text)} for {excerpt(column.name)}, which must be {expected}"
+        ) from None

@@ -1,0 +1,204 @@
+"""CSV and TSV: deciding what each column holds."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from labelmetric.arrays import Floats
+from labelmetric.datasets.readers.delimited import Grid, read_grid
+from labelmetric.datasets.readers.numbers import decimal_marks, is_missing, parse_number
+from labelmetric.datasets.readers.rows import SparseRows
+from labelmetric.datasets.readers.table import Column, Table, folded, truth
+from labelmetric.errors import InputError, excerpt, listing
+
+TAG_COLUMN_NAMES = ("tags", "labels", "tag", "label", "categories", "classes", "topics", "genres", "keywords")
+ID_NAME = re.compile(
+    r"(?i:.*[ _.-])?(?i:id|uuid|guid)|.*[a-z]I[dD]|(?i:index|key|row|no\.?|nr\.?|#|unnamed: 0)"
+)
+DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?")
+MOST_CATEGORIES = 1000
+
+
+def read_csv(
+    source: str, text: str, labels: int | list[str] | None, find_labels: bool, as_text: Sequence[str] = ()
+) -> Table:
+    """Without `labels`, `find_labels` infers them where that is safe. Columns in `as_text` are categories."""
+    grid = read_grid(source, text, labels if isinstance(labels, list) else ())
+    file_marks = decimal_marks(cell for cells in grid.columns for cell in set(cells[:1000]))
+    textual = set(map(folded, as_text))
+    typed = [
+        _categorical(name, cells)
+        if folded(name) in textual
+        else _typed(source, grid, name, cells, file_marks)
+        for name, cells in zip(grid.names, grid.columns, strict=True)
+    ]
+    values = np.column_stack([values for _, values in typed])
+    table = Table(source, [column for column, _ in typed], values, grid.lines, notices=grid.notices)
+    if labels is None and find_labels:
+        labels = table.labels = _inferred_labels(table)
+        if labels:
+            table.notices.append(
+                f"{source}: took {listing(labels)} as the labels; name them to choose others."
+            )
+    if labels in (1, -1):
+        labels = [grid.names[0 if labels == 1 else -1]]
+    if isinstance(labels, list) and len(labels) == 1:
+        for at, column in enumerate(table.columns):
+            if (
+                folded(column.name) == folded(labels[0])
+                and not _is_flag(column, values[:, at])
+                and find_labels
+            ):
+                _split_tags(table, at, grid.columns[at])
+                break
+    return table
+
+
+def _typed(
+    source: str, grid: Grid, name: str, cells: tuple[str, ...], file_marks: set[str]
+) -> tuple[Column, Floats]:
+    distinct = list(dict.fromkeys(cells))
+    present = [cell for cell in distinct if not is_missing(cell)]
+    numbers, fault = _numbers(distinct, grid.delimiter, file_marks)
+    words = [cell for cell in present if numbers[cell] is None]
+    is_unique = len(present) == len(cells)
+
+    if not words:
+        is_id = (
+            is_unique
+            and ID_NAME.fullmatch(name)
+            and all(value % 1 == 0 for value in numbers.values() if value)
+        )
+        unusable = "an id" if is_id else None if present else "empty"
+        column, values = Column(name, unusable=unusable), np.array([numbers[cell] for cell in cells])
+    else:
+        column, values = _categorical(name, cells)
+        n_words = int(np.isin(cells, words).sum())
+        if all(truth(cell) is not None for cell in present):
+            return column, values
+        if ID_NAME.fullmatch(name) and is_unique:
+            column = column._replace(unusable="an id")
+        elif len(words) < len(present) and n_words <= np.isfinite(values).sum() / 2:
+            fault = words[0], "is not a number, unlike the rest of the column"
+        elif all(DATE.fullmatch(cell) for cell in present):
+            column = column._replace(unusable="a date")
+        elif (
+            len(present) > MOST_CATEGORIES
+            or (len(present) > 2 and is_unique)
+            or len(present) > max(20, len(cells) / 2)
+        ):
+            column = column._replace(unusable="an id or free text")
+    if fault:
+        place = f"{source}, line {grid.lines[cells.index(fault[0])]}"
+        column = column._replace(fault=f"{place}: {excerpt(fault[0])} in column {excerpt(name)} {fault[1]}.")
+    return column, values
+
+
+def _numbers(
+    distinct: list[str], delimiter: str, file_marks: set[str]
+) -> tuple[dict[str, float | None], tuple[str, str] | None]:
+    """Each cell's value, and a cell that could be read in two ways, with the reason."""
+    with_point = {cell: parse_number(cell, ".") for cell in distinct}
+    if delimiter == "," and not any("," in cell for cell in distinct) and "," not in file_marks:
+        return with_point, None
+    with_comma = {cell: parse_number(cell, ",") for cell in distinct}
+    marks = decimal_marks(distinct) or file_marks
+    if len(marks) == 1:
+        return with_comma if "," in marks else with_point, None
+    for cell in distinct:
+        if with_point[cell] != with_comma[cell] and not is_missing(cell):
+            if with_point[cell] is None:
+                return with_point | {
+                    cell: value for cell, value in with_comma.items() if value is not None
+                }, (
+                    cell,
+                    "has a decimal comma, but other rows have a decimal point",
+                )
+            if (
+                with_comma[cell] is not None
+                and ("," in cell or delimiter == ";")
+                and not decimal_marks(distinct)
+            ):
+                readings = f"{with_point[cell]:g} or {with_comma[cell]:g}"
+                return with_point, (
+                    cell,
+                    f"could be {readings}; write it with no thousands separator or four decimals",
+                )
+    return with_point, None
+
+
+def _categorical(name: str, cells: tuple[str, ...]) -> tuple[Column, Floats]:
+    """Spellings that differ in letter case are one category. A blank is kept as one, for labels marked by x."""
+    spellings: dict[str, str] = {}
+    for cell in sorted(set(cells)):
+        if not is_missing(cell) or cell.casefold() == "none":
+            spellings.setdefault(cell.casefold(), cell)
+    if set(spellings) & {"x", "✓", "✔"} and len(spellings) == 1:
+        spellings[""] = ""
+    codes = {key: float(code) for code, key in enumerate(sorted(spellings))}
+    values = np.array([codes.get(cell.casefold(), math.nan) for cell in cells])
+    return Column(name, tuple(spellings[key] for key in codes)), values
+
+
+def _is_flag(column: Column, values: Floats) -> bool:
+    if column.categories is not None:
+        return all(truth(category) is not None or not category for category in column.categories)
+    present = set(np.unique(values[~np.isnan(values)]))
+    return bool(present) and (present <= {0, 1} or present == {-1, 1})
+
+
+def _inferred_labels(table: Table) -> list[str] | None:
+    """A column named like tags; else the yes/no columns, if they stand together at one end."""
+    flags = [_is_flag(column, values) for column, values in zip(table.columns, table.values.T, strict=True)]
+    pairs = list(zip(table.columns, flags, strict=True))
+    if tags := [
+        column.name for column, is_flag in pairs if folded(column.name) in TAG_COLUMN_NAMES and not is_flag
+    ]:
+        return tags if len(tags) == 1 else None
+    pattern = "".join("L" if is_flag else "f" for column, is_flag in pairs if is_flag or not column.unusable)
+    return (
+        [column.name for column, is_flag in pairs if is_flag]
+        if re.fullmatch("f+LL+|LL+f+", pattern)
+        else None
+    )
+
+
+def _split_tags(table: Table, at: int, cells: tuple[str, ...]) -> None:
+    """Turn the column at `at` into the label matrix. An empty cell is a row with no label."""
+    separators = "".join(mark for mark in ";|,\n" if any(mark in cell for cell in cells))
+    if not separators and _spaces_separate(cells):
+        separators = " "
+        table.notices.append(f"{table.source}: took spaces as the separator between tags.")
+    spellings: dict[str, str] = {}
+    tags_of_row = []
+    for row, cell in enumerate(cells):
+        if cell and is_missing(cell) and cell.casefold() not in ("none", "-"):
+            raise InputError(
+                f"{table.place(row)}: the tags are missing ({excerpt(cell)}); leave the cell empty for no tag."
+            )
+        listed = cell[1:-1] if cell[:1] + cell[-1:] in ("[]", "{}") else cell
+        words = re.split(f"[{separators}]", listed) if separators else [listed]
+        tags = [
+            tag
+            for word in words
+            if (tag := word.strip().strip("'\"") if listed is not cell else word.strip()) not in ("", "-")
+        ]
+        tags_of_row.append({spellings.setdefault(tag.casefold(), tag) for tag in tags})
+    names = sorted(spellings.values(), key=str.casefold)
+    positions = {name: position for position, name in enumerate(names)}
+    rows = SparseRows()
+    for row_tags in tags_of_row:
+        rows.add((positions[tag] for tag in row_tags), [1.0] * len(row_tags))
+    matrix: sparse.csr_array = rows.matrix(len(names), table.source, range(len(cells)))
+    table.label_matrix, table.label_names = matrix, names
+    table.values = np.delete(table.values, at, axis=1)
+    del table.columns[at]
+
+
+def _spaces_separate(cells: tuple[str, ...]) -> bool:
+    """Whether "a b" is two tags: so it is when one of its words also stands alone."""
+    alone = {cell for cell in cells if " " not in cell}
+    return any(word in alone for cell in set(cells) - alone for word in cell.split())

@@ -1,0 +1,106 @@
+"""The variables of a MATLAB file, through SciPy, after checks that SciPy leaves out."""
+
+import io
+import struct
+import warnings
+import zlib
+from typing import Any
+
+from scipy import sparse
+from scipy.io import loadmat, whosmat
+
+from labelmetric.datasets import limits
+from labelmetric.datasets.readers.text import is_web_page
+from labelmetric.errors import InputError
+
+HEADER_BYTES = 128
+MATRIX, COMPRESSED = 14, 15
+NUMBER_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
+CELL, CHAR, SPARSE, LAST_NUMERIC = 1, 4, 5, 15  # classes of arrays
+COMPLEX_FLAG = 0x800
+
+
+def matlab_variables(source: str, content: bytes) -> dict[str, Any]:
+    if is_web_page(content):
+        raise InputError(f"{source}: is an HTML page, not data; download the raw file.")
+    if content.startswith(b"MATLAB 7.3"):
+        raise InputError(f"{source}: is a MATLAB 7.3 (HDF5) file; save it again with -v7.")
+    try:
+        with warnings.catch_warnings(action="error"):
+            plain = io.BytesIO(_checked(source, content))
+            for _, shape, kind in whosmat(plain):
+                if len(shape) == 2:
+                    limits.check_shape(
+                        source, max(shape), min(shape), stored_dense=kind not in ("sparse", "logical")
+                    )
+            variables = {
+                name: value for name, value in loadmat(plain, spmatrix=False).items() if name[:2] != "__"
+            }
+        for value in variables.values():
+            if sparse.issparse(value) and value.format == "csc":
+                value.check_format(full_check=True)
+    except InputError:
+        raise
+    except Exception as error:  # SciPy fails in many ways on damaged bytes
+        raise InputError(f"{source}: is damaged, cut off or no MATLAB file ({error}).") from error
+    return variables
+
+
+def _checked(source: str, content: bytes) -> bytes:
+    """The file uncompressed, within the size limit, and with only variables that are safe to parse."""
+    order = {b"IM": "<", b"MI": ">"}.get(content[HEADER_BYTES - 2 : HEADER_BYTES])
+    if order is None:
+        raise ValueError("no version 5 to 7 header")
+    parts, room = [content[:HEADER_BYTES]], limits.MOST_UNPACKED_BYTES
+    for kind, body in _elements(memoryview(content)[HEADER_BYTES:], order):
+        if kind == COMPRESSED:
+            inflater = zlib.decompressobj()
+            inflated = inflater.decompress(body, room + 1)
+            if (room := room - len(inflated)) < 0:
+                raise InputError(
+                    f"{source}: unpacks to more than the limit of {limits.MOST_UNPACKED_BYTES:,} bytes."
+                )
+            if not inflater.eof:
+                raise ValueError("a compressed variable ends early")
+            ((kind, body),) = _elements(memoryview(inflated), order)
+        if _is_plain_matrix(kind, body, order):
+            parts += [struct.pack(f"{order}II", kind, len(body)), bytes(body)]
+    return b"".join(parts)
+
+
+def _elements(stream: memoryview, order: str) -> list[tuple[int, memoryview]]:
+    elements, at = [], 0
+    while at < len(stream):
+        kind, size = struct.unpack_from(f"{order}II", stream, at)
+        start, step = 8, 8 + (size if kind == COMPRESSED else -(-size // 8) * 8)
+        if kind >> 16:  # a small element shares its eight bytes with its tag
+            kind, size, start, step = kind & 0xFFFF, kind >> 16, 4, 8
+        if at + start + size > len(stream) or start + size > step:
+            raise ValueError("a variable ends early")
+        elements.append((kind, stream[at + start : at + start + size]))
+        at += step
+    return elements
+
+
+def _is_plain_matrix(kind: int, body: memoryview, order: str) -> bool:
+    """Whether it holds real numbers, text or cells of those. SciPy crashes on unknown element types."""
+    if kind != MATRIX:
+        raise ValueError(f"an element has the type {kind}")
+    if not body:
+        return True
+    (_, flags), (_, dimensions), _, *data = _elements(body, order)
+    (flag,) = struct.unpack_from(f"{order}I", flags)
+    array_class, cells = flag & 0xFF, 1
+    for extent in struct.unpack(f"{order}{len(dimensions) // 4}i", dimensions):
+        cells *= extent
+    if len(flags) != 8 or len(dimensions) < 8:
+        raise ValueError("a variable's header is wrong")
+    if array_class == CELL:
+        return cells == len(data) and all(_is_plain_matrix(*element, order) for element in data)
+    if flag & COMPLEX_FLAG or not CHAR <= array_class <= LAST_NUMERIC:
+        return False
+    if len(data) != (3 if array_class == SPARSE else 1) or any(kind not in NUMBER_TYPES for kind, _ in data):
+        raise ValueError("a variable's contents do not fit its class")
+    if array_class != SPARSE and not 0 <= cells <= len(data[0][1]):
+        raise ValueError("a variable declares more values than it holds")
+    return True

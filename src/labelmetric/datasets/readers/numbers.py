@@ -1,0 +1,47 @@
+"""Numbers as people and spreadsheets write them."""
+
+import math
+import re
+from collections.abc import Iterable
+
+MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"})
+PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.I | re.A)
+SPACE_GROUPED = re.compile(r"[+-]?\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3})+(?:[.,]\d+)?", re.A)
+GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?", re.A),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?", re.A),
+}
+
+
+def is_missing(text: str) -> bool:
+    return text.casefold() in MISSING
+
+
+def parse_number(text: str, mark: str) -> float | None:
+    """The value of a cell in a file with this decimal mark: NaN if missing, None if it is no number."""
+    if is_missing(text):
+        return math.nan
+    text = text.replace("−", "-")
+    if text.endswith("%"):
+        value = parse_number(text[:-1].rstrip(" \u00a0%"), mark)
+        return None if value is None or math.isnan(value) else value / 100
+    if SPACE_GROUPED.fullmatch(text):
+        text = re.sub(r"[^\d.,+-]", "", text)
+    grouping = "," if mark == "." else "."
+    if grouping in text:
+        if not GROUPED[mark].fullmatch(text):
+            return None
+        text = text.replace(grouping, "")
+    text = text.replace(mark, ".")
+    return float(text) if PLAIN.fullmatch(text) else None
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks for which some cell is a number only under that mark."""
+    marks = set()
+    for text in cells:
+        if "." in text or "," in text:
+            fits = [mark for mark in ".," if parse_number(text, mark) is not None]
+            if len(fits) == 1:
+                marks.add(fits[0])
+    return marks

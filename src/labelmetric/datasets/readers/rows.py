@@ -1,0 +1,41 @@
+"""Collecting sparse rows compactly."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from labelmetric.errors import InputError
+
+
+class SparseRows:
+    def __init__(self) -> None:
+        self.values, self.columns, self.starts = array("d"), array("i"), array("q", [0])
+
+    def add(self, columns: Iterable[int], values: Iterable[float]) -> None:
+        self.columns.extend(columns)
+        self.values.extend(values)
+        self.starts.append(len(self.columns))
+
+    def matrix(self, width: int, source: str, lines: Sequence[int], what: str = "index") -> sparse.csr_array:
+        """The rows, which must stay inside `width` and name no column twice."""
+        starts, columns = np.frombuffer(self.starts, np.int64), np.frombuffer(self.columns, np.intc)
+
+        def refuse(entry: int, cause: str) -> InputError:
+            line = lines[int(np.searchsorted(starts, entry, side="right")) - 1]
+            return InputError(f"{source}, line {line}: {what} {columns[entry]} {cause}.")
+
+        if (outside := np.flatnonzero((columns < 0) | (columns >= width))).size:
+            raise refuse(outside[0], f"is outside 0 to {width - 1}")
+        pointers = starts.astype(np.int32) if len(columns) < 2**31 else starts
+        matrix = sparse.csr_array(
+            (np.frombuffer(self.values), columns, pointers), shape=(len(starts) - 1, width)
+        )
+        matrix.sort_indices()
+        columns = matrix.indices
+        repeated = np.flatnonzero(columns[1:] == columns[:-1]) + 1
+        if (repeated := repeated[~np.isin(repeated, starts)]).size:
+            raise refuse(repeated[0], "appears twice")
+        matrix.eliminate_zeros()
+        return matrix

@@ -1,0 +1,46 @@
+"""What a reader returns: the columns of a file, before labels are picked and categories encoded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from labelmetric.arrays import Matrix
+
+TRUE_WORDS = frozenset({"1", "1.0", "+1", "true", "t", "yes", "y", "x", "✓", "✔"})
+FALSE_WORDS = frozenset({"0", "0.0", "-1", "-1.0", "false", "f", "no", "n"})
+
+
+def folded(name: str) -> str:
+    """A name without the letter case and spacing that people vary."""
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
+def truth(word: str) -> bool | None:
+    word = word.casefold()
+    return True if word in TRUE_WORDS else False if word in FALSE_WORDS else None
+
+
+class Column(NamedTuple):
+    name: str
+    categories: tuple[str, ...] | None = None  # if given, the column's values are positions in this
+    unusable: str | None = None  # why it is no feature, such as "an id"
+    fault: str | None = None  # the error to raise if it is used as a feature
+
+
+@dataclass
+class Table:
+    source: str
+    columns: list[Column]
+    values: Matrix  # NaN where a value is missing
+    lines: Sequence[int] | None = None  # each row's line in the file
+    labels: int | list[str] | None = None  # what the file itself says: a signed count, or names
+    label_matrix: Matrix | None = None  # for formats that keep the labels apart
+    label_names: list[str] | None = None
+    notices: list[str] = field(default_factory=list)
+
+    def place(self, row: int) -> str:
+        return f"{self.source}, " + (f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}")
+
+
+def numbered_columns(count: int) -> list[Column]:
+    return [Column(f"f{index}") for index in range(count)]

@@ -1,0 +1,1 @@
+"""Learners: scikit-learn transformers whose output is compared by Euclidean distance."""

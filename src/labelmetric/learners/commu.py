@@ -1,0 +1,182 @@
+"""COMMU: a distance composed of one rank-1 term per label."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from copy import copy
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.decomposition import PCA
+
+from labelmetric import validation
+from labelmetric.arrays import Floats, Labels, Matrix, dense
+from labelmetric.learners.base import Learner
+from labelmetric.learners.commu_triplets import TripletMiner, TripletObjective, Triplets
+from labelmetric.learners.fista import fista
+
+
+class ZeroWeightsWarning(UserWarning):
+    """COMMU removed every base, and fell back to the original distance."""
+
+
+def label_bases(X: Matrix, Y: Labels) -> Floats:
+    """Per label, the mean positive minus the mean negative example (Eq. 2)."""
+    n_positive = Y.sum(axis=0)[:, None]
+    n_negative = Y.shape[0] - n_positive
+    positive_sums = dense(Y.T @ X)
+    negative_sums = X.sum(axis=0) - positive_sums
+    bases = positive_sums / np.maximum(n_positive, 1) - negative_sums / np.maximum(n_negative, 1)
+    # A fold can leave a rare label one-sided. The paper is silent; we use a zero base.
+    return bases * ((n_positive > 0) & (n_negative > 0))
+
+
+def principal_bases(X: Matrix, count: int) -> Floats:
+    """The leading principal axes (§4.3.1), with zero rows where there are fewer than `count`."""
+    found = min(count, *X.shape)
+    with np.errstate(invalid="ignore"):  # constant features have no variance to share out
+        axes = PCA(found, svd_solver="covariance_eigh").fit(X).components_
+    return np.pad(axes, ((0, count - found), (0, 0)))
+
+
+def unit_rows(bases: Floats) -> Floats:
+    lengths = np.linalg.norm(bases, axis=1, keepdims=True)
+    return bases / np.where(lengths > 0, lengths, 1)
+
+
+class _Problem:
+    """All that does not depend on α, θ or C."""
+
+    def __init__(self, X: Matrix, Y: Labels, bases: str, unit_bases: bool) -> None:
+        self.bases = label_bases(X, Y) if bases == "labels" else principal_bases(X, Y.shape[1])
+        directions = unit_rows(self.bases)
+        if unit_bases:
+            self.bases = directions
+        self.projections = np.ascontiguousarray(X @ self.bases.T)
+        self.cosines = directions @ directions.T
+        self.cooccurrence = dense(Y.T @ Y) / np.maximum(Y.sum(axis=0), 1)[:, None]
+        self.miner = TripletMiner(Y)
+        self.last_mined: dict[tuple[float, ...], Triplets] = {}
+
+    def triplets(self, alpha: float, theta: float, n_similar: int, n_dissimilar: int) -> Triplets:
+        key = (alpha, theta, n_similar, n_dissimilar)
+        if key not in self.last_mined:
+            G = alpha * self.cooccurrence + (1 - alpha) * self.cosines  # Eq. 3
+            self.last_mined = {key: self.miner.mine(G, theta, n_similar, n_dissimilar)}
+        return self.last_mined[key]
+
+
+class COMMU(Learner):
+    """Compositional metric learning: M = Σ w_l b_l b_lᵀ, with weights learned from triplets.
+
+    Sun and Zhang, "Compositional Metric Learning for Multi-Label Classification".
+
+    Parameters
+    ----------
+    alpha : share of label co-occurrence, against the cosine of the bases, in the similarity (Eq. 3).
+    C : cost of violated triplets (Eq. 6).
+    theta : similarity from which two rows count as similar (Eq. 4).
+    n_similar, n_dissimilar : k and k̃ of Eq. 5, which the paper leaves open.
+    bases : "labels" (Eq. 2), or "pca" for COMMU-PCA.
+    unit_bases : scale each base to length 1, as the paper's appendix assumes.
+    add_identity : use I + M.
+    tol, max_iter, stop_on_increase : the stopping rule; the defaults are the printed one.
+        With `max_iter=0` the weights stay uniform.
+
+    Attributes
+    ----------
+    bases_, weights_ : the b_l as rows, and the w_l.
+    components_ : √w_l b_l as rows; the embedding is X @ components_.T.
+    fell_back_ : whether all weights were zero, so that `transform` returns the features unchanged.
+    n_iter_, objective_path_, nonzero_path_ : steps taken, and F and the non-zero weights from step 0 on.
+    """
+
+    def __init__(
+        self,
+        alpha: float = 0.5,
+        C: float = 10.0,
+        theta: float = 0.5,
+        *,
+        n_similar: int = 10,
+        n_dissimilar: int = 10,
+        bases: str = "labels",
+        unit_bases: bool = False,
+        add_identity: bool = False,
+        tol: float = 1e-3,
+        max_iter: int = 100,
+        stop_on_increase: bool = True,
+    ) -> None:
+        self.alpha = alpha
+        self.C = C
+        self.theta = theta
+        self.n_similar = n_similar
+        self.n_dissimilar = n_dissimilar
+        self.bases = bases
+        self.unit_bases = unit_bases
+        self.add_identity = add_identity
+        self.tol = tol
+        self.max_iter = max_iter
+        self.stop_on_increase = stop_on_increase
+
+    def fit(self, X: Any, y: Any) -> Self:
+        vars(self).update(vars(next(self.fit_each(X, y, [{}]))))
+        if self.fell_back_:
+            warnings.warn(
+                "COMMU set every weight to zero, and falls back to the original distance.",
+                ZeroWeightsWarning,
+                stacklevel=2,
+            )
+        return self
+
+    def fit_each(self, X: Any, y: Any, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:
+        """Yield a fitted copy per set of parameters, sharing bases and, between neighbours, triplets."""
+        template = copy(self)
+        X = validation.training_features(template, X)
+        Y, _ = validation.training_labels(X, y)
+        problem = lru_cache(maxsize=1)(lambda bases, unit_bases: _Problem(X, Y, bases, unit_bases))
+        for candidate in candidates:
+            model = copy(template).set_params(**candidate)
+            model._check_parameters()
+            model._solve(problem(model.bases, model.unit_bases))
+            yield model
+
+    def transform(self, X: Any) -> Matrix:
+        features = validation.query_features(self, X)
+        if self.fell_back_:
+            return features if sparse.issparse(X) else dense(features)
+        embedded = features @ self.components_.T
+        if not self.add_identity:
+            return embedded
+        if sparse.issparse(X):
+            return sparse.hstack([sparse.csr_array(features), sparse.csr_array(embedded)], format="csr")
+        return np.hstack([dense(features), embedded])
+
+    @property
+    def _n_features_out(self) -> int:
+        if self.fell_back_:
+            return self.n_features_in_
+        return len(self.weights_) + self.add_identity * self.n_features_in_
+
+    def _check_parameters(self) -> None:
+        validation.require_between(self, "alpha", 0, 1)
+        validation.require_between(self, "theta", -1e6, 1e6)
+        validation.require_between(self, "tol", 0, np.inf)
+        validation.require_between(self, "max_iter", 0, np.inf)
+        validation.require_positive(self, "C")
+        validation.require_counts(self, "n_similar", "n_dissimilar")
+        validation.require_choice(self, "bases", "labels", "pca")
+
+    def _solve(self, problem: _Problem) -> None:
+        n_rows, n_bases = problem.projections.shape
+        triplets = problem.triplets(float(self.alpha), float(self.theta), self.n_similar, self.n_dissimilar)
+        objective = TripletObjective(problem.projections, triplets, self.C)
+        start, curvature = np.full(n_bases, 1 / n_bases), 0.01 * n_rows * self.C  # Table 1, line 6
+        path = list(fista(objective, start, curvature, self.tol, self.max_iter, self.stop_on_increase))
+        self.bases_ = problem.bases
+        self.weights_ = path[-1].point
+        self.components_ = np.sqrt(self.weights_)[:, None] * self.bases_
+        self.fell_back_ = not self.components_.any()
+        self.n_iter_ = len(path) - 1
+        self.objective_path_ = np.array([step.objective for step in path])
+        self.nonzero_path_ = np.array([np.count_nonzero(step.point) for step in path])

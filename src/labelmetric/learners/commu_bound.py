@@ -1,0 +1,37 @@
+"""COMMU's Theorem 1."""
+
+import math
+
+
+def generalization_bound(
+    *,
+    n_rows: int,
+    n_labels: int,
+    n_nonzero: int,
+    C: float,
+    theta: float,
+    radius: float,
+    max_margin: float,
+    max_loss: float,
+    gamma: float,
+    covering_number: float,
+    delta: float = 0.05,
+) -> float:
+    """A bound on |expected − empirical triplet loss| that holds with probability 1 − delta.
+
+        16 γ R K* Δ₀ C + θ + 3U √((2^(q+1) N ln 2 + 2 ln(1/δ)) / n)
+
+    It assumes that the rows are drawn i.i.d. with norm at most `radius` (R); that each base has norm at
+    most 1 (`COMMU(unit_bases=True)`); that the weights are the optimum, with `n_nonzero` (K*) of them
+    non-zero, which the printed stopping rule does not deliver; that the loss never exceeds `max_loss` (U)
+    nor the margin `max_margin` (Δ₀); and that `covering_number` (N) L1 balls of radius `gamma` cover the
+    feature space. The factor 2^q puts it above U, where it says nothing, unless n far exceeds 2^q N.
+    """
+    if not 0 < delta < 1 or n_rows < 1 or covering_number < 1 or gamma <= 0:
+        raise ValueError("The bound needs 0 < delta < 1, n_rows ≥ 1, covering_number ≥ 1 and gamma > 0.")
+    try:
+        regions = math.ldexp(covering_number, n_labels + 1)
+    except OverflowError:
+        return math.inf
+    robustness = 16 * gamma * radius * n_nonzero * max_margin * C + theta
+    return robustness + 3 * max_loss * math.sqrt((regions * math.log(2) + 2 * math.log(1 / delta)) / n_rows)

@@ -1,0 +1,58 @@
+"""The accelerated proximal gradient method of COMMU's Table 1, which LM shares."""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from labelmetric.arrays import Floats
+
+ETA = 0.4
+MAX_BACKTRACKS = 40  # the max in both losses has kinks, where no step may pass the test
+
+
+class Objective(Protocol):
+    """F = f + g, with a smooth loss f and a penalty g that has a proximal step."""
+
+    def loss(self, point: Floats) -> float: ...
+    def loss_and_gradient(self, point: Floats) -> tuple[float, Floats]: ...
+    def penalty(self, point: Floats) -> float: ...
+    def proximal(self, point: Floats, step: float) -> Floats: ...
+
+
+class Iterate(NamedTuple):
+    point: Floats
+    objective: float
+
+
+def fista(
+    objective: Objective, start: Floats, curvature: float, tol: float, max_iter: int, stop_on_increase: bool
+) -> Iterator[Iterate]:
+    """Yield the start and then each iterate, until F falls by at most tol × F.
+
+    As printed, that rule also stops at any increase. Without `stop_on_increase` it is |change| ≤ tol × F.
+    """
+    point = lookahead = start
+    momentum = 1.0
+    loss, gradient = objective.loss_and_gradient(start)
+    value = loss + objective.penalty(start)
+    yield Iterate(start, value)
+    for _ in range(max_iter):
+        curvature *= ETA
+        for _ in range(MAX_BACKTRACKS):
+            proposal = objective.proximal(lookahead - gradient / curvature, 1 / curvature)
+            move = proposal - lookahead
+            new_loss = objective.loss(proposal)
+            if new_loss <= loss + np.vdot(gradient, move) + curvature / 2 * np.vdot(move, move):  # Eq. 9
+                break
+            curvature /= ETA
+        new_value = new_loss + objective.penalty(proposal)
+        yield Iterate(proposal, new_value)
+        decrease = value - new_value
+        if (decrease if stop_on_increase else abs(decrease)) <= tol * value:
+            return
+        # Line 22 as printed extrapolates from stale iterates; this is Beck and Teboulle's step.
+        new_momentum = (1 + np.sqrt(1 + 4 * momentum**2)) / 2
+        lookahead = proposal + (momentum - 1) / new_momentum * (proposal - point)
+        point, value, momentum = proposal, new_value, new_momentum
+        loss, gradient = objective.loss_and_gradient(lookahead)

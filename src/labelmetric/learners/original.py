@@ -1,0 +1,26 @@
+"""The baseline that learns nothing."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from labelmetric.arrays import Matrix
+
+
+class Original(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+    """Euclidean distance on the features as they are."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        validate_data(self, X, accept_sparse="csr", dtype=np.float64)
+        return self
+
+    def transform(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

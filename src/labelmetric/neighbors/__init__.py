@@ -1,0 +1,1 @@
+"""Neighbour search: the only place that finds neighbours."""

@@ -1,0 +1,166 @@
+"""Compiled top-k selection.
+
+The distance of record is Σ (a_j − b_j)², summed in float64 in column order, which rounds alike for dense and
+sparse rows. It is computed only for the few rows that a float32 lower bound cannot rule out.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from labelmetric.arrays import Floats, Integers
+from labelmetric.jit import kernel
+
+
+@kernel
+def _offer(distances: Floats, rows: Integers, distance: float, row: int) -> None:
+    """Keep the smallest (distance, row) pairs in order: ties go to the lower row."""
+    at = len(rows)
+    while at > 0 and (distance < distances[at - 1] or (distance == distances[at - 1] and row < rows[at - 1])):
+        at -= 1
+        if at + 1 < len(rows):
+            distances[at + 1], rows[at + 1] = distances[at], rows[at]
+    if at < len(rows):
+        distances[at], rows[at] = distance, row
+
+
+@kernel
+def _group_minima(bounds: Floats, minima: Floats) -> None:
+    """minima[g] = min(bounds[g::groups]), in one SIMD pass."""
+    groups = len(minima)
+    minima[:] = np.inf
+    for start in range(0, len(bounds), groups):
+        part = bounds[start : start + groups]
+        for group in range(len(part)):
+            minima[group] = part[group] if part[group] < minima[group] else minima[group]
+
+
+@kernel
+def _kth_smallest(values: Floats, smallest: Floats) -> float:
+    last = len(smallest) - 1
+    smallest[:] = np.inf
+    for value in values:
+        if value < smallest[last]:
+            at = last
+            while at > 0 and value < smallest[at - 1]:
+                smallest[at] = smallest[at - 1]
+                at -= 1
+            smallest[at] = value
+    return smallest[last]
+
+
+@kernel
+def _shortlist(bounds: Floats, minima: Floats, low: float, high: float, found: Integers) -> Integers:
+    """Positions with low < bound ≤ high, looking only in the groups that can hold one."""
+    count = 0
+    if high > low:
+        for group in range(len(minima)):
+            if minima[group] <= high:
+                for position in range(group, len(bounds), len(minima)):
+                    found[count] = position
+                    count += (bounds[position] > low) & (bounds[position] <= high)
+    return found[:count]
+
+
+@kernel
+def _workspace(width: int, k: int) -> tuple[Floats, Floats, Integers]:
+    groups = max(128, 4 * k, 32 * int(np.sqrt(width) / 16))
+    return np.empty(groups, np.float32), np.empty(k, np.float32), np.empty(width + 1, np.int64)
+
+
+@kernel
+def _dense_distance(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for column in range(len(a)):
+        total += (a[column] - b[column]) ** 2
+    return total
+
+
+@kernel
+def _sparse_distance(first: Any, i: int, second: Any, j: int) -> float:
+    a_values, a_columns, a_starts = first
+    b_values, b_columns, b_starts = second
+    a, a_end, b, b_end = a_starts[i], a_starts[i + 1], b_starts[j], b_starts[j + 1]
+    total = 0.0
+    while a < a_end and b < b_end:
+        in_a, in_b = a_columns[a] <= b_columns[b], b_columns[b] <= a_columns[a]
+        total += (a_values[a] * in_a - b_values[b] * in_b) ** 2
+        a += in_a
+        b += in_b
+    for rest in range(a, a_end):
+        total += a_values[rest] ** 2
+    for rest in range(b, b_end):
+        total += b_values[rest] ** 2
+    return total
+
+
+@kernel
+def select_dense(
+    bounds: Floats,
+    offsets: Floats,
+    scale: float,
+    query: Floats,
+    train: Floats,
+    first_row: int,
+    own_rows: Integers,
+    distances: Floats,
+    rows: Integers,
+) -> None:
+    """Merge a tile of training rows into each query's best. bounds + offset ≤ scale × distance."""
+    minima, smallest, found = _workspace(bounds.shape[1], rows.shape[1])
+    for i in range(len(query)):
+        tile = bounds[i]
+        if 0 <= own_rows[i] - first_row < len(tile):
+            tile[own_rows[i] - first_row] = np.inf
+        _group_minima(tile, minima)
+        # The first sweep takes the k most promising rows; the second, any that could still beat them.
+        low, high = -np.inf, np.float64(_kth_smallest(minima, smallest))
+        for _ in range(2):
+            high = min(high, distances[i, -1] * scale - offsets[i])
+            for position in _shortlist(tile, minima, low, high, found):
+                row = first_row + position
+                if row != own_rows[i] and tile[position] <= distances[i, -1] * scale - offsets[i]:
+                    _offer(distances[i], rows[i], _dense_distance(query[i], train[row]), row)
+            low, high = high, np.inf
+
+
+@kernel
+def select_sparse(
+    postings: Any,
+    norms: Floats,
+    offsets: Floats,
+    unit: float,
+    bounds_are_exact: bool,
+    query: Any,
+    train: Any,
+    own_rows: Integers,
+    distances: Floats,
+    rows: Integers,
+) -> None:
+    """Search through an inverted index: `postings` is the CSC form of −2 × unit × train."""
+    posting_values, posting_rows, posting_starts = postings
+    values, columns, starts = query
+    scale = unit * unit
+    bounds = np.empty(len(norms), np.float32)
+    minima, smallest, found = _workspace(len(norms), rows.shape[1])
+    for i in range(len(rows)):
+        for row in range(len(norms)):
+            bounds[row] = norms[row]
+        for entry in range(starts[i], starts[i + 1]):
+            value = np.float32(values[entry] * unit)
+            for posting in range(posting_starts[columns[entry]], posting_starts[columns[entry] + 1]):
+                bounds[posting_rows[np.uint64(posting)]] += value * posting_values[np.uint64(posting)]
+        if own_rows[i] >= 0:
+            bounds[own_rows[i]] = np.inf
+        _group_minima(bounds, minima)
+        low, high = -np.inf, np.float64(_kth_smallest(minima, smallest))
+        for _ in range(2):
+            high = min(high, distances[i, -1] * scale - offsets[i])
+            for row in _shortlist(bounds, minima, low, high, found):
+                if row != own_rows[i] and bounds[row] <= distances[i, -1] * scale - offsets[i]:
+                    if bounds_are_exact:
+                        distance = bounds[row] + offsets[i]
+                    else:
+                        distance = _sparse_distance(query, i, train, row)
+                    _offer(distances[i], rows[i], distance, row)
+            low, high = high, np.inf

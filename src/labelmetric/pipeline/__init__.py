@@ -1,0 +1,1 @@
+"""The workflow's logic: config, plan, and one step per rule."""

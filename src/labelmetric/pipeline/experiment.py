@@ -1,0 +1,27 @@
+"""A stored data set, cut into the training and test rows of a fold."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from labelmetric import storage
+from labelmetric.preprocessing import Preprocessor
+from labelmetric.tuning import Rows
+
+
+class Experiment:
+    def __init__(self, prepared: str, folds: str) -> None:
+        self.data = storage.read(Path(prepared), "prepared data")
+        self.rows = Rows(self.data["X"], self.data["Y"])
+        self.fold_of_row = storage.read(Path(folds), "folds")["fold_of_row"]
+        self.n_folds = int(self.fold_of_row.max()) + 1
+
+    def indices(self, fold: int) -> tuple[Any, Any]:
+        return np.flatnonzero(self.fold_of_row != fold), np.flatnonzero(self.fold_of_row == fold)
+
+    def split(self, fold: int, preprocessing: dict[str, Any]) -> tuple[Rows, Rows]:
+        """Training and test rows, both preprocessed as the training rows alone dictate."""
+        train, test = map(self.rows.take, self.indices(fold))
+        preprocessor = Preprocessor(**preprocessing).fit(train.X)
+        return Rows(preprocessor.transform(train.X), train.Y), Rows(preprocessor.transform(test.X), test.Y)

@@ -1,0 +1,153 @@
+"""The config's keys and types. docs/configuration.md describes them."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from labelmetric.errors import nearest_name
+
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+WORDS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
+
+
+def typed(value: Any) -> Any:
+    """Numbers and booleans from their text: `--config` gives only text, and YAML takes 1e-3 for text."""
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    if isinstance(value, str) and NUMBER.fullmatch(value):
+        return int(value) if value.lstrip("+-").isdigit() else float(value)
+    return WORDS.get(value, value) if isinstance(value, str) else value
+
+
+def _without_nulls(value: Any) -> Any:
+    return (
+        {key: item for key, item in value.items() if item not in (None, "null")}
+        if isinstance(value, dict)
+        else value
+    )
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(_listed)]
+Params = Annotated[dict[str, Any], BeforeValidator(typed)]
+Grid = Annotated[
+    dict[str, Annotated[list[Any], Field(min_length=1)]],
+    BeforeValidator(lambda grid: _without_nulls(typed(grid))),
+]
+Checksum = Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]
+Scale = Literal["none", "standard", "minmax", "unit"]
+ConventionName = Literal["paper", "sklearn", "mulan"]
+LabelChoice = Annotated[int | str | list[str], Field(union_mode="left_to_right")]
+Pair = tuple[str, str]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in values:
+            if key not in keys:
+                raise ValueError(f"unknown key '{key}'; {nearest_name(key, keys)}")
+        # Since mappings merge, null is the only way to remove an entry.
+        cleaned = {key: value if key == "params" else _without_nulls(value) for key, value in values.items()}
+        return _without_nulls(cleaned)
+
+
+class File(Section):
+    url: str | None = None
+    sha256: Checksum | None = None
+
+
+class Embedded(Section):
+    file: str
+    labels: LabelChoice
+
+
+class DatasetConfig(Section):
+    path: Names = []
+    url: str | None = None
+    sha256: Checksum | None = None
+    files: dict[str, File] = {}
+    folder: str | None = None
+    archive: str | None = None
+    embedded: Embedded | None = None
+    labels: LabelChoice | None = None
+    regression: bool = False
+    split: Literal["folds", "predefined"] = "folds"
+    drop_unlabelled: bool = False
+    min_label_rows: int = Field(0, ge=0)
+    max_features: int | None = Field(None, ge=1)
+    scale: Scale | None = None
+    shape: tuple[int, int, int] | None = None
+    source_shape: tuple[int, int, int] | None = None
+    domain: str = ""
+
+
+class Method(Section):
+    """A learner or a classifier."""
+
+    class_path: str = Field(alias="class")
+    params: Params = {}
+    tune: Grid = {}
+    title: str | None = None
+    color: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$")
+    votes: bool = False
+    skip_from_rows: int | None = Field(None, ge=1)
+    skip_from_labels: int | None = Field(None, ge=1)
+
+
+class Comparison(Section):
+    """Data sets, and the pairs of a learner and a classifier to run on them."""
+
+    title: str | None = None
+    datasets: Names
+    learners: Names = []
+    classifiers: Names = []
+    pairs: list[Pair] = []
+
+
+class Sweep(Section):
+    learner: str
+    datasets: Names
+    values: Grid
+
+
+class Study(Comparison):
+    paper: Literal["commu", "bir"] | None = None
+    params: dict[str, Params] = {}
+    focus: Names = []
+    convention: ConventionName | None = None
+    retrieval: bool = False
+    extras: dict[str, Comparison] = {}
+    sweep: Sweep | None = None
+
+
+class Config(Section):
+    run: Names = Field(min_length=1)
+    only: Names = []
+    strict: bool = False
+    offline: bool = False
+    mirror: str | None = None
+    seed: int = 0
+    folds: int = Field(10, ge=2)
+    stratify: bool = False
+    inner_folds: int = Field(3, ge=2)
+    convention: ConventionName = "paper"
+    scale: Scale = "none"
+    search: Literal["exact", "approximate"] = "exact"
+    threads: int = Field(1, ge=1)
+    studies: dict[str, Study]
+    datasets: dict[str, DatasetConfig]
+    learners: dict[str, Method]
+    classifiers: dict[str, Method]

@@ -1,0 +1,1 @@
+"""One module per rule. Each has `run(output, **args)`: read, call the library, write."""

@@ -1,0 +1,1 @@
+"""Tables, significance, figures and the HTML report. Everything here reads tables of scores only."""

@@ -1,0 +1,51 @@
+"""The figures' common style."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+
+from labelmetric.files import atomic
+
+STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "text.parse_math": False,  # a $ in a user's name stays a $
+    "pdf.fonttype": 42,
+}
+
+
+@dataclass
+class Picture:
+    name: str
+    caption: str
+    figure: Figure
+
+    def write(self, folder: Path) -> None:
+        with atomic(folder / f"{self.name}.png") as scratch:
+            self.figure.savefig(scratch, format="png", dpi=130)
+        self.figure.set_layout_engine("none")  # it is laid out already
+        with atomic(folder / f"{self.name}.pdf") as scratch:
+            self.figure.savefig(scratch, format="pdf", metadata={"CreationDate": None})
+
+
+def styled() -> Any:
+    return mpl.rc_context(STYLE)
+
+
+def panels(n_rows: int, n_columns: int, width: float, height: float, **shared: Any) -> tuple[Figure, Any]:
+    """A grid of axes, each of the given size in inches."""
+    figure = Figure(figsize=(max(width * n_columns, 5.5), height * n_rows + 0.5), layout="constrained")
+    return figure, figure.subplots(n_rows, n_columns, squeeze=False, **shared)
+
+
+def legend_above(figure: Figure, handles: dict[str, Any]) -> None:
+    fits = max(int(figure.get_figwidth() / (0.08 * max(map(len, handles)) + 0.5)), 1)
+    figure.legend(
+        list(handles.values()), list(handles), loc="outside upper center", ncols=min(len(handles), fits)
+    )

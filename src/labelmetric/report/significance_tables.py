@@ -1,0 +1,215 @@
+"""Win/tie/loss counts, ranks, and COMMU's shares of first places."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from labelmetric.arrays import Floats
+from labelmetric.measure_names import describe
+from labelmetric.report import published
+from labelmetric.report.score_tables import convention_note, numbered, without_idle_source
+from labelmetric.report.statistics import LEVEL, Ranking, friedman, holm, paired_p_value
+from labelmetric.report.study import Pair, Part, Results
+from labelmetric.report.table import Table
+
+
+def headline_measures(results: Results, part: Part) -> list[str]:
+    """The measures of the study's paper; COMMU's if it has none."""
+    available = results.measures(part)
+    tables = published.MEASURE_TABLES
+    return [
+        name for name in tables.get(results.layout.paper or "", tables["commu"]) if name in available
+    ] or available
+
+
+def gains(results: Results, dataset: str, pair: Pair, measure: str) -> Floats:
+    """The measure on each fold, signed so that higher is better."""
+    return results.values(dataset, pair, measure) * (1 if describe(measure).higher_is_better else -1)
+
+
+def contests(part: Part, focus: list[str]) -> list[tuple[Pair, Pair]]:
+    """Each pair with a method in focus, against each other pair of its group."""
+    return [
+        (pair, rival)
+        for group in part.groups().values()
+        for pair in group
+        for rival in group
+        if set(pair) & set(focus) and rival != pair
+    ]
+
+
+def win_tie_loss(
+    results: Results, part: Part, pair: Pair, rival: Pair, measure: str, corrected: bool
+) -> list[int]:
+    """Counts over the data sets with folds. The corrected test has Holm's adjustment over those data sets."""
+    both = [
+        (gains(results, name, pair, measure), gains(results, name, rival, measure)) for name in part.datasets
+    ]
+    differences = [ours - theirs for ours, theirs in both if len(ours) == len(theirs) > 1]
+    p_values = [paired_p_value(difference, corrected) for difference in differences]
+    outcomes = [
+        np.sign(difference.mean()) * (p_value < LEVEL)
+        for difference, p_value in zip(differences, holm(p_values) if corrected else p_values, strict=True)
+    ]
+    return [outcomes.count(outcome) for outcome in (1, 0, -1)]
+
+
+def significance_table(results: Results, corrected: bool, extra: str | None = None) -> Table:
+    layout = results.layout
+    part = layout.extras[extra] if extra else layout.main
+    matches = contests(part, [part.pairs[0][0]] if extra and part.is_crossed else layout.focus)
+    is_table_8 = layout.paper == "commu" and not corrected and not extra
+    quoted = published.published_significance() if is_table_8 else {}
+    test = (
+        "Nadeau–Bengio corrected t-test with Holm's adjustment over the data sets"
+        if corrected
+        else "paired t-test"
+    )
+    name = "_".join(filter(None, [extra, "significance", "corrected" * corrected]))
+    name, title = numbered(
+        8 if is_table_8 else None,
+        name,
+        f"{f'{part.title}: w' if extra else 'W'}in/tie/loss ({test}, level {LEVEL})",
+    )
+    header = [
+        "Measure",
+        "Source",
+        *(f"{layout.title(pair, part)} vs {layout.short_title(rival, part)}" for pair, rival in matches),
+    ]
+    note = "Counts of data sets. Identical folds are a tie, and a predefined split is not tested."
+    note += " The paper counts 15 data sets, or 10 against NJE." * is_table_8
+    table = Table(name, title, header, note=f"{note} {convention_note(layout)}", text_columns=2)
+
+    measures = headline_measures(results, part)
+    ours = {
+        (measure, match): win_tie_loss(results, part, *match, measure, corrected)
+        for measure in measures
+        for match in matches
+    }
+    theirs = {
+        (measure, (pair, rival)): quoted.get((measure, pair[1], rival[0]))
+        for measure, (pair, rival) in ours
+        if pair[0] == "commu"
+    }
+    for label, summed in [
+        *((describe(measure).title, [measure]) for measure in measures),
+        ("In total", measures),
+    ]:
+        for source, counts in (("ours", ours), ("paper", theirs)):
+            found = [
+                [count for measure in summed if (count := counts.get((measure, match)))] for match in matches
+            ]
+            cells = ["/".join(map(str, np.sum(parts, axis=0))) if parts else "" for parts in found]
+            if source == "ours":
+                table.rows.append([label, source, *cells])
+            elif any(cells):
+                table.add_quoted([label, source, *cells])
+    return without_idle_source(table)
+
+
+class GroupRanking(NamedTuple):
+    measure: str
+    classifier: str | None
+    pairs: list[Pair]
+    n_datasets: int
+    ranking: Ranking
+
+
+def rankings(results: Results) -> list[GroupRanking]:
+    """Friedman ranks on the data sets where all ran. A method that ran on under half of them is left out."""
+    part, found = results.layout.main, []
+    datasets = results.ran(part)
+    for measure in headline_measures(results, part):
+        for classifier, group in part.groups().items():
+            folds = {pair: [gains(results, dataset, pair, measure) for dataset in datasets] for pair in group}
+            means = {
+                pair: [values.mean() if len(values) else np.nan for values in row]
+                for pair, row in folds.items()
+            }
+            pairs = [pair for pair in group if 2 * np.isfinite(means[pair]).sum() >= len(datasets)]
+            losses = -np.array([means[pair] for pair in pairs]).T
+            if len(pairs) > 1 and len(losses := losses[np.isfinite(losses).all(axis=1)]) > 1:
+                found.append(GroupRanking(measure, classifier, pairs, len(losses), friedman(losses)))
+    return found
+
+
+def rank_table(results: Results, found: list[GroupRanking]) -> Table:
+    layout, part = results.layout, results.layout.main
+    pairs = [pair for pair in part.columns() if any(pair in group.pairs for group in found)]
+    titles = list(dict.fromkeys(layout.short_title(pair, part) for pair in pairs))
+    note = "Rank 1 is best. Only data sets on which all these methods ran count. CD is Nemenyi's critical difference."
+    table = Table(
+        "ranks", "Mean ranks and Friedman's test", ["Measure", *titles, "Data sets", "p", "CD"], note=note
+    )
+    for measure, classifier, ranked, n_datasets, (ranks, p_value, difference) in found:
+        by_title = {layout.short_title(pair, part): rank for pair, rank in zip(ranked, ranks, strict=True)}
+        table.bold += [
+            (len(table.rows), 1 + titles.index(title))
+            for title, rank in by_title.items()
+            if rank == ranks.min()
+        ]
+        label = describe(measure).title + (f", {layout.classifier_title(classifier)}" if classifier else "")
+        cells = [f"{by_title[title]:.2f}" if title in by_title else "" for title in titles]
+        table.rows.append([label, *cells, str(n_datasets), f"{p_value:.2g}", f"{difference:.2f}"])
+    return table
+
+
+def first_place_table(results: Results) -> Table:
+    """How often COMMU ranks first and second among the paper's four learners."""
+    layout, datasets = results.layout, results.ran(results.layout.main)
+    cells = {
+        (cell.dataset, cell.learner, cell.classifier, cell.measure): cell.mean
+        for cell in published.published_cells("commu").itertuples()
+    }
+
+    def ours(dataset: str, learner: str, classifier: str, measure: str) -> float | None:
+        values = results.values(dataset, (learner, classifier), measure)
+        return round(float(values.mean()), 3) if len(values) else None
+
+    note = "A case is a data set and one of the five measures. Means are rounded to three decimals, and equals share the better rank."
+    table = Table(
+        "first_places",
+        "How often COMMU ranks first among the paper's four learners",
+        ["Method", "Source", "Cases", "First", "Second"],
+        note=note,
+        text_columns=2,
+    )
+    for classifier, claimed in published.COMMU_RANK_SHARES.items():
+        if not (places := _places(ours, datasets, classifier)):
+            continue
+        title = layout.title(("commu", classifier))
+        table.rows.append([title, "ours", *_shares(places)])
+        table.add_quoted(
+            [
+                title,
+                "the paper's tables, same data sets",
+                *_shares(_places(lambda *cell: cells.get(cell), datasets, classifier)),
+            ]
+        )
+        table.add_quoted(
+            [title, "the paper's text, all data sets", "80", *(f"{share:.1f}%" for share in claimed)]
+        )
+    return table
+
+
+def _places(
+    mean: Callable[[str, str, str, str], float | None], datasets: list[str], classifier: str
+) -> list[int]:
+    places = []
+    for measure in published.MEASURE_TABLES["commu"]:
+        sign = 1 if describe(measure).higher_is_better else -1
+        for dataset in datasets:
+            own, *others = (
+                mean(dataset, learner, classifier, measure) for learner in published.COMMU_LEARNERS
+            )
+            if own is not None:
+                places.append(1 + sum(other is not None and sign * other > sign * own for other in others))
+    return places
+
+
+def _shares(places: list[int]) -> list[str]:
+    return [
+        str(len(places)),
+        *(f"{100 * places.count(place) / len(places):.1f}%" if places else "" for place in (1, 2)),
+    ]

@@ -1,0 +1,145 @@
+"""Bars of the scores, parameter sweeps, convergence, and critical-difference diagrams."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+
+from labelmetric.measure_names import describe
+from labelmetric.report.canvas import Picture, legend_above, panels
+from labelmetric.report.significance_tables import GroupRanking
+from labelmetric.report.study import Part, Results, deviation
+
+
+def bars(results: Results, name: str, part: Part, measures: list[str]) -> Picture:
+    layout, datasets, groups = results.layout, results.ran(part), part.groups()
+    width = 1.2 + len(datasets) * max(0.75, 0.13 * max(map(len, groups.values())))
+    stacked = width * len(groups) > 14  # too wide to stand side by side
+    cells = [(measure, classifier) for measure in measures for classifier in groups]
+    n_columns = 1 if stacked else len(groups)
+    figure, grid = panels(len(cells) // n_columns, n_columns, width, 2.0, sharex=True, sharey="row")
+    handles = {}
+    for axes, (measure, classifier) in zip(grid.flat, cells, strict=True):
+        step = 0.82 / len(groups[classifier])
+        for at, pair in enumerate(groups[classifier]):
+            folds = [results.values(dataset, pair, measure) for dataset in datasets]
+            handles[layout.short_title(pair, part)] = axes.bar(
+                np.arange(len(datasets)) - 0.41 + (at + 0.5) * step,
+                [values.mean() if len(values) else np.nan for values in folds],
+                0.92 * step,
+                yerr=[deviation(values) for values in folds],
+                color=layout.color(pair, part),
+                error_kw={"linewidth": 0.7},
+            )
+        axes.set_xticks(range(len(datasets)), datasets, rotation=25, ha="right", rotation_mode="anchor")
+        axes.set_ylabel(describe(measure).title + (" ↑" if describe(measure).higher_is_better else " ↓"))
+        if classifier and (stacked or measure == measures[0]):
+            axes.set_title(layout.classifier_title(classifier))
+    legend_above(figure, handles)
+    return Picture(name, f"{part.title}. Mean and standard deviation over the folds.", figure)
+
+
+def sensitivity(results: Results, parameter: str) -> Picture:
+    layout, sweep = results.layout, results.sweep[results.sweep.parameter == parameter]
+    datasets, classifiers, learner = sweep.dataset.unique(), sweep.classifier.unique(), sweep.learner.iloc[0]
+    figure, grid = panels(len(datasets), len(classifiers), 4.2, 2.1, sharex=True, sharey="row")
+    color = layout.learners[learner]["color"]
+    for row, dataset in zip(grid, datasets, strict=True):
+        for axes, classifier in zip(row, classifiers, strict=True):
+            own = sweep[(sweep.dataset == dataset) & (sweep.classifier == classifier)]
+            by_setting = own.groupby(own.setting.map(_setting_text), sort=False)
+            mean, spread = by_setting.average_precision.mean(), by_setting.average_precision.std().fillna(0)
+            axes.fill_between(mean.index, mean - spread, mean + spread, color=color, alpha=0.18, linewidth=0)
+            axes.plot(mean.index, mean, color=color, marker="o", markersize=4)
+            fallen = mean[by_setting.fell_back.any()]
+            axes.plot(fallen.index, fallen, "x", color="black", markersize=8)
+            axes.set_title(f"{dataset}, {layout.title((learner, classifier))}")
+        row[0].set_ylabel("Average precision")
+    for axes in grid[-1]:
+        axes.set_xlabel(parameter)
+    caption = (
+        f"Average precision as {parameter} varies and the other parameters keep their defaults. The band is one standard "
+        "deviation over the folds. A cross marks a fall back to the original distance in some fold."
+    )
+    return Picture(f"sensitivity_{''.join(filter(str.isalnum, parameter))}", caption, figure)
+
+
+def _setting_text(setting: Any) -> str:
+    return f"{setting:g}" if isinstance(setting, float) else str(setting)
+
+
+def convergence(results: Results, paths: dict[str, dict[str, list[dict[str, Any]]]]) -> Picture:
+    """`paths` has the diagnostics of each fold, by data set and learner."""
+    layout = results.layout
+    figure, grid = panels(2, len(paths), 2.3, 2.2, sharex=True)
+    handles = {}
+    for (top, bottom), (dataset, by_learner) in zip(grid.T, paths.items(), strict=True):
+        for learner, folds in by_learner.items():
+            look = {
+                "color": layout.learners[learner]["color"],
+                "linewidth": 0.8,
+                "alpha": 0.7,
+                "marker": "o",
+                "markersize": 4,
+                "markevery": [-1],
+            }
+            for fold in folds:
+                (handles[layout.learner_title(learner)],) = top.plot(fold["objective_path"], **look)
+                bottom.plot(fold["nonzero_path"], **look)
+        top.set_title(dataset)
+        bottom.set(xlabel="step", xscale="symlog", ylim=(-1, None))
+        bottom.set_xscale("symlog", linthresh=1, linscale=0.4)
+        bottom.set_xlim(left=0)
+        bottom.xaxis.set_major_formatter(FuncFormatter(lambda step, _: f"{step:g}"))
+        bottom.yaxis.set_major_locator(MaxNLocator(integer=True))
+    grid[0, 0].set_ylabel("objective")
+    grid[1, 0].set_ylabel("non-zero weights")
+    legend_above(figure, handles)
+    return Picture(
+        "convergence",
+        "COMMU's objective and non-zero weights by step: a line a fold, with a dot where it stopped.",
+        figure,
+    )
+
+
+def critical_differences(results: Results, found: list[GroupRanking]) -> Picture:
+    layout, part = results.layout, results.layout.main
+    n_columns = len(part.groups()) if len(found) % len(part.groups()) == 0 else 1
+    most = max(len(group.pairs) for group in found)
+    figure, grid = panels(len(found) // n_columns, n_columns, 5.6 if n_columns > 1 else 8, 1.15 + 0.12 * most)
+    for axes, (measure, classifier, pairs, n_datasets, (ranks, p_value, difference)) in zip(
+        grid.flat, found, strict=True
+    ):
+        order, count = np.argsort(ranks, kind="stable"), len(pairs)
+        cliques = _cliques(ranks[order], difference)
+        for level, (first, last) in enumerate(cliques):
+            axes.plot(
+                [first - 0.04, last + 0.04], [-0.35 * (level + 1)] * 2, color="black", linewidth=2.5, zorder=3
+            )
+        for place, at in enumerate(order):
+            on_left = place < count / 2
+            depth = -0.35 * len(cliques) - 0.8 - (place if on_left else count - 1 - place)
+            edge = 0.9 if on_left else count + 0.1
+            axes.plot([ranks[at], ranks[at], edge], [0, depth, depth], color=layout.color(pairs[at], part))
+            text = f" {layout.short_title(pairs[at], part)} {ranks[at]:.2f} "
+            axes.text(edge, depth, text, ha="right" if on_left else "left", va="center")
+        name = describe(measure).title + (f", {layout.classifier_title(classifier)}" if classifier else "")
+        axes.set_title(
+            f"{name} ({n_datasets} data sets, p = {p_value:.2g}, CD = {difference:.2f})", fontsize=9
+        )
+        axes.set(
+            xlim=(0.9, count + 0.1), ylim=(axes.get_ylim()[0] - 0.4, 0), xticks=range(1, count + 1), yticks=[]
+        )
+        axes.xaxis.tick_top()
+        axes.spines[["left", "bottom"]].set_visible(False)
+        axes.spines["top"].set_visible(True)
+    caption = "Mean ranks, best on the left. Methods joined by a bar do not differ by Nemenyi's test at 0.05; p is Friedman's."
+    return Picture("critical_difference", caption, figure)
+
+
+def _cliques(ranks: Any, difference: float) -> list[tuple[float, float]]:
+    """The longest runs of sorted ranks that lie within the critical difference."""
+    ends = np.searchsorted(ranks, ranks + difference, side="left") - 1
+    return [
+        (ranks[at], ranks[end]) for at, end in enumerate(ends) if end > at and (at == 0 or end > ends[at - 1])
+    ]

@@ -1,0 +1,171 @@
+"""Writing a study's folder: which tables and figures it gets, and in what order the report shows them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from labelmetric.escaping import as_csv_text
+from labelmetric.files import write_text
+from labelmetric.report import (
+    agreement_figures,
+    fit_tables,
+    score_tables,
+    significance_tables,
+    study_figures,
+    verdict_tables,
+)
+from labelmetric.report.canvas import Picture, styled
+from labelmetric.report.comparison import compare, summary_line
+from labelmetric.report.published import published_cells
+from labelmetric.report.significance_tables import headline_measures
+from labelmetric.report.study import Results
+from labelmetric.report.table import Table
+
+Item = Table | Picture
+OPTIONAL_FILES = ("diff.md", "fits.csv", "sensitivity.csv")
+
+
+@dataclass
+class Section:
+    """A study's share of the report."""
+
+    name: str
+    title: str
+    summary: list[str]
+    chapters: dict[str, list[Any]] = field(default_factory=dict)  # tables, and figures by name and caption
+
+
+def write_study(results: Results, folder: Path) -> Section:
+    layout = results.layout
+    comparison = compare(results.scores, published_cells(layout.paper))
+    for name in OPTIONAL_FILES:
+        (folder / name).unlink(missing_ok=True)
+    for name in ("tables", "figures"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    _write_csv(results.scores, folder / "scores.csv")
+    _write_csv(comparison, folder / "comparison.csv")
+    if results.fits:
+        _write_csv(pd.DataFrame(map(_flat_fit, results.fits)), folder / "fits.csv")
+    if len(results.sweep):
+        _write_csv(results.sweep, folder / "sensitivity.csv")
+
+    section = Section(layout.name, layout.main.title, _summary(results, comparison))
+    with styled():
+        for chapter, item in _contents(results, comparison):
+            if isinstance(item, Picture):
+                item.write(folder / "figures")
+                section.chapters.setdefault(chapter, []).append(
+                    {"figure": item.name, "caption": item.caption}
+                )
+            elif item.rows and len(item.header) > 1:
+                item.write(folder / "tables")
+                section.chapters.setdefault(chapter, []).append(item)
+    if len(comparison):
+        tables = [
+            item for chapter in ("Verdict", "Differences") for item in section.chapters.get(chapter, [])
+        ]
+        text = [f"# {layout.name} against the paper\n", section.summary[0] + "\n"]
+        write_text(
+            folder / "diff.md",
+            "\n".join(text + [item.markdown() for item in tables if isinstance(item, Table)]),
+        )
+    return section
+
+
+def _contents(results: Results, comparison: pd.DataFrame) -> Iterator[tuple[str, Item]]:
+    layout, main = results.layout, results.layout.main
+    if len(comparison):
+        yield "Verdict", verdict_tables.verdict_table(results, comparison)
+    if len(agreement_figures.comparable(comparison)):
+        yield "Agreement", agreement_figures.scatter(results, comparison)
+        yield "Agreement", agreement_figures.heat_map(results, comparison)
+    yield "Scores", score_tables.dataset_table(results)
+    for table in score_tables.measure_tables(results):
+        yield "Scores", table
+    if results.ran(main):
+        measures = headline_measures(results, main)
+        shown = [name for name in measures if name in ("average_precision", "micro_f1")] or measures
+        yield "Scores", study_figures.bars(results, "scores", main, shown)
+    for item in _significance(results):
+        yield "Significance", item
+    for item in _analyses(results):
+        yield "Further analyses", item
+    if len(comparison):
+        yield "Differences", verdict_tables.diff_table(results, comparison)
+    for table in (
+        fit_tables.time_table(results),
+        fit_tables.parameter_table(results),
+        fit_tables.audit_table(results),
+    ):
+        yield "Fits and data", table
+    if layout.retrieval:
+        yield "Further analyses", fit_tables.retrieval_table(results)
+
+
+def _significance(results: Results) -> Iterator[Item]:
+    if not results.layout.main.datasets:
+        return
+    yield significance_tables.significance_table(results, corrected=False)
+    yield significance_tables.significance_table(results, corrected=True)
+    if results.layout.paper == "commu":
+        yield significance_tables.first_place_table(results)
+    if found := significance_tables.rankings(results):
+        yield significance_tables.rank_table(results, found)
+        yield study_figures.critical_differences(results, found)
+
+
+def _analyses(results: Results) -> Iterator[Item]:
+    for name, part in results.layout.extras.items():
+        measures = headline_measures(results, part)
+        if results.ran(part):
+            yield study_figures.bars(results, name, part, measures)
+        yield score_tables.extra_table(results, name, part, measures)
+        yield significance_tables.significance_table(results, corrected=False, extra=name)
+    for parameter in results.sweep.parameter.unique() if len(results.sweep) else ():
+        yield study_figures.sensitivity(results, parameter)
+    # The longer paths go first, so that the shorter ones are drawn over them.
+    paths: dict[str, dict[str, list[dict[str, Any]]]] = {}
+    for learner in ("commu-converged", "commu-untuned"):
+        for dataset in results.statistics:
+            fits = {
+                fit["fold"]: fit["diagnostics"]
+                for fit in results.fits
+                if (fit["dataset"], fit["learner"]) == (dataset, learner)
+            }
+            if fits:
+                paths.setdefault(dataset, {})[learner] = list(fits.values())
+    if paths:
+        yield study_figures.convergence(results, paths)
+
+
+def _summary(results: Results, comparison: pd.DataFrame) -> list[str]:
+    layout, main = results.layout, results.layout.main
+    if len(comparison):
+        return [summary_line(layout.name, comparison) + f" See results/{layout.name}/diff.md."]
+    lines = []
+    for dataset in results.ran(main):
+        measure = "rrmse" if layout.datasets[dataset]["regression"] else "average_precision"
+        gains = {pair: significance_tables.gains(results, dataset, pair, measure) for pair in main.pairs}
+        if means := {pair: values.mean() for pair, values in gains.items() if len(values)}:
+            best = max(means, key=means.__getitem__)
+            lines.append(
+                f"{layout.name}: on {dataset}, {layout.title(best)} has the best {measure.replace('_', ' ')}, {abs(means[best]):.3f}."
+            )
+    return lines
+
+
+def _flat_fit(fit: dict[str, Any]) -> dict[str, Any]:
+    plain = {key: value for key, value in fit.items() if not isinstance(value, dict)}
+    seconds = {f"{stage}_seconds": round(value, 3) for stage, value in fit["seconds"].items()}
+    found = {key: value for key, value in fit["diagnostics"].items() if not isinstance(value, list)}
+    if "nonzero_path" in fit["diagnostics"]:
+        found["nonzero_weights"] = fit["diagnostics"]["nonzero_path"][-1]
+    return plain | {"params": json.dumps(fit["params"])} | seconds | found
+
+
+def _write_csv(frame: pd.DataFrame, path: Path) -> None:
+    write_text(path, frame.map(as_csv_text).to_csv(index=False, lineterminator="\n"))

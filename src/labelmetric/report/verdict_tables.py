@@ -1,0 +1,74 @@
+"""Tables of what reproduces."""
+
+import pandas as pd
+
+from labelmetric.measure_names import describe
+from labelmetric.report.comparison import VERDICT_RULE, VERDICTS, hints, verdict_counts
+from labelmetric.report.study import Results
+from labelmetric.report.table import Table
+
+
+def verdict_table(results: Results, comparison: pd.DataFrame) -> Table:
+    layout, sound = results.layout, comparison[comparison.note == ""]
+    measures = list(dict.fromkeys(comparison.measure))
+    header = [
+        "Method",
+        *(describe(measure).title for measure in measures),
+        "Match",
+        "Better",
+        "Worse",
+        "Not run",
+    ]
+    note = f"Under each measure: cells that match, of those that ran. {VERDICT_RULE} Suspect cells look misprinted."
+    if layout.paper == "commu":
+        note += (
+            " The kNN vote was inferred from the kNN-Original column, so that row is no independent evidence."
+        )
+    table = Table("verdicts", "Published cells that reproduce", header, note=note)
+    pairs = [
+        pair
+        for pair in layout.main.columns()
+        if pair in set(zip(sound.learner, sound.classifier, strict=True))
+    ]
+    groups = [
+        (layout.title(pair), sound[(sound.learner == pair[0]) & (sound.classifier == pair[1])])
+        for pair in pairs
+    ]
+    for title, cells in [
+        *groups,
+        ("All", sound),
+        ("Suspect cells, apart", comparison[comparison.note != ""]),
+    ]:
+        by_measure = [verdict_counts(cells[cells.measure == measure]) for measure in measures]
+        shares = [
+            f"{counts['match']}/{ran}" if (ran := sum(counts.values()) - counts["not_run"]) else ""
+            for counts in by_measure
+        ]
+        if len(cells):
+            table.rows.append([title, *shares, *(str(verdict_counts(cells)[name]) for name in VERDICTS)])
+    table.bold = [(len(groups), column) for column, text in enumerate(table.rows[len(groups)]) if text]
+    return table
+
+
+def diff_table(results: Results, comparison: pd.DataFrame) -> Table:
+    header = ["Data set", "Method", "Measure", "Verdict", "Published", "Ours", "Delta", "Hint", "Note"]
+    note = (
+        f"{VERDICT_RULE} A hint names another convention under which the same neighbours would match. "
+        "Several are tried, so a hint may be a coincidence. Suspect cells, with a note, come last."
+    )
+    table = Table("diff", "Cells that do not match", header, note=note, text_columns=len(header))
+    cells = comparison.assign(hint=hints(comparison, results.alternatives), suspect=comparison.note != "")
+    for cell in (
+        cells[cells.verdict.isin(["better", "worse"])].sort_values("suspect", kind="stable").itertuples()
+    ):
+        names = [
+            cell.dataset,
+            results.layout.title((cell.learner, cell.classifier)),
+            describe(cell.measure).title,
+        ]
+        numbers = [
+            f"{cell.published_mean:.3f} ± {cell.published_std:.3f}",
+            f"{cell.mean:.3f} ± {cell.std:.3f}",
+        ]
+        table.rows.append([*names, cell.verdict, *numbers, f"{cell.delta:+.3f}", cell.hint, cell.note])
+    return table

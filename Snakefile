@@ -24,6 +24,7 @@ include: "workflow/rules/report.smk"
 
 resource_scopes:
     cpus_here="local",
+    gpu="local",
 
 
 rule all:

@@ -61,6 +61,55 @@ studies:
         datasets: [enb, jura, wq]
         pairs: [[original, knn-regressor], [bir-regression, knn-regressor]]
 
+  beyond:
+    title: Beyond the papers
+    datasets: [genbase, society, social, reference, health, education, computers, business, arts, yeast,
+               corel5k, rcv1-subset1, corel16k001, scene, delicious]
+    learners: [original]
+    classifiers: [recommended, regression-only, logistic, extra-trees]
+    focus: [recommended]
+    against_best_published: true
+    extras:
+      ablation:
+        title: The recommended model without each of its parts
+        datasets: [yeast, scene, arts, health]
+        learners: [original]
+        classifiers: [recommended, no-scaling, no-leave-one-out, ten-neighbors, vote-only, regression-only,
+                      fixed-threshold]
+      unseen:
+        title: Data sets that had no part in the design
+        datasets: [emotions, birds, slashdot]
+        learners: [original]
+        classifiers: [recommended, regression-only, logistic, extra-trees, mlknn]
+
+  # The image studies need the `deep` extra.
+  images:
+    title: BiRDNN on raw images, at full size
+    paper: bir-images
+    datasets: [scene2000]
+    pairs: [[original, miml], [original, attcnn], [birdnn, knn]]
+    image_size: 128
+    gpu: true
+
+  images-cpu:
+    title: BiRDNN on raw images, reduced for a CPU
+    paper: bir-images
+    caveat: Reduced from the paper, with 32-pixel images, a narrow trunk and at most 20 epochs.
+    datasets: [scene2000]
+    pairs: [[original, miml], [original, attcnn], [birdnn, knn]]
+    image_size: 32
+    params:
+      attcnn: {channels: [16, 32, 64, 128], max_epochs: 20}
+      birdnn: {channels: [16, 32, 64, 128], max_epochs: 20}
+
+  images-pretrained:
+    title: BiR on a pretrained backbone
+    caveat: The backbone was trained on outside data, so this is a practical choice and no reproduction.
+    datasets: [scene2000]
+    pairs: [[bir-pretrained, knn], [pretrained, knn]]
+    backbone: facebook/dinov2-small  # on huggingface.co, or a folder
+    image_size: 126
+
 learners:
   original: {class: labelmetric.Original, title: Original, color: "#777777"}
   commu:
@@ -73,6 +122,9 @@ learners:
   nje: {class: labelmetric.NJE, title: NJE, color: "#009E73", skip_from_rows: 5000}
   bir: {class: labelmetric.BiR, title: BiR, color: "#CC79A7"}
   bir-regression: {class: labelmetric.BiR, title: BiR, color: "#CC79A7", params: {regression: true}}
+  birdnn: {class: labelmetric.BiRDNN, title: BiRDNN, color: "#CC79A7", input: pixels}
+  bir-pretrained: {class: labelmetric.BiR, title: BiR-pretrained, color: "#CC79A7", input: backbone}
+  pretrained: {class: labelmetric.Original, title: Pretrained, color: "#777777", input: backbone}
   commu-pca:
     class: labelmetric.COMMU
     title: COMMU-PCA
@@ -96,6 +148,24 @@ classifiers:
   knn-regressor: {class: labelmetric.KNNRegressor, title: kNN, color: "#777777", params: {weights: distance}}
   plst: {class: labelmetric.PLST, title: PLST, color: "#44AA99", tune: {n_components: [0.2, 0.5, 1.0]}}
   mmoc: {class: labelmetric.MMOC, title: MMOC, color: "#999933", skip_from_labels: 13}
+  miml: {class: labelmetric.MIMLSVM, title: MIMLSVM, color: "#E69F00", input: bags}
+  attcnn: {class: labelmetric.AttCNN, title: AttCNN, color: "#56B4E9", input: pixels}
+  recommended: {class: labelmetric.KernelNeighbors, title: Recommended, color: "#D55E00"}
+  logistic: {class: labelmetric.TunedLogistic, title: Logistic, color: "#332288"}
+  extra-trees: {class: labelmetric.TunedExtraTrees, title: Extra trees, color: "#117733"}
+  # The recommended model without one part each.
+  regression-only:
+    {class: labelmetric.KernelNeighbors, title: Regression only, color: "#88CCEE", params: {n_neighbors: 0}}
+  no-scaling:
+    {class: labelmetric.KernelNeighbors, title: No scaling, color: "#DDCC77", params: {normalize: false}}
+  no-leave-one-out:
+    {class: labelmetric.KernelNeighbors, title: No leave-one-out, color: "#AA4499", params: {left_out_share: 0}}
+  ten-neighbors:
+    {class: labelmetric.KernelNeighbors, title: 10 neighbours, color: "#004488", params: {n_neighbors: 10}}
+  vote-only:
+    {class: labelmetric.KernelNeighbors, title: Vote only, color: "#661100", params: {with_regression: false}}
+  fixed-threshold:
+    {class: labelmetric.KernelNeighbors, title: Threshold 0.5, color: "#BBBBBB", params: {threshold: 0.5}}
 
 # `shape` is rows, features and labels after preparation. It only sizes the jobs.
 datasets:
@@ -343,3 +413,19 @@ datasets:
       SLASHDOT-F.arff:
         url: https://raw.githubusercontent.com/lehneres/edu.uni-tuebingen/c3276a50e69e076dc9e1dd41632c898fe10987de/data/SLASHDOT-F.arff
         sha256: 35c7b933211fc39c623252f2289de1460f588265a3df8be2c97f3090708476eb
+  scene2000:  # LAMDA's images (Zhou & Zhang 2006): for academic use only, with citation
+    shape: [2000, 135, 5]
+    domain: images
+    labels: [desert, mountains, sea, sunset, trees]
+    images: original
+    numbered_images:
+      url: https://raw.githubusercontent.com/marttsang2/Multi-Label/c80c5796ca85a3cb74a9ed5f297054e86f5396fd/original
+      count: 2000
+      sha256: 26d922a3d6cb4a2b9079a8d04fded41b31821b7127b98b6c503b65f705ee1de0
+    files:
+      labels.json:
+        url: https://raw.githubusercontent.com/marttsang2/Multi-Label/c80c5796ca85a3cb74a9ed5f297054e86f5396fd/labels.json
+        sha256: a8252332ca9bab561b6e1c627aba2e8584d6dd4749b7b988c2dae07ca42192be
+      miml-image-data.mat:
+        url: https://raw.githubusercontent.com/sandgh/mtp_stage1/11a94301b076edccf9715715eee0108e7800b8e6/emnlp_2016/MIMLSVM/miml-image-data.mat
+        sha256: 6967efea30ebad3a33a1d91bf1d0f9cdca9a4b7fc619c360d16d38515c6dda91

@@ -31,3 +31,12 @@ def write_text(path: Path, text: str) -> None:
 def sha256(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def checksum(path: Path) -> str:
+    """A file's SHA-256; for a folder, that of its visible files' checksums and names."""
+    if not path.is_dir():
+        return sha256(path)
+    files = (file for file in path.rglob("*") if file.is_file() and not file.name.startswith("."))
+    lines = sorted(f"{file.relative_to(path).as_posix()} {sha256(file)}\n" for file in files)
+    return hashlib.sha256("".join(lines).encode()).hexdigest()

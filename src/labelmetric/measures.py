@@ -98,6 +98,14 @@ def set_measures(truth: Labels, predicted: Labels, convention: Convention) -> di
     }
 
 
+def accuracy_measures(truth: Labels, predicted: Labels, label_names: list[str]) -> dict[str, float]:
+    """The rows of BiR's Table 4: accuracy per label and overall, and TP/(TP + FP)."""
+    accuracy = 1 - abs(truth - predicted).mean(axis=0)
+    by_label = {f"accuracy_{name}": float(value) for name, value in zip(label_names, accuracy, strict=True)}
+    precision = float(truth.multiply(predicted).sum() / max(predicted.sum(), 1))
+    return by_label | {"accuracy": _mean(accuracy), "precision": precision}
+
+
 def rrmse(truth: Floats, predicted: Floats, training_mean: Floats) -> float:
     """Mean over targets of the RMSE relative to always predicting the training mean."""
     error, baseline = (((truth - guess) ** 2).sum(axis=0) for guess in (predicted, training_mean))

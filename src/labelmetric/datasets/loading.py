@@ -46,7 +46,7 @@ def read_dataset(
     features: Sequence[Feature] | None = None,
 ) -> Dataset:
     """As `load`, without the warnings. Given `features`, it encodes as the file they came from."""
-    choice = _label_choice(labels)
+    choice = label_choice(labels)
     table = _read(path, choice, not regression, features)
     positions: list[int] = []
     if table.label_matrix is not None:
@@ -104,7 +104,7 @@ def _targets(table: Table, positions: list[int], names: list[str]) -> Matrix:
     return checked_targets(table, table.values[:, positions], names)
 
 
-def _label_choice(labels: LabelChoice) -> int | list[str] | None:
+def label_choice(labels: LabelChoice) -> int | list[str] | None:
     if labels is None:
         return None
     if isinstance(labels, Integral | int):

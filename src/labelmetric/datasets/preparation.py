@@ -45,3 +45,9 @@ def narrowed(
         kept = np.flatnonzero(data.targets[~is_test].sum(axis=0) >= min_label_rows)
         data = replace(data, targets=data.targets[:, kept], label_names=[data.label_names[at] for at in kept])
     return data, is_test
+
+
+def require_two_labels(path: Path, data: Dataset) -> None:
+    if (occurring := int((data.targets.sum(axis=0) > 0).sum())) < 2:
+        found = "only a single label occurs" if occurring else "no label ever occurs"
+        raise InputError(f"{path}: {found}, and multi-label classification needs two or more.")

@@ -2,7 +2,6 @@
 
 from typing import Any, Self
 
-import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -13,12 +12,12 @@ class Original(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Euclidean distance on the features as they are."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        validate_data(self, X, accept_sparse="csr", dtype=np.float64)
+        validate_data(self, X, accept_sparse="csr")
         return self
 
     def transform(self, X: Any) -> Matrix:
         check_is_fitted(self)
-        return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
+        return validate_data(self, X, accept_sparse="csr", reset=False)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

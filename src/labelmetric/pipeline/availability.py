@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from labelmetric.datasets.sidecars import xml_beside
 from labelmetric.datasets.sources import Fetcher, RemoteFile, Unavailable
 from labelmetric.errors import InputError
-from labelmetric.files import sha256
+from labelmetric.files import checksum, sha256
 from labelmetric.pipeline.digests import slug
 from labelmetric.pipeline.locations import DATA_DIR, EMBEDDED, real_path
 from labelmetric.pipeline.schema import Config, DatasetConfig
@@ -24,7 +24,10 @@ class Source:
 
 
 def find_sources(config: Config, names: list[str], download: bool) -> dict[str, Source]:
-    """Downloads happen here, as their outcome decides which jobs exist. Without `download` they are assumed to work."""
+    """Downloads happen here, as their outcome decides which jobs exist.
+
+    Without `download`, they are assumed to work.
+    """
     fetcher = Fetcher(DATA_DIR, config.mirror, config.offline)
     sources = {}
     for name in names:
@@ -41,7 +44,8 @@ def find_sources(config: Config, names: list[str], download: bool) -> dict[str, 
                     name, dataset, [EMBEDDED + dataset.embedded.file], dataset.embedded.labels
                 )
                 continue
-            advice = f"{error}; put {' and '.join(file.name for file in files)} in {fetcher.place(files[0]).parent}/"
+            wanted = [file.name for file in files] + [f"{dataset.images}/*.jpg"] * bool(dataset.images)
+            advice = f"{error}; put {' and '.join(wanted)} in {fetcher.place(files[0]).parent}/"
             if config.strict or name in config.only or dataset.url:
                 raise InputError(f"The data set {name} is unavailable: {advice}.") from error
             sources[name] = Source(unavailable=advice)
@@ -70,6 +74,14 @@ def _remote_source(
             local = fetcher.fetch(file)
         source.checksums[str(fetcher.place(file))] = file.sha256 or (sha256(local) if local else None)
         source.size += local.stat().st_size if local else 0
+    if images := dataset.numbered_images:
+        folder = f"{files[0].folder}/{dataset.images}"
+        for number in range(1, images.count + 1):
+            file = RemoteFile(folder, f"{number}.jpg", url=f"{images.url}/{number}.jpg")
+            source.remote.append(asdict(file))
+            if not fetcher.find_local(file) and (download or not any(fetcher.urls(file))):
+                fetcher.fetch(file)
+        source.checksums[str(DATA_DIR / folder)] = images.sha256
     _add_label_file(source)
     return source
 
@@ -85,6 +97,10 @@ def _local_source(name: str, dataset: DatasetConfig, paths: list[str], labels: A
             raise InputError(f"{path}: has the SHA-256 checksum {found}, not {dataset.sha256}.")
         if labels is None and (xml := xml_beside(real_path(path))):
             source.checksums[str(xml)] = sha256(xml)
+    if dataset.images:
+        if not real_path(dataset.images).is_dir():
+            raise InputError(f"config, datasets.{name}.images: {dataset.images} is not a folder.")
+        source.checksums[dataset.images] = checksum(real_path(dataset.images))
     _add_label_file(source)
     return source
 

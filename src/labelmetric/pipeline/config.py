@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,16 @@ def workflow_root() -> Path:
     """The folder with the Snakefile: inside the package once installed, else the repository."""
     package = Path(__file__).resolve().parents[1]
     return package / "bundled" if (package / "bundled").is_dir() else package.parents[1]
+
+
+def shipped_or_own(path: str) -> str:
+    """Lets `workflow/...` name a shipped profile or config from any folder."""
+    shipped = workflow_root() / path
+    return (
+        str(shipped)
+        if path.startswith("workflow/") and not Path(path).exists() and shipped.exists()
+        else path
+    )
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -47,18 +58,23 @@ def merged(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any]
 
 
 def with_defaults(*updates: Mapping[str, Any]) -> dict[str, Any]:
-    config = read_yaml(workflow_root() / "config.yaml")
-    for update in updates:
+    """The built-in config, then the working folder's, then the updates: the order of the Snakefile."""
+    config, own = read_yaml(workflow_root() / "config.yaml"), Path("config.yaml")
+    for update in (read_yaml(own) if own.is_file() else {}, *updates):
         config = merged(config, update)
     return config
 
 
-def parse_config(raw: Mapping[str, Any]) -> Config:
-    """The config with only the studies that run, each narrowed and with its `pairs` spelled out."""
+def validated(raw: Mapping[str, Any]) -> Config:
     try:
-        config = Config.model_validate(dict(raw))
+        return Config.model_validate(dict(raw))
     except ValidationError as error:
         raise _config_error(error.errors()[0]) from None
+
+
+def parse_config(raw: Mapping[str, Any]) -> Config:
+    """The config with only the studies that run, each narrowed and with its `pairs` spelled out."""
+    config = validated(raw)
     config.mirror = config.mirror or os.environ.get("LABELMETRIC_MIRROR") or None
     config.offline |= os.environ.get("LABELMETRIC_OFFLINE", "").lower() not in ("", "0", "false", "no")
     _require_known("run", "study", config.run, config.studies)
@@ -104,7 +120,8 @@ def _config_error(error: Any) -> InputError:
     elif error["type"] == "missing":
         cause = "is required."
     elif error["type"] == "literal_error":
-        cause = f"cannot be '{error['input']}'; {nearest_name(error['input'], re.findall(QUOTED, error['ctx']['expected']))}"
+        options = re.findall(QUOTED, error["ctx"]["expected"])
+        cause = f"cannot be '{error['input']}'; {nearest_name(error['input'], options)}"
     else:
         expected = re.sub(r" or instance of \w+", "", error["msg"].split(", ")[0])
         cause = f"{expected[0].lower()}{expected[1:]}, not {excerpt(str(error['input']))}."
@@ -156,13 +173,14 @@ def _spell_out(config: Config, place: str, part: Comparison, study: Study) -> No
     )
     if not part.pairs:
         raise InputError(f"config, {place}: needs `learners` or `pairs`.")
+    _check_inputs(config, place, part)
     for at, kind, ability in ((0, "learner", "transform"), (1, "classifier", "predict")):
         catalogue = config.classifiers if at else config.learners
         names = dict.fromkeys(pair[at] for pair in part.pairs)
-        _require_known(place, kind, names, catalogue)
         for name in names:
             method = study_method(catalogue, study, name)
-            check_method(f"{kind}s.{name}", method, ability)
+            if part.datasets:
+                check_method(f"{kind}s.{name}", method, ability)
             if method.tune and any(config.datasets[dataset].regression for dataset in part.datasets):
                 raise InputError(
                     f"config, {place}: '{name}' is tuned by average precision, which needs labels."
@@ -172,3 +190,23 @@ def _spell_out(config: Config, place: str, part: Comparison, study: Study) -> No
 def _narrowed(config: Config, place: str, datasets: list[str]) -> list[str]:
     _require_known(f"{place}.datasets", "data set", datasets, config.datasets)
     return [name for name in dict.fromkeys(datasets) if not config.only or name in config.only]
+
+
+def _check_inputs(config: Config, place: str, part: Comparison) -> None:
+    """Image data goes with methods that say in what form they take it, and other data with the rest."""
+    for at, kind, catalogue in ((0, "learner", config.learners), (1, "classifier", config.classifiers)):
+        _require_known(place, kind, (pair[at] for pair in part.pairs), catalogue)
+    for dataset, (learner, classifier) in product(part.datasets, part.pairs):
+        form = config.learners[learner].input or config.classifiers[classifier].input
+        if bool(form) != bool(config.datasets[dataset].images):
+            cause = (
+                f"needs images, which {dataset} lacks"
+                if form
+                else f"needs an `input` to read the images of {dataset}"
+            )
+            raise InputError(f"config, {place}: {learner} with {classifier} {cause}.")
+        needed = {"pixels": ["torch"], "backbone": ["torch", "transformers"]}.get(form or "", [])
+        if not all(map(find_spec, needed)):
+            raise InputError(
+                f"config, {place}: images need the `deep` extra; in labelmetric's folder, run: pip install '.[deep]'"
+            )

@@ -5,10 +5,12 @@ The constants are fitted to the default run on one core; docs/performance.md say
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 START_SECONDS = 2.0
 START_MEGABYTES = 300
+GPU_SPEEDUP = 100  # a guess
 JOB_SECONDS = 120  # folds share a job up to about this long
 Spec = Mapping[str, Any]
 
@@ -37,6 +39,12 @@ def _search_seconds(rows: float, dimensions: float) -> float:
     return 3e-6 * rows + 2.7e-11 * rows**2 * (dimensions + 25)
 
 
+def _network_seconds(params: Spec, rows: float, values: int) -> float:
+    channels = params.get("channels", [192, 256, 512, 1024])
+    products = sum(3 * values / 4**block * a * b for block, (a, b) in enumerate(pairwise([3, *channels])))
+    return rows * params.get("max_epochs", 200) * (1.5e-10 * products + 5e-4)
+
+
 def _learner_seconds(learner: Spec, rows: float, shape: Shape) -> float:
     """One fit, and the neighbour search in its space."""
     _, features, labels = shape
@@ -58,6 +66,8 @@ def _learner_seconds(learner: Spec, rows: float, shape: Shape) -> float:
             return 6e-9 * rows * (features + labels + 1200) * params.get("max_epochs", 100) + _search_seconds(
                 rows, 64
             )
+        case "BiRDNN":
+            return _network_seconds(params, rows, features)
     return 1e-4 * rows + _search_seconds(rows, min(features, 100))
 
 
@@ -69,7 +79,13 @@ def _classifier_seconds(classifier: Spec, rows: float, shape: Shape) -> float:
             return 3e-10 * (shape.labels**3 + shape.features**3 / 20) + 3e-8 * rows * shape.labels
         case "MMOC":
             return 1e-5 * rows * 2 ** min(shape.labels, 12)
-    return 1e-5 * rows * (shape.labels + 20)
+        case "AttCNN":
+            return _network_seconds(classifier["params"], rows, shape.features)
+        case "KernelNeighbors":
+            return 4e-10 * min(rows, 2000) ** 3 / 2 + (rows > 2000) * 3e-7 * rows * (2000 + shape.labels * 2)
+        case "TunedExtraTrees":
+            return 3e-3 * rows
+    return 5e-6 * rows * (shape.labels + 60)
 
 
 def fold_seconds(shape: Shape, learner: Spec, classifier: Spec | None, inner_folds: int) -> float:
@@ -91,6 +107,11 @@ def megabytes(shape: Shape) -> int:
     rows, features, labels = shape
     values = 4 * rows * min(features, 600) + 4 * rows * labels + 12 * labels**2 + 3 * min(rows, features) ** 2
     return START_MEGABYTES + math.ceil(8 * values / 1e6)
+
+
+def image_megabytes(shape: Shape) -> int:
+    """PyTorch, a few copies of the pixels, and one batch's activations."""
+    return 1000 + math.ceil(shape.features * (5 * shape.rows + 100_000) / 1e6)
 
 
 def fold_batches(n_folds: int, seconds_per_fold: float) -> list[range]:

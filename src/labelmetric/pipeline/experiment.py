@@ -20,8 +20,10 @@ class Experiment:
     def indices(self, fold: int) -> tuple[Any, Any]:
         return np.flatnonzero(self.fold_of_row != fold), np.flatnonzero(self.fold_of_row == fold)
 
-    def split(self, fold: int, preprocessing: dict[str, Any]) -> tuple[Rows, Rows]:
+    def split(self, fold: int, preprocessing: dict[str, Any] | None) -> tuple[Rows, Rows]:
         """Training and test rows, both preprocessed as the training rows alone dictate."""
         train, test = map(self.rows.take, self.indices(fold))
+        if preprocessing is None:
+            return train, test
         preprocessor = Preprocessor(**preprocessing).fit(train.X)
         return Rows(preprocessor.transform(train.X), train.Y), Rows(preprocessor.transform(test.X), test.Y)

@@ -34,13 +34,15 @@ def study_layout(config: Config, name: str) -> dict[str, Any]:
     return {
         "name": name,
         "paper": study.paper,
+        "caveat": study.caveat,
         "convention": study.convention or config.convention,
         "main": _part(study, name),
         "extras": {key: _part(extra, key) for key, extra in study.extras.items()},
         "focus": focus,
         "retrieval": study.retrieval,
+        "against_best_published": study.against_best_published,
         "datasets": {
-            key: config.datasets[key].model_dump(include={"domain", "regression", "max_features", "split"})
+            key: config.datasets[key].model_dump(include={"domain", "regression", "max_features", "images"})
             for key in study_datasets(study)
         },
     } | styles

@@ -1,8 +1,9 @@
 """From a config to jobs. Each output is named by a digest of its settings, its inputs and its code."""
 
+from pathlib import Path
 from typing import Any
 
-from labelmetric.files import sha256
+from labelmetric.files import checksum, sha256
 from labelmetric.pipeline import cost, jobs
 from labelmetric.pipeline.availability import Source, find_sources
 from labelmetric.pipeline.classes import class_paths, locate
@@ -13,6 +14,7 @@ from labelmetric.pipeline.layout import study_layout
 from labelmetric.pipeline.schema import Config, Method, Study
 
 DEFAULT_NEIGHBORS = 10
+THUMBNAIL_SIZE = 64
 
 
 def _spec(name: str, method: Method) -> dict[str, Any]:
@@ -26,6 +28,7 @@ class Plan:
     def __init__(self, config: Config, download: bool) -> None:
         self.config = config
         self.jobs: dict[str, Job] = {}
+        self.receipts: dict[str, str] = {}
         names = list(
             dict.fromkeys(name for study in config.studies.values() for name in study_datasets(study))
         )
@@ -69,7 +72,12 @@ class Plan:
         )
         args = {"receipt": receipt, "labels": source.labels} | rules
         job = Job("prepare", f"prepare {name}", args, [receipt], 1 + source.size / 5e6, memory)
-        prepared = self._add(jobs.PREPARED, slug(name), job)
+        self.receipts[name] = receipt
+        prepared = (
+            self._images(name, "thumbnails", THUMBNAIL_SIZE)
+            if dataset.images
+            else self._add(jobs.PREPARED, slug(name), job)
+        )
         args = {
             "dataset": name,
             "prepared": prepared,
@@ -82,13 +90,32 @@ class Plan:
         )
         return {"prepared": prepared, "folds": folds}
 
+    def _images(self, name: str, form: str, size: int | None, backbone: str | None = None) -> str:
+        receipt, rows = self.receipts[name], self._shape(name).rows
+        args = {
+            "receipt": receipt,
+            "labels": self.sources[name].labels,
+            "form": form,
+            "size": size,
+            "backbone": backbone,
+        }
+        seconds, megabytes = (
+            2 + rows * (0.06 if backbone else 0.004),
+            1200 + rows * (size or 0) ** 2 // 100_000,
+        )
+        job = Job("prepare_images", f"prepare the {form} of {name}", args, [receipt], seconds, megabytes)
+        weights = checksum(Path(backbone)) if backbone and Path(backbone).is_dir() else None
+        return self._add(jobs.PREPARED, f"{slug(name)}-{form}", job, weights)
+
     def _experiment(self, name: str) -> dict[str, Any]:
         """What every fit on a data set shares."""
         dataset = self.config.datasets[name]
         preprocessing = {"scale": dataset.scale or self.config.scale, "max_features": dataset.max_features}
         return {"dataset": name, **self.data[name], "preprocessing": preprocessing, "seed": self.config.seed}
 
-    def _fits(self, dataset: str, learner: dict[str, Any], classifier: dict[str, Any]) -> list[str]:
+    def _fits(
+        self, study: Study, dataset: str, learner: dict[str, Any], classifier: dict[str, Any]
+    ) -> list[str]:
         """An untuned learner is fitted once for all classifiers that vote over stored neighbours."""
         config, shape = self.config, self._shape(dataset)
         keeps_neighbors = classifier["votes"] and not classifier["tune"]
@@ -101,22 +128,30 @@ class Plan:
             "inner_folds": config.inner_folds if is_tuned else None,
             "search": {"k": k, "method": config.search} if keeps_neighbors else None,
         }
+        megabytes, libraries = cost.megabytes(shape), library_versions()
+        if form := learner["input"] or classifier["input"]:
+            size, backbone = (
+                study.image_size if form != "bags" else None,
+                study.backbone if form == "backbone" else None,
+            )
+            args |= {"prepared": self._images(dataset, form, size, backbone), "preprocessing": None}
+            shape = shape._replace(features=3 * study.image_size**2 if form == "pixels" else 500)
+        if form == "pixels":
+            megabytes, libraries = cost.image_megabytes(shape), libraries | library_versions("torch")
         name = learner["name"] + (f"+{classifier['name']}" if fitted_with else "")
-        seconds = cost.fold_seconds(shape, learner, fitted_with, config.inner_folds)
+        on_gpu = study.gpu and form == "pixels"
+        seconds = cost.fold_seconds(shape, learner, fitted_with, config.inner_folds) / (
+            cost.GPU_SPEEDUP if on_gpu else 1
+        )
         outputs = []
         for folds in cost.fold_batches(self._n_folds(dataset), seconds):
-            span = f"{folds[0]}-{folds[-1]}"
-            title = f"fit {name} on {dataset}, folds {span}"
-            total = cost.START_SECONDS + seconds * len(folds)
-            job = Job(
-                "fit", title, dict(args), list(self.data[dataset].values()), total, cost.megabytes(shape)
-            )
+            span, total = f"{folds[0]}-{folds[-1]}", cost.START_SECONDS + seconds * len(folds)
+            title, inputs = f"fit {name} on {dataset}, folds {span}", [args["prepared"], args["folds"]]
+            job = Job("fit", title, dict(args), inputs, total, megabytes, on_gpu)
             outputs.append(
-                self._add(
-                    jobs.FITS, f"{slug(dataset)}/{slug(name)}", job, library_versions(), tail=f"/folds-{span}"
-                )
+                self._add(jobs.FITS, f"{slug(dataset)}/{slug(name)}", job, libraries, tail=f"/folds-{span}")
             )
-            job.args["fold_numbers"] = list(folds)
+            job.args["fold_numbers"] = list(folds)  # after the digest, so that all batches share a folder
         return outputs
 
     def _methods(self, study: Study, learner: str, classifier: str) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -129,7 +164,7 @@ class Plan:
         pairs, inputs = [], dict.fromkeys(self.data[dataset].values())
         for pair in pairs_on(study, dataset):
             learner, classifier = self._methods(study, *pair)
-            fits = self._fits(dataset, learner, classifier)
+            fits = self._fits(study, dataset, learner, classifier)
             pairs.append({"learner": pair[0], "classifier": classifier, "fits": fits})
             inputs |= dict.fromkeys(fits)
         args = {"dataset": dataset, **self.data[dataset], "pairs": pairs}

@@ -74,6 +74,14 @@ class Embedded(Section):
     labels: LabelChoice
 
 
+class NumberedImages(Section):
+    """1.jpg to <count>.jpg under a URL, with the checksum of their folder."""
+
+    url: str
+    count: int
+    sha256: Checksum
+
+
 class DatasetConfig(Section):
     path: Names = []
     url: str | None = None
@@ -82,6 +90,8 @@ class DatasetConfig(Section):
     folder: str | None = None
     archive: str | None = None
     embedded: Embedded | None = None
+    images: str | None = None
+    numbered_images: NumberedImages | None = None
     labels: LabelChoice | None = None
     regression: bool = False
     split: Literal["folds", "predefined"] = "folds"
@@ -103,6 +113,7 @@ class Method(Section):
     title: str | None = None
     color: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$")
     votes: bool = False
+    input: Literal["pixels", "backbone", "bags"] | None = None
     skip_from_rows: int | None = Field(None, ge=1)
     skip_from_labels: int | None = Field(None, ge=1)
 
@@ -124,11 +135,16 @@ class Sweep(Section):
 
 
 class Study(Comparison):
-    paper: Literal["commu", "bir"] | None = None
+    paper: Literal["commu", "bir", "bir-images"] | None = None
+    caveat: str = ""
+    image_size: int = Field(128, ge=8)
+    backbone: str = "facebook/dinov2-small"
+    gpu: bool = False
     params: dict[str, Params] = {}
     focus: Names = []
     convention: ConventionName | None = None
     retrieval: bool = False
+    against_best_published: bool = False
     extras: dict[str, Comparison] = {}
     sweep: Sweep | None = None
 

@@ -73,6 +73,7 @@ class WiredPlan(Plan):
         return {
             "mem_mb": mem_mb,
             "runtime": runtime,
+            "gpu": lambda wildcards: int(self._job(pattern, wildcards).gpu),
             "cpus_here": lambda wildcards, threads: min(threads, usable_cpus()),
         }
 
@@ -95,11 +96,13 @@ def start(workflow: Any, config: dict[str, Any]) -> WiredPlan:
         python, os.environ["PYTHONPATH"] = "python", str(PACKAGE.parent)
     os.environ["LABELMETRIC_PYTHON"] = python
     # Local jobs never outnumber the CPUs, whatever --cores says. On a cluster this limits nothing.
-    if "cpus_here" not in workflow.global_resources.keys():  # noqa: SIM118
-        workflow.register_resource("cpus_here", usable_cpus())
+    for resource, amount in (("cpus_here", usable_cpus()), ("gpu", 1)):
+        if workflow.global_resources.get(resource).value is None:
+            workflow.register_resource(resource, amount)
     only_looks = workflow.output_settings.dryrun or any(flag in sys.argv for flag in LOOKING_FLAGS)
     try:
         parsed = parse_config(config)
+        os.environ["LABELMETRIC_OFFLINE"] = str(int(parsed.offline))  # for jobs that load a backbone
         # On a compute node, the submit host has already downloaded all that could be had.
         parsed.offline |= not workflow.is_main_process
         return WiredPlan(parsed, download=not only_looks)

@@ -53,8 +53,9 @@ def dataset_table(results: Results) -> Table:
         ]
 
     for dataset, about in layout.datasets.items():
-        if values := dict(results.statistics.get(dataset, {})):
-            values["features"] = min(values["features"], about["max_features"] or values["features"])
+        values = dict(results.statistics.get(dataset, {}))
+        if values and about["max_features"]:
+            values["features"] = min(values["features"], about["max_features"])
         table.rows.append(
             [
                 dataset,
@@ -77,7 +78,8 @@ def measure_tables(results: Results) -> list[Table]:
         for cell in published.published_cells(layout.paper).itertuples()
     }
     tables = []
-    for measure in sorted(results.measures(part), key=lambda name: numbers.get(name, 99)):
+    measures = [name for name in results.measures(part) if not name.startswith("accuracy_")]
+    for measure in sorted(measures, key=lambda name: numbers.get(name, 99)):
         name, title = numbered(numbers.get(measure), measure, heading(measure))
         header = ["Data set", "Source", *(layout.title(pair) for pair in part.columns())]
         table = Table(name, title, header, note=_score_note(layout, part), text_columns=2)

@@ -58,7 +58,7 @@ def win_tie_loss(
 def significance_table(results: Results, corrected: bool, extra: str | None = None) -> Table:
     layout = results.layout
     part = layout.extras[extra] if extra else layout.main
-    matches = contests(part, [part.pairs[0][0]] if extra and part.is_crossed else layout.focus)
+    matches = contests(part, [part.pairs[0][0]] if extra and None not in part.groups() else layout.focus)
     is_table_8 = layout.paper == "commu" and not corrected and not extra
     quoted = published.published_significance() if is_table_8 else {}
     test = (

@@ -37,11 +37,13 @@ class Part(NamedTuple):
 class Layout:
     name: str
     paper: str | None
+    caveat: str  # goes under every table
     convention: str
     main: Part
     extras: dict[str, Part]
     focus: list[str]  # the methods that are tested against the others
     retrieval: bool
+    against_best_published: bool
     datasets: dict[str, dict[str, Any]]
     learners: dict[str, dict[str, Any]]
     classifiers: dict[str, dict[str, Any]]
@@ -82,6 +84,7 @@ class Results:
     alternatives: pd.DataFrame = field(default_factory=pd.DataFrame)
     fits: list[dict[str, Any]] = field(default_factory=list)
     sweep: pd.DataFrame = field(default_factory=pd.DataFrame)
+    galleries: list[dict[str, Any]] = field(default_factory=list)
     statistics: dict[str, dict[str, Any]] = field(default_factory=dict)
     audit: dict[str, list[str]] = field(default_factory=dict)
 

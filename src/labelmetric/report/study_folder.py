@@ -13,6 +13,7 @@ from labelmetric.files import write_text
 from labelmetric.report import (
     agreement_figures,
     fit_tables,
+    image_results,
     score_tables,
     significance_tables,
     study_figures,
@@ -47,7 +48,9 @@ def write_study(results: Results, folder: Path) -> Section:
     for name in ("tables", "figures"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     _write_csv(results.scores, folder / "scores.csv")
-    _write_csv(comparison, folder / "comparison.csv")
+    _write_csv(
+        comparison.assign(note=(layout.caveat + " " + comparison.note).str.strip()), folder / "comparison.csv"
+    )
     if results.fits:
         _write_csv(pd.DataFrame(map(_flat_fit, results.fits)), folder / "fits.csv")
     if len(results.sweep):
@@ -62,6 +65,7 @@ def write_study(results: Results, folder: Path) -> Section:
                     {"figure": item.name, "caption": item.caption}
                 )
             elif item.rows and len(item.header) > 1:
+                item.note = f"{item.note} {layout.caveat}".strip()
                 item.write(folder / "tables")
                 section.chapters.setdefault(chapter, []).append(item)
     if len(comparison):
@@ -83,6 +87,13 @@ def _contents(results: Results, comparison: pd.DataFrame) -> Iterator[tuple[str,
     if len(agreement_figures.comparable(comparison)):
         yield "Agreement", agreement_figures.scatter(results, comparison)
         yield "Agreement", agreement_figures.heat_map(results, comparison)
+    if layout.against_best_published:
+        yield "Verdict", verdict_tables.best_published_table(results)
+    if any(about["images"] for about in layout.datasets.values()):
+        yield "Scores", image_results.accuracy_table(results)
+    for number, gallery in enumerate(results.galleries):
+        for picture in image_results.neighbor_pictures(results, gallery, f"_{number + 1}" if number else ""):
+            yield "Scores", picture
     yield "Scores", score_tables.dataset_table(results)
     for table in score_tables.measure_tables(results):
         yield "Scores", table
@@ -145,16 +156,20 @@ def _analyses(results: Results) -> Iterator[Item]:
 def _summary(results: Results, comparison: pd.DataFrame) -> list[str]:
     layout, main = results.layout, results.layout.main
     if len(comparison):
-        return [summary_line(layout.name, comparison) + f" See results/{layout.name}/diff.md."]
+        return [
+            summary_line(layout.name, comparison)
+            + f" See results/{layout.name}/diff.md. {layout.caveat}".rstrip()
+        ]
+    if layout.against_best_published and (table := verdict_tables.best_published_table(results)).rows:
+        return [f"{layout.name}: {table.title}."]
     lines = []
     for dataset in results.ran(main):
         measure = "rrmse" if layout.datasets[dataset]["regression"] else "average_precision"
         gains = {pair: significance_tables.gains(results, dataset, pair, measure) for pair in main.pairs}
         if means := {pair: values.mean() for pair, values in gains.items() if len(values)}:
             best = max(means, key=means.__getitem__)
-            lines.append(
-                f"{layout.name}: on {dataset}, {layout.title(best)} has the best {measure.replace('_', ' ')}, {abs(means[best]):.3f}."
-            )
+            winner = f"{layout.title(best)} has the best {measure.replace('_', ' ')}"
+            lines.append(f"{layout.name}: on {dataset}, {winner}, {abs(means[best]):.3f}.")
     return lines
 
 

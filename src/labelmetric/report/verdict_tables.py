@@ -4,6 +4,8 @@ import pandas as pd
 
 from labelmetric.measure_names import describe
 from labelmetric.report.comparison import VERDICT_RULE, VERDICTS, hints, verdict_counts
+from labelmetric.report.published import published_cells
+from labelmetric.report.score_tables import convention_note
 from labelmetric.report.study import Results
 from labelmetric.report.table import Table
 
@@ -71,4 +73,33 @@ def diff_table(results: Results, comparison: pd.DataFrame) -> Table:
             f"{cell.mean:.3f} ± {cell.std:.3f}",
         ]
         table.rows.append([*names, cell.verdict, *numbers, f"{cell.delta:+.3f}", cell.hint, cell.note])
+    return table
+
+
+def best_published_table(results: Results) -> Table:
+    """The study's first method against the best cell that either paper prints, suspect ones aside."""
+    layout, pair = results.layout, results.layout.main.pairs[0]
+    cells = pd.concat([published_cells("commu"), published_cells("bir")])
+    printed = cells[cells.note == ""].groupby(["dataset", "measure"])["mean"].agg(["min", "max"])
+    measures = list(dict.fromkeys(cells.measure))
+    note = (
+        f"Ours / the best published cell; in bold where ours is at least as good. {convention_note(layout)}"
+    )
+    table = Table("best_published", "", ["Data set", *(describe(name).title for name in measures)], note=note)
+    n_cases = 0
+    for dataset in results.ran(layout.main):
+        row = [dataset]
+        for measure in measures:
+            values = results.values(dataset, pair, measure)
+            if (dataset, measure) not in printed.index or not len(values):
+                row.append("")
+                continue
+            sign = 1 if describe(measure).higher_is_better else -1
+            best = printed.loc[dataset, measure]["max" if sign > 0 else "min"]
+            if sign * round(values.mean(), 3) >= sign * round(best, 3):
+                table.bold.append((len(table.rows), len(row)))
+            row.append(f"{values.mean():.3f} / {best:.3f}")
+            n_cases += 1
+        table.rows += [row] if any(row[1:]) else []
+    table.title = f"{layout.title(pair)} equals or beats the best published cell in {len(table.bold)} of {n_cases} cases"
     return table

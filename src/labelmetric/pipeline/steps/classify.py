@@ -15,6 +15,7 @@ from labelmetric.measure_names import LABEL_MEASURES, REGRESSION_MEASURES
 from labelmetric.measures import (
     CONVENTIONS,
     Convention,
+    accuracy_measures,
     ranking_measures,
     retrieval_precision,
     rrmse,
@@ -23,6 +24,7 @@ from labelmetric.measures import (
 from labelmetric.neighbors.search import Neighbors
 from labelmetric.pipeline.classes import instantiate
 from labelmetric.pipeline.experiment import Experiment
+from labelmetric.pipeline.gallery import gallery
 
 OTHER_TIES: dict[str, dict[str, Any]] = {
     "ties all get the worst rank (sklearn)": {"ties": "worst"},
@@ -47,7 +49,8 @@ def run(
     experiment = Experiment(prepared, folds)
     Y = experiment.rows.Y
     names = LABEL_MEASURES if sparse.issparse(Y) else REGRESSION_MEASURES
-    scores, alternatives, fits = [], [], []
+    has_images = "form" in experiment.data
+    scores, alternatives, fits, galleries = [], [], [], []
     for pair in pairs:
         for record in (record for path in pair["fits"] for record in storage.read(Path(path), "fits")):
             key = {
@@ -61,19 +64,23 @@ def run(
                 train, test = (Y[rows] for rows in experiment.indices(record["fold"]))
                 scorer = Scorer(record, pair["classifier"], train, test, CONVENTIONS[convention])
                 values = scorer.measures()
+                if has_images:
+                    values |= accuracy_measures(test, scorer.predicted, experiment.data["label_names"])
+                if "test_embedding" in record:
+                    galleries.append(key | gallery(experiment, record))
                 if with_alternatives and sparse.issparse(Y):
                     alternatives += [
                         key | {"alternative": name} | other for name, other in scorer.alternatives()
                     ]
                 details = {name: record[name] for name in ("params", "seconds", "diagnostics")}
                 fits.append(key | details | scorer.retrieval())
-            for measure in names:
+            for measure in dict.fromkeys([*names, *values]):
                 value = values.get(measure, math.nan)  # also where a convention leaves out every test row
                 status = "skipped" if math.isnan(value) else "ok"
                 scores.append(
                     key | {"measure": measure, "value": value if status == "ok" else None, "status": status}
                 )
-    about = {name: experiment.data[name] for name in ("statistics", "audit")}
+    about = {name: experiment.data[name] for name in ("statistics", "audit")} | {"galleries": galleries}
     storage.write(
         output,
         "scores",

@@ -32,7 +32,7 @@ def run(
     prepared: str,
     folds: str,
     fold_numbers: list[int],
-    preprocessing: dict[str, Any],
+    preprocessing: dict[str, Any] | None,
     seed: int,
     learner: Spec,
     classifier: Spec | None,
@@ -53,14 +53,17 @@ def run(
         log.info("fold %d", fold)
         train, test = experiment.split(fold, preprocessing)
         _require_rows(dataset, train, search, inner_folds)
+        fold_seed, checkpoint = derive_seed(seed, dataset, fold), output.with_name(f"fold-{fold}.checkpoint")
         with warnings.catch_warnings(record=True, action="always") as caught:
-            record = fit_fold(
-                train, test, learner, classifier, inner_folds, search, derive_seed(seed, dataset, fold)
-            )
+            record = fit_fold(train, test, learner, classifier, inner_folds, search, fold_seed, checkpoint)
         for message in dict.fromkeys(str(warning.message) for warning in caught):
             log.warning("warning: %s", message)
+        if fold or not learner["input"]:  # it is kept only to draw the first fold's images
+            record.pop("test_embedding", None)
         records.append({"fold": fold, "status": "ok"} | record)
     storage.write(output, "fits", records)
+    for fold in fold_numbers:
+        output.with_name(f"fold-{fold}.checkpoint").unlink(missing_ok=True)
 
 
 def fit_fold(
@@ -71,11 +74,16 @@ def fit_fold(
     inner_folds: int | None,
     search: Spec | None,
     seed: int,
+    checkpoint: Path,
 ) -> dict[str, Any]:
     np.random.seed(seed)  # for users' estimators that draw from the global generator
 
     def build(method: Spec, chosen: Spec) -> Any:
         return instantiate(method["class"], method["params"] | chosen, seed)
+
+    def final(method: Spec, chosen: Spec) -> Any:
+        resumes = method["class"] in ("labelmetric.BiRDNN", "labelmetric.AttCNN")
+        return build(method, chosen | ({"checkpoint": str(checkpoint)} if resumes else {}))
 
     build(learner, {})  # imports it before the clock starts
     started = time.perf_counter()
@@ -87,7 +95,7 @@ def fit_fold(
             build(learner, {}), build(classifier, {}), *grids, train, inner_folds, seed
         )
     tuned = time.perf_counter()
-    fitted = build(learner, for_learner)
+    fitted = final(learner, for_learner)
     embedded = estimators.fit_transform(fitted, train.X, train.Y)
     query = estimators.transform(fitted, test.X)
     learned = time.perf_counter()
@@ -96,7 +104,7 @@ def fit_fold(
         result = _neighbors(embedded, query, search, diagnostics)
     else:
         assert classifier is not None
-        model = estimators.fit(build(classifier, for_classifier), embedded, train.Y)
+        model = estimators.fit(final(classifier, for_classifier), embedded, train.Y)
         diagnostics |= _diagnostics(model)
         result = _predictions(model, query, test.Y)
     seconds = {"tune": tuned - started, "learn": learned - tuned, "classify": time.perf_counter() - learned}
@@ -135,6 +143,7 @@ def _neighbors(embedded: Matrix, query: Matrix, search: Spec, diagnostics: dict[
         "train_neighbors": among_train.rows.astype(np.int32),
         "test_neighbors": found.rows.astype(np.int32),
         "test_distances": found.distances,
+        "test_embedding": query,
     }
 
 

@@ -1,16 +1,14 @@
 """Read a data set's files, and store its features, labels and statistics."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from labelmetric import storage
 from labelmetric.arrays import with_storage
 from labelmetric.datasets.audit import audit, statistics
-from labelmetric.datasets.preparation import narrowed, read_parts
+from labelmetric.datasets.preparation import narrowed, read_parts, require_two_labels
 from labelmetric.errors import InputError
-from labelmetric.files import sha256
-from labelmetric.pipeline.locations import real_path
+from labelmetric.pipeline.locations import verified_paths
 
 
 def run(
@@ -23,11 +21,7 @@ def run(
     min_label_rows: int,
     source_shape: list[int] | None,
 ) -> None:
-    checksums = json.loads(Path(receipt).read_text(encoding="utf-8"))["checksums"]
-    for path, checksum in checksums.items():
-        if sha256(real_path(path)) != checksum.lower():
-            raise InputError(f"{path}: changed after the run began; run again.")
-    paths = [real_path(path) for path in checksums if not path.lower().endswith(".xml")]
+    paths = [path for path in verified_paths(receipt) if path.suffix.lower() != ".xml"]
     data, in_last = read_parts(paths, labels, regression)
     shape = [*data.X.shape, data.targets.shape[1]]
     if source_shape and shape != source_shape:
@@ -37,8 +31,8 @@ def run(
     if split == "predefined" and len(paths) < 2:
         raise InputError(f"{paths[0]}: a predefined split needs a training file and a test file in `path`.")
     data, is_test = narrowed(data, in_last & (split == "predefined"), drop_unlabelled, min_label_rows)
-    if not regression and (data.targets.sum(axis=0) > 0).sum() < 2:
-        raise InputError(f"{paths[0]}: fewer than two labels occur, so there is nothing to rank.")
+    if not regression:
+        require_two_labels(paths[0], data)
     content = {
         "X": with_storage(data.X),
         "Y": data.targets,

@@ -41,6 +41,7 @@ def run(
         alternatives=pd.DataFrame([row for part in parts for row in part["alternatives"]]),
         fits=[fit for part in parts for fit in part["fits"]],
         sweep=pd.DataFrame([row for path in sweeps for row in storage.read(Path(path), "sweep")]),
+        galleries=[gallery for part in parts for gallery in part["galleries"]],
         statistics={part["dataset"]: part["statistics"] for part in parts},
         audit={part["dataset"]: part["audit"] for part in parts},
     )

@@ -1,0 +1,5 @@
+import sys
+
+from labelmetric.cli import main
+
+sys.exit(main())

@@ -1,0 +1,176 @@
+"""The command line. Each command's work is in `labelmetric.commands`, imported only when it runs."""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+from labelmetric import __version__
+from labelmetric.errors import InputError, nearest_name
+
+SCALES = ("none", "standard", "minmax", "unit")
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}; see {self.prog} --help.\n")
+
+    def _check_value(self, action: argparse.Action, value: Any) -> None:
+        if action.choices is not None and value not in action.choices:
+            self.exit(
+                2, f"{self.prog}: unknown {action.dest} '{value}'; {nearest_name(value, action.choices)}\n"
+            )
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="labelmetric", description="Metric learning for multi-label classification.")
+    parser.add_argument("--version", action="version", version=f"labelmetric {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, *examples: str, reads_data: bool = False) -> argparse.ArgumentParser:
+        sub = commands.add_parser(
+            name,
+            help=purpose,
+            description=purpose[0].upper() + purpose[1:] + ".",
+            epilog="examples:\n" + "\n".join(f"  labelmetric {name} {example}" for example in examples),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        if reads_data:
+            sub.add_argument(
+                "file", type=Path, help="ARFF, CSV, TSV, XC or LIBSVM text, MATLAB or NPZ; may be packed"
+            )
+            sub.add_argument(
+                "--labels",
+                nargs="+",
+                help="the label columns, one column of tags, a Mulan XML file, or a count (negative: the last columns)",
+            )
+        return sub
+
+    command(
+        "run",
+        "run the workflow in this folder; every option goes to Snakemake",
+        "",
+        "--cores 4 --config only=[yeast,genbase]",
+        "--profile workflow/profiles/slurm",
+    )
+    command("init", "write a commented config.yaml into this folder", "")
+
+    plan = command("plan", "list the jobs with their estimated time and memory", "", "--config run=[beyond]")
+    plan.add_argument(
+        "--configfile", nargs="+", action="extend", default=[], metavar="FILE", help="as for run"
+    )
+    plan.add_argument(
+        "--config", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="as for run"
+    )
+
+    command(
+        "inspect",
+        "show a file's statistics, and what could distort results",
+        "yeast.arff",
+        "tickets.csv --labels tags",
+        reads_data=True,
+    )
+
+    compare = command(
+        "compare",
+        "compare the methods on one file, and write a report",
+        "tickets.csv --labels billing outage --scale standard",
+        reads_data=True,
+    )
+    compare.add_argument(
+        "--scale", choices=SCALES, default="none", help="fitted on each training fold (default: none)"
+    )
+    compare.add_argument("--folds", type=int, default=10, help="(default: 10)")
+    compare.add_argument("--learners", nargs="+", metavar="NAME", help="(default: original commu lm nje bir)")
+    compare.add_argument("--cores", default="all", help="(default: all)")
+
+    fit = command(
+        "fit",
+        "fit a model on a file and save it",
+        "tickets.csv -o tickets.model",
+        "yeast.arff -o yeast.model --learner commu",
+        reads_data=True,
+    )
+    fit.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
+    fit.add_argument(
+        "--learner", help="a learner of the config (default: the recommended model, which has its own)"
+    )
+    fit.add_argument(
+        "--classifier", help="a classifier of the config (default: recommended, or mlknn with --learner)"
+    )
+    fit.add_argument("--scale", choices=SCALES, default="none", help="(default: none)")
+
+    predict = command(
+        "predict",
+        "write labels and scores for a file's rows, as CSV",
+        "tickets.model new.csv",
+        "tickets.model new.csv --neighbors 3 -o predictions.csv",
+    )
+    predict.add_argument("model", type=Path)
+    predict.add_argument("file", type=Path, help="its features are matched by name")
+    predict.add_argument("-o", "--output", type=Path, help="(default: standard output)")
+    predict.add_argument(
+        "--neighbors",
+        "--neighbours",
+        type=int,
+        nargs="?",
+        const=10,
+        metavar="N",
+        help="also list the N nearest training rows that voted (default: 10)",
+    )
+    predict.add_argument(
+        "--trust",
+        action="append",
+        default=[],
+        metavar="TYPE",
+        help="a third-party type that the model may load",
+    )
+
+    diff = command(
+        "diff",
+        "compare results with others or with the papers; the exit status is 1 if they differ",
+        "results",
+        "results reference --tolerance paper",
+    )
+    diff.add_argument("first", type=Path, metavar="A", help="a results folder, or one study's folder")
+    diff.add_argument(
+        "second", nargs="?", default="published", metavar="B", help="another one (default: published)"
+    )
+    diff.add_argument(
+        "--tolerance",
+        help="a number, or 'paper' for the verdict rule (default: paper against published, else 1e-5)",
+    )
+    diff.add_argument("--allow-better", action="store_true", help="fail only on cells where A is worse")
+    diff.add_argument("--strict", action="store_true", help="also fail on cells of B that A did not run")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    options, rest = parser.parse_known_args(arguments)
+    if options.command == "run":
+        options.snakemake = rest
+    elif rest:
+        parser.error(f"unknown argument {rest[0]}")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            return import_module(f"labelmetric.commands.{options.command}").main(options)
+    except BrokenPipeError:  # as in `labelmetric predict ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except InputError as error:
+        cause = str(error)
+    except OSError as error:
+        cause = f"{error.filename or 'output'}: {error.strerror or error}."
+    except MemoryError:
+        cause = f"{getattr(options, 'file', options.command)}: needs more memory than this machine has."
+    except KeyboardInterrupt:
+        return 130
+    print(f"labelmetric: {cause}", file=sys.stderr)
+    return 2

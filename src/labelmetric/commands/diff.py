@@ -1,0 +1,80 @@
+"""`labelmetric diff`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import pandas as pd
+
+from labelmetric.errors import InputError
+from labelmetric.pipeline.config import with_defaults
+from labelmetric.report.comparison import cell_summary, compare, verdict_counts
+from labelmetric.report.published import published_cells
+from labelmetric.report.study import CELL, SCORE_COLUMNS
+
+BETWEEN_RUNS = 1e-5
+SCORE_FILES = ("scores.csv", "scores.csv.gz")
+
+
+def read_scores(folder: Path) -> dict[str, pd.DataFrame]:
+    """By study, from a results folder or from one study's."""
+    files = [file for pattern in SCORE_FILES for file in folder.glob(pattern)]
+    files = files or [file for pattern in SCORE_FILES for file in sorted(folder.glob(f"*/{pattern}"))]
+    if not files:
+        raise InputError(f"{folder}: {'holds no scores.csv' if folder.is_dir() else 'is not a folder'}.")
+    studies = {}
+    for file in files:
+        types = dict.fromkeys(CELL, str) | {"value": float}
+        try:
+            scores = pd.read_csv(
+                file, usecols=SCORE_COLUMNS, dtype=types, keep_default_na=False, na_values={"value": ""}
+            )
+        except (ValueError, EOFError) as error:
+            raise InputError(f"{file}: is not a table of scores ({error}).") from error
+        studies[file.resolve().parent.name] = scores
+    return studies
+
+
+def _tolerance(text: str | None, against_paper: bool) -> float | None:
+    if text is None or text == "paper":
+        return None if text or against_paper else BETWEEN_RUNS
+    try:
+        return abs(float(text))
+    except ValueError:
+        raise InputError(f"--tolerance must be a number or 'paper', not '{text}'.") from None
+
+
+def main(options: Namespace) -> int:
+    ours, against_paper = read_scores(options.first), options.second == "published"
+    if against_paper:
+        studies = with_defaults()["studies"]
+        theirs = {name: published_cells((studies.get(name) or {}).get("paper")) for name in ours}
+    else:
+        theirs = {
+            name: cell_summary(scores).assign(note="")
+            for name, scores in read_scores(Path(options.second)).items()
+        }
+        if len(ours) == len(theirs) == 1:
+            theirs = dict(zip(ours, theirs.values(), strict=True))
+    failing = ["worse"] + ["better"] * (not options.allow_better) + ["not_run"] * options.strict
+    n_compared = n_failed = 0
+    for name, reference in theirs.items():
+        if reference.empty:
+            continue
+        scores = ours.get(name, pd.DataFrame(columns=SCORE_COLUMNS).astype({"value": float}))
+        cells = compare(scores, reference[reference.note == ""], _tolerance(options.tolerance, against_paper))
+        differing = cells[cells.verdict.isin(["better", "worse"])]
+        if len(differing):
+            shown = differing.rename(columns={"mean": "A", "published_mean": "B"})[
+                [*CELL, "A", "B", "delta", "verdict"]
+            ]
+            print(shown.to_string(index=False, float_format="{:.5f}".format))
+        counts = verdict_counts(cells)
+        print(
+            f"{name}: "
+            + ", ".join(f"{count} {verdict.replace('_', ' ')}" for verdict, count in counts.items())
+        )
+        n_compared += len(cells) - counts["not_run"]
+        n_failed += sum(counts[verdict] for verdict in failing)
+    if not n_compared:
+        raise InputError(f"{options.first} and {options.second} have no cell in common.")
+    return int(n_failed > 0)

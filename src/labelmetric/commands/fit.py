@@ -1,0 +1,74 @@
+"""`labelmetric fit`."""
+
+from argparse import Namespace
+from collections.abc import Mapping
+from typing import Any
+
+from labelmetric import estimators
+from labelmetric.commands.options import read_data, refuse_overwriting
+from labelmetric.datasets.preparation import require_two_labels
+from labelmetric.errors import InputError, nearest_name
+from labelmetric.models.file import save_model
+from labelmetric.models.model import Model
+from labelmetric.pipeline.classes import check_method, instantiate
+from labelmetric.pipeline.config import validated, with_defaults
+from labelmetric.pipeline.schema import Method
+from labelmetric.preprocessing import Preprocessor
+from labelmetric.tuning import Rows, tune
+
+
+def _method(catalogue: Mapping[str, Method], kind: str, name: str, ability: str) -> Method:
+    if name not in catalogue:
+        raise InputError(f"unknown {kind} '{name}'; {nearest_name(name, catalogue)}")
+    check_method(f"{kind}s.{name}", catalogue[name], ability)
+    return catalogue[name]
+
+
+def main(options: Namespace) -> int:
+    refuse_overwriting(options.output, options.file)
+    config = validated(with_defaults())
+    names = (
+        options.learner or "original",
+        options.classifier or ("mlknn" if options.learner else "recommended"),
+    )
+    learner = _method(config.learners, "learner", names[0], "transform")
+    classifier = _method(config.classifiers, "classifier", names[1], "predict")
+    data = read_data(options)
+    require_two_labels(options.file, data)
+
+    def build(method: Method, chosen: dict[str, Any]) -> Any:
+        return instantiate(method.class_path, method.params | chosen, config.seed)
+
+    for_learner: dict[str, Any] = {}
+    for_classifier: dict[str, Any] = {}
+    try:
+        preprocessor = Preprocessor(options.scale).fit(data.X)
+        train = Rows(preprocessor.transform(data.X), data.targets)
+        if learner.tune or classifier.tune:
+            for_learner, for_classifier, _ = tune(
+                build(learner, {}),
+                build(classifier, {}),
+                learner.tune,
+                classifier.tune,
+                train,
+                config.inner_folds,
+                config.seed,
+            )
+        model = Model(
+            data.features,
+            data.label_names,
+            preprocessor,
+            build(learner, for_learner),
+            build(classifier, for_classifier),
+        )
+        estimators.fit(model.classifier, estimators.fit_transform(model.learner, *train), train.Y)
+        model.predict(data.X[:1])  # some faults, such as fewer rows than k, show only now
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{options.file}: cannot fit {' with '.join(names)}: {error}") from error
+    save_model(model, options.output)
+    chosen = ", ".join(f"{key} = {value}" for key, value in (for_learner | for_classifier).items())
+    what = " with ".join(name for name in names if name != "original") + (f" ({chosen})" if chosen else "")
+    print(
+        f"Wrote {options.output}: {what}, on {data.X.shape[0]} rows, {data.X.shape[1]} features and {len(data.label_names)} labels."
+    )
+    return 0

@@ -1,0 +1,16 @@
+"""`labelmetric init`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from labelmetric.errors import InputError
+from labelmetric.files import write_text
+
+
+def main(options: Namespace) -> int:
+    config = Path("config.yaml")
+    if config.exists():
+        raise InputError(f"{config}: exists already; move it away to get a new one.")
+    write_text(config, Path(__file__).with_name("starter.yaml").read_text(encoding="utf-8"))
+    print(f"Wrote {config}. Edit it, then: labelmetric run")
+    return 0

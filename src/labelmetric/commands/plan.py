@@ -1,0 +1,51 @@
+"""`labelmetric plan`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import yaml
+
+from labelmetric.errors import InputError
+from labelmetric.pipeline.config import parse_config, read_yaml, shipped_or_own, with_defaults
+from labelmetric.pipeline.plan import Plan
+
+
+def duration(seconds: float) -> str:
+    return (
+        f"{seconds:.0f} s"
+        if seconds < 100
+        else f"{seconds / 60:.0f} min"
+        if seconds < 6000
+        else f"{seconds / 3600:.1f} h"
+    )
+
+
+def _setting(text: str) -> dict[str, object]:
+    key, equals, value = text.partition("=")
+    try:
+        if equals:
+            return {key: yaml.safe_load(value)}
+    except yaml.YAMLError:
+        pass
+    raise InputError(f"--config {text}: is not of the form key=value, with a YAML value.")
+
+
+def main(options: Namespace) -> int:
+    files = [read_yaml(Path(shipped_or_own(file))) for file in options.configfile]
+    plan = Plan(parse_config(with_defaults(*files, *map(_setting, options.config))), download=False)
+    pending = [job for output, job in plan.jobs.items() if not Path(output).exists()]
+    width = max((len(job.title) for job in pending), default=3)
+    print(f"{'Job':<{width}}  {'Time':>7}  {'Memory':>9}")
+    for job in pending:
+        print(f"{job.title:<{width}}  {duration(job.seconds):>7}  {job.megabytes:>6} MB")
+    seconds, megabytes = (
+        sum(job.seconds for job in pending),
+        max((job.megabytes for job in pending), default=0),
+    )
+    print(
+        f"\n{len(pending)} of {len(plan.jobs)} jobs to run: about {duration(seconds)} on one core, and up to {megabytes} MB each."
+    )
+    for name, source in plan.sources.items():
+        if source.unavailable:
+            print(f"{name} is unavailable: {source.unavailable}")
+    return 0

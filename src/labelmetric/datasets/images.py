@@ -1,0 +1,86 @@
+"""Image data sets: a folder, and a list of its files with their labels."""
+
+import json
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from labelmetric.arrays import Floats, Labels, label_matrix
+from labelmetric.datasets.formats import read_table
+from labelmetric.datasets.labels import label_columns, label_positions
+from labelmetric.datasets.loading import LabelChoice, label_choice
+from labelmetric.datasets.readers.matlab import matlab_variables
+from labelmetric.errors import InputError, excerpt
+
+MOST_PIXELS = 80_000_000
+SUFFIXES = (".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp")
+
+
+class ImageList(NamedTuple):
+    files: list[Path]
+    Y: Labels
+    label_names: list[str]
+
+
+def read_image(path: Path, size: int) -> Any:
+    """Upright, on white where it is transparent, and squeezed to size × size RGB bytes."""
+    too_large = f"{path}: has more than the limit of {MOST_PIXELS:,} pixels."
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as opened:
+            if opened.width * opened.height > MOST_PIXELS:
+                raise InputError(too_large)
+            image = ImageOps.exif_transpose(opened)
+            if image.mode.startswith("I"):  # 16-bit grey would clip to white
+                image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+            if image.has_transparency_data:
+                image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+            return np.asarray(image.convert("RGB").resize((size, size), Image.Resampling.BICUBIC))
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise InputError(too_large) from error
+    except (OSError, ValueError, SyntaxError) as error:
+        raise InputError(f"{path}: cannot be read as an image ({error}).") from error
+
+
+def read_image_list(path: Path, folder: Path, labels: LabelChoice) -> ImageList:
+    """From a CSV with a column of file names, or scene2000's JSON Lines, whose line i belongs to i.jpg."""
+    choice = label_choice(labels)
+    if path.suffix == ".json" and isinstance(choice, list):
+        rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+        return ImageList(
+            [folder / f"{number + 1}.jpg" for number in range(len(rows))], label_matrix(rows), choice
+        )
+
+    table = read_table(path, choice, find_labels=True)
+    named = [
+        at
+        for at, column in enumerate(table.columns)
+        if any(word.lower().endswith(SUFFIXES) for word in column.categories or ())
+    ]
+    if not named:
+        raise InputError(f"{path}: has no column of image file names, such as beach.jpg.")
+    names, files = table.columns[named[0]].categories or (), []
+    for row, code in enumerate(table.values[:, named[0]]):
+        name = "" if np.isnan(code) else names[int(code)].replace("\\", "/")
+        if not (folder / name).is_file() or Path(name).is_absolute() or ".." in Path(name).parts:
+            raise InputError(f"{table.place(row)}: the image {excerpt(name)} is not in {folder}.")
+        files.append(folder / name)
+    if table.label_matrix is not None:
+        return ImageList(files, table.label_matrix, table.label_names or [])
+    choice = (
+        choice or table.labels or [column.name for at, column in enumerate(table.columns) if at != named[0]]
+    )
+    positions = label_positions(table, choice)
+    return ImageList(files, label_columns(table, positions), [table.columns[at].name for at in positions])
+
+
+def read_bags(path: Path) -> Floats:
+    """The cell array `bags`, as one row of instances a bag."""
+    bags = matlab_variables(str(path), path.read_bytes()).get("bags")
+    if bags is None or len({bag.shape for bag in bags.ravel()}) != 1:
+        raise InputError(f"{path}: needs a cell array `bags` whose bags have one shape.")
+    return np.array([bag.ravel() for bag in bags.ravel()], dtype=np.float64)

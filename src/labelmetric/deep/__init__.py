@@ -1,0 +1,1 @@
+"""Models on raw images. They need the `deep` extra (PyTorch)."""

@@ -1,0 +1,54 @@
+"""Features from a frozen, pretrained image model."""
+
+import json
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AutoModel
+from transformers.utils import cached_file
+
+from labelmetric.arrays import Floats
+from labelmetric.deep.device import choose_device
+from labelmetric.errors import InputError
+
+log = logging.getLogger(__name__)
+
+BATCH = 32
+
+
+def backbone_features(pixels: Any, name: str, offline: bool) -> Floats:
+    """Rows of length 1 for images × height × width × RGB bytes. `name` is on huggingface.co, or is a folder."""
+    try:
+        model = AutoModel.from_pretrained(name, local_files_only=offline, use_safetensors=True)
+        settings = json.loads(
+            Path(str(cached_file(name, "preprocessor_config.json", local_files_only=offline))).read_bytes()
+        )
+    except (OSError, ValueError) as error:
+        cause = (
+            "downloads are off, and it is neither a folder nor in the cache"
+            if offline
+            else str(error).splitlines()[0]
+        )
+        raise InputError(f"The backbone {name} cannot be loaded: {cause}.") from error
+    device = choose_device()
+    model.to(device).eval()
+    mean, deviation = (torch.tensor(settings[key], device=device) for key in ("image_mean", "image_std"))
+    # A plain ViT must be told to adapt to another image size; DINOv2 and ResNets do so anyway.
+    options = {"interpolate_pos_encoding": True} if model.config.model_type == "vit" else {}
+    features = []
+    with torch.no_grad():
+        for start in range(0, len(pixels), BATCH):
+            log.info("image %d of %d", start, len(pixels))
+            batch = (torch.as_tensor(pixels[start : start + BATCH], device=device) / 255 - mean) / deviation
+            states = model(pixel_values=batch.permute(0, 3, 1, 2), **options).last_hidden_state
+            # A transformer gives its class token and its mean patch; a convolutional net, its mean position.
+            pooled = (
+                torch.cat([states[:, 0], states[:, 1:].mean(dim=1)], dim=1)
+                if states.ndim == 3
+                else states.mean(dim=(2, 3))
+            )
+            features.append(torch.nn.functional.normalize(pooled).cpu().numpy())
+    return np.vstack(features).astype(np.float64)

@@ -1,0 +1,207 @@
+"""BiRDNN and AttCNN. A row of X is a square RGB image, flattened, with values from 0 to 255."""
+
+import logging
+import math
+from collections.abc import Sequence
+from copy import deepcopy
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+from torch import Tensor, nn
+
+from labelmetric import validation
+from labelmetric.arrays import Floats, Integers, dense
+from labelmetric.deep.device import choose_device
+from labelmetric.deep.network import embedding_loss, initialise, trunk
+from labelmetric.files import atomic
+from labelmetric.learners.bir import neighbor_error
+
+log = logging.getLogger(__name__)
+
+
+class _ImageModel(BaseEstimator):
+    """Training that both models share.
+
+    Parameters
+    ----------
+    channels, n_hidden, dropout : the trunk. The paper does not give the hidden width.
+    learning_rate, batch_size, max_epochs : settings of Adam.
+    validation_fraction, patience : the share of rows that choose the epoch, and how long to wait for a better one.
+    n_components, margin_weight, n_neighbors : as in `BiR`; AttCNN ignores them.
+    device : "auto" takes a GPU if there is one, with mixed precision under CUDA.
+    checkpoint : a file that is written after each epoch, and resumed from if it exists.
+    """
+
+    def __init__(
+        self,
+        channels: Sequence[int] = (192, 256, 512, 1024),
+        *,
+        n_hidden: int = 512,
+        dropout: float = 0.5,
+        learning_rate: float = 1e-3,
+        batch_size: int = 64,
+        max_epochs: int = 200,
+        validation_fraction: float = 0.1,
+        patience: int = 30,
+        n_components: int = 64,
+        margin_weight: float = 2.0,
+        n_neighbors: int = 10,
+        device: str = "auto",
+        checkpoint: str | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.channels = channels
+        self.n_hidden = n_hidden
+        self.dropout = dropout
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.max_epochs = max_epochs
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.n_components = n_components
+        self.margin_weight = margin_weight
+        self.n_neighbors = n_neighbors
+        self.device = device
+        self.checkpoint = checkpoint
+        self.random_state = random_state
+
+    def _modules(self, image_size: int, n_labels: int) -> dict[str, nn.Module]:
+        raise NotImplementedError
+
+    def _loss(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def _error(self, images: Tensor, Y: Floats, train: Integers, held_out: Integers) -> float:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any) -> Self:
+        validation.require_counts(self, "n_hidden", "batch_size", "max_epochs", "patience", "n_components")
+        validation.require_between(self, "validation_fraction", 0, 0.5)
+        images = self._images(X, reset=True)
+        Y = dense(validation.training_labels(X, y)[0]).astype(np.float32)
+        rng = validation.generator(self.random_state)
+        held_out, train = np.split(rng.permutation(len(Y)), [int(self.validation_fraction * len(Y))])
+        seed = int(rng.integers(2**31))
+        torch.manual_seed(seed)
+        self.device_, self.classes_ = choose_device(self.device), np.arange(Y.shape[1])
+        self.network_ = nn.ModuleDict(self._modules(images.shape[-1], Y.shape[1])).to(self.device_)
+        optimizer = torch.optim.Adam(self.network_.parameters(), self.learning_rate)
+        scaler = torch.amp.GradScaler(enabled=self.device_.type == "cuda")
+        parts: dict[str, Any] = {"network": self.network_, "optimizer": optimizer, "scaler": scaler}
+        progress = self._resume(parts)
+
+        while (
+            progress["epoch"] < self.max_epochs and progress["epoch"] - progress["best_epoch"] < self.patience
+        ):
+            epoch = progress["epoch"] = progress["epoch"] + 1
+            torch.manual_seed(seed + epoch)  # so that a resumed run repeats an unbroken one
+            order = np.random.default_rng([seed, epoch]).permutation(train)
+            loss = self._run_epoch(images, torch.as_tensor(Y), order, optimizer, scaler)
+            error = self._error(images, Y, train, held_out) if len(held_out) else -float(epoch)
+            log.info("%s epoch %d: loss %.4g, held-out error %.4g", type(self).__name__, epoch, loss, error)
+            if error < progress["best_error"]:
+                progress |= {
+                    "best_error": error,
+                    "best_epoch": epoch,
+                    "best": deepcopy(self.network_.state_dict()),
+                }
+            if self.checkpoint:
+                with atomic(Path(self.checkpoint)) as scratch, scratch.open("wb") as stream:
+                    states = {name: part.state_dict() for name, part in parts.items()}
+                    torch.save({"format_version": 1, "progress": progress} | states, stream)
+        self.network_.load_state_dict(progress["best"])
+        self.n_iter_, self.best_epoch_ = progress["epoch"], progress["best_epoch"]
+        return self
+
+    def _resume(self, parts: dict[str, Any]) -> dict[str, Any]:
+        if not self.checkpoint or not Path(self.checkpoint).exists():
+            return {"epoch": 0, "best_epoch": 0, "best_error": math.inf}
+        saved = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
+        for name, part in parts.items():
+            if saved[name]:  # a scaler that was off has no state
+                part.load_state_dict(saved[name])
+        log.info("resuming after epoch %d", saved["progress"]["epoch"])
+        return saved["progress"]
+
+    def _run_epoch(self, images: Tensor, Y: Tensor, order: Integers, optimizer: Any, scaler: Any) -> float:
+        self.network_.train()
+        losses = []
+        for batch in np.array_split(order, -(-len(order) // self.batch_size)):
+            loss = self._loss(self._forward(images[batch]), Y[batch].to(self.device_))
+            optimizer.zero_grad()
+            scaler.scale(loss).backward()
+            scaler.step(optimizer)
+            scaler.update()
+            losses.append(loss.item())
+        if not np.isfinite(losses).any():
+            raise ValueError(f"{type(self).__name__}'s loss diverged; lower learning_rate.")
+        return float(np.mean(losses))
+
+    def _forward(self, images: Tensor) -> Tensor:
+        with torch.autocast("cuda", enabled=self.device_.type == "cuda"):
+            return self.network_["trunk"](images.to(self.device_).float() / 127.5 - 1).float()
+
+    def _outputs(self, images: Tensor) -> Floats:
+        self.network_.eval()
+        with torch.no_grad():
+            return (
+                torch.cat([self._forward(batch) for batch in images.split(self.batch_size)])
+                .cpu()
+                .double()
+                .numpy()
+            )
+
+    def _images(self, X: Any, reset: bool = False) -> Tensor:
+        if not reset:
+            check_is_fitted(self)
+        X = validate_data(self, X, reset=reset, ensure_min_samples=1 + reset)
+        side = math.isqrt(X.shape[1] // 3)
+        if 3 * side**2 != X.shape[1]:
+            raise ValueError(f"A row must be a square RGB image, but has {X.shape[1]} values.")
+        return torch.tensor(X).reshape(-1, side, side, 3).permute(0, 3, 1, 2)
+
+
+class BiRDNN(TransformerMixin, _ImageModel):
+    """BiR with a convolutional F (§3.2). For the parameters, see `_ImageModel`."""
+
+    def transform(self, X: Any) -> Floats:
+        return self._outputs(self._images(X))
+
+    def _modules(self, image_size: int, n_labels: int) -> dict[str, nn.Module]:
+        return {
+            "trunk": trunk(image_size, self.channels, self.n_hidden, self.n_components, self.dropout),
+            "labels": nn.Linear(n_labels, self.n_components).apply(initialise),
+        }
+
+    def _loss(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        return embedding_loss(outputs, self.network_["labels"](Y), Y, self.n_neighbors, self.margin_weight)
+
+    def _error(self, images: Tensor, Y: Floats, train: Integers, held_out: Integers) -> float:
+        F = self._outputs(images)
+        return neighbor_error(F[train], Y[train], F[held_out], Y[held_out], self.n_neighbors)
+
+
+class AttCNN(ClassifierMixin, _ImageModel):
+    """The same trunk with one sigmoid output a label, trained by cross-entropy (§5.3)."""
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._probabilities(self._images(X))
+
+    def predict(self, X: Any) -> Integers:
+        return (self.predict_proba(X) >= 0.5).astype(np.int64)
+
+    def _probabilities(self, images: Tensor) -> Floats:
+        return torch.as_tensor(self._outputs(images)).sigmoid().numpy()
+
+    def _modules(self, image_size: int, n_labels: int) -> dict[str, nn.Module]:
+        return {"trunk": trunk(image_size, self.channels, self.n_hidden, n_labels, self.dropout)}
+
+    def _loss(self, outputs: Tensor, Y: Tensor) -> Tensor:
+        return nn.functional.binary_cross_entropy_with_logits(outputs, Y)
+
+    def _error(self, images: Tensor, Y: Floats, train: Integers, held_out: Integers) -> float:
+        return float(np.mean((self._probabilities(images[held_out]) - Y[held_out]) ** 2))

@@ -1,0 +1,113 @@
+"""The model file. Our estimators are stored as names and arrays, so loading them runs no code.
+
+Any other estimator is stored by skops, and loads only if skops or the user trusts its types. The names in
+`OWN_TYPES` and the attributes of those classes are part of the format: changing one needs a migration.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from labelmetric import __version__, storage
+from labelmetric.beyond.baselines import TunedExtraTrees, TunedLogistic
+from labelmetric.beyond.kernel_ridge import LabelRegression
+from labelmetric.beyond.model import KernelNeighbors
+from labelmetric.beyond.views import View
+from labelmetric.classifiers.knn import KNN
+from labelmetric.classifiers.mlknn import MLkNN
+from labelmetric.classifiers.mmoc import MMOC
+from labelmetric.classifiers.plst import PLST
+from labelmetric.datasets.dataset import Feature
+from labelmetric.errors import InputError
+from labelmetric.learners.bir import BiR
+from labelmetric.learners.bir_network import Weights
+from labelmetric.learners.commu import COMMU
+from labelmetric.learners.lm import LM
+from labelmetric.learners.nje import NJE
+from labelmetric.learners.original import Original
+from labelmetric.models.forest import PlainForest
+from labelmetric.models.model import Model
+from labelmetric.preprocessing import Preprocessor
+
+LEARNERS = (Original, COMMU, LM, NJE, BiR)
+CLASSIFIERS = (KNN, MLkNN, PLST, MMOC, KernelNeighbors, TunedLogistic, TunedExtraTrees)
+PARTS = (Model, Preprocessor, LabelRegression, View, PlainForest)
+OWN_TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*LEARNERS, *CLASSIFIERS, *PARTS)}
+TUPLES: dict[str, Any] = {"Feature": Feature, "Weights": Weights}
+
+
+def save_model(model: Model, path: str | os.PathLike[str]) -> None:
+    storage.write(Path(path), "model", {"written_by": __version__, "model": _encoded(model)})
+
+
+def load_model(path: str | os.PathLike[str], trust: Sequence[str] = ()) -> Model:
+    """`trust` names the third-party types that may be loaded, such as "my_method.MyTransformer"."""
+    content = storage.read(Path(path), "model")
+    try:
+        model = _decoded(content["model"], Path(path), trust)
+        if not isinstance(model, Model):
+            raise TypeError("it holds no model")
+    except InputError:
+        raise
+    except Exception as error:  # skops and users' classes fail in many ways
+        raise InputError(f"{path}: cannot be loaded ({type(error).__name__}: {error}).") from error
+    return model
+
+
+def _encoded(value: Any) -> Any:
+    name = type(value).__name__
+    if OWN_TYPES.get(name) is type(value):
+        state = dict(vars(value))
+        if isinstance(value, NJE):
+            state["forests_"] = [
+                forest if isinstance(forest, PlainForest) else PlainForest(forest)
+                for forest in value.forests_
+            ]
+        return {"type": name, "state": {key: _encoded(item) for key, item in state.items()}}
+    if type(value) in (list, tuple, *TUPLES.values()):
+        return {"type": name, "items": [_encoded(item) for item in value]}
+    is_array = sparse.issparse(value) or (isinstance(value, np.ndarray) and not value.dtype.hasobject)
+    if is_array or value is None or isinstance(value, str | int | float | np.generic):
+        return value
+    import skops.io
+
+    try:
+        return {"type": "skops", "bytes": np.frombuffer(skops.io.dumps(value), np.uint8)}
+    except Exception as error:
+        raise InputError(f"A {name} cannot be saved without pickle ({error}).") from error
+
+
+def _decoded(value: Any, path: Path, trust: Sequence[str]) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if value["type"] == "skops":
+        return _third_party(value["bytes"].tobytes(), path, trust)
+    if "items" in value:
+        items = [_decoded(item, path, trust) for item in value["items"]]
+        return (
+            TUPLES[value["type"]](*items)
+            if value["type"] in TUPLES
+            else {"list": list, "tuple": tuple}[value["type"]](items)
+        )
+    instance = object.__new__(OWN_TYPES[value["type"]])
+    vars(instance).update({key: _decoded(item, path, trust) for key, item in value["state"].items()})
+    return instance
+
+
+def _third_party(content: bytes, path: Path, trust: Sequence[str]) -> Any:
+    import skops.io
+
+    needed = skops.io.get_untrusted_types(data=content)
+    if untrusted := [name for name in needed if name not in trust]:
+        flags = " ".join(f"--trust {name}" for name in untrusted)
+        raise InputError(
+            f"{path}: loading it would run third-party code; if you trust that code, add {flags}"
+        )
+    if str(Path.cwd()) not in sys.path:  # a user's own method lies in the working folder
+        sys.path.append(str(Path.cwd()))
+    return skops.io.loads(content, trusted=needed)

@@ -1,0 +1,45 @@
+"""Store an image data set in one form: thumbnails, pixels, a backbone's features or bags."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from labelmetric import storage
+from labelmetric.datasets.audit import statistics
+from labelmetric.datasets.dataset import Dataset
+from labelmetric.datasets.images import read_bags, read_image, read_image_list
+from labelmetric.datasets.preparation import require_two_labels
+from labelmetric.errors import InputError
+from labelmetric.pipeline.locations import verified_paths
+
+
+def run(output: Path, receipt: str, labels: Any, form: str, size: int | None, backbone: str | None) -> None:
+    paths = verified_paths(receipt)
+    files, Y, label_names = read_image_list(paths[0], next(path for path in paths if path.is_dir()), labels)
+    if size is None:
+        bag_files = [path for path in paths if path.suffix == ".mat"]
+        if not bag_files:
+            raise InputError(
+                f"{paths[0]}: comes with no MATLAB file of bags, so leave `miml` out of its study."
+            )
+        X = read_bags(bag_files[0])
+    else:
+        X = np.stack([read_image(file, size) for file in files])
+    if backbone:
+        from labelmetric.deep.backbone import backbone_features
+
+        X = backbone_features(X, backbone, offline=os.environ.get("LABELMETRIC_OFFLINE") == "1")
+    data = Dataset(X.reshape(len(X), -1), Y, [], label_names)
+    require_two_labels(paths[0], data)
+    content = {
+        "X": data.X,
+        "Y": Y,
+        "form": form,
+        "is_test": np.zeros(len(X), dtype=bool),
+        "label_names": label_names,
+        "statistics": statistics(data) | {"features": None},
+        "audit": [],
+    }
+    storage.write(output, "prepared data", content)

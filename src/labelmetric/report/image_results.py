@@ -1,0 +1,88 @@
+"""BiR's Table 4, and pictures like its Fig. 1."""
+
+from collections import Counter
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from labelmetric.measure_names import describe
+from labelmetric.report.canvas import Picture, panels
+from labelmetric.report.published import published_cells
+from labelmetric.report.score_tables import add_scores, numbered, quoted_text, without_idle_source
+from labelmetric.report.study import Results
+from labelmetric.report.table import Table
+
+SET_COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")  # Okabe and Ito's
+SET_MARKERS = "os^DvP*"
+
+
+def accuracy_table(results: Results) -> Table:
+    layout, part = results.layout, results.layout.main
+    quoted = {
+        (cell.dataset, (cell.learner, cell.classifier), cell.measure): cell
+        for cell in published_cells(layout.paper).itertuples()
+    }
+    name, title = numbered(4 if quoted else None, "images", f"Accuracy on images, study '{layout.name}'")
+    note = (
+        "Mean ± standard deviation over the folds. Average precision is the ranking measure. Precision is TP/(TP + FP), "
+        "which is how the paper's text explains its row of that name."
+    )
+    table = Table(
+        name,
+        title,
+        ["Measure", "Source", "Data set", *map(layout.title, part.columns())],
+        note=note,
+        text_columns=3,
+    )
+    for dataset in part.datasets:
+        own = results.measures(part._replace(datasets=[dataset]))
+        for measure in [
+            *(name for name in own if name.startswith("accuracy_")),
+            "accuracy",
+            "average_precision",
+            "precision",
+        ]:
+            add_scores(table, results, part, dataset, measure, [describe(measure).title, "ours", dataset])
+            if any(cells := [quoted.get((dataset, pair, measure)) for pair in part.columns()]):
+                table.add_quoted([describe(measure).title, "paper", dataset, *map(quoted_text, cells)])
+    if any("†" in text for row in table.rows for text in row):
+        table.note += " † The paper's five per-label cells do not average to this."
+    return without_idle_source(table)
+
+
+def neighbor_pictures(results: Results, gallery: dict[str, Any], suffix: str) -> list[Picture]:
+    title = f"{results.layout.learner_title(gallery['learner'])} on {gallery['dataset']}"
+
+    def named(labels: Any) -> str:
+        return " + ".join(compress(gallery["label_names"], labels)) or "no label"
+
+    strips, grid = panels(*gallery["images"].shape[:2], 1.55, 1.45)
+    for row, images, labels in zip(grid, gallery["images"], gallery["image_labels"], strict=True):
+        for at, axes in enumerate(row):
+            axes.imshow(images[at])
+            axes.set_title(
+                "query: " * (at == 0) + named(labels[at]), fontsize=7, fontweight="normal" if at else "bold"
+            )
+            axes.set_axis_off()
+
+    chart, ((axes,),) = panels(1, 1, 7.5, 5)
+    sets = np.array([named(labels) for labels in gallery["map_labels"]])
+    common = [name for name, _ in Counter(sets.tolist()).most_common(len(SET_COLORS))]
+    handles = {"other label sets": axes.scatter(*gallery["map"][~np.isin(sets, common)].T, color="0.7", s=14)}
+    for name, color, marker in zip(common, SET_COLORS, SET_MARKERS, strict=False):
+        handles[name] = axes.scatter(*gallery["map"][sets == name].T, color=color, marker=marker, s=22)
+    axes.set(xticks=[], yticks=[], title=title)
+    chart.legend(list(handles.values()), list(handles), loc="outside right center")
+    return [
+        Picture(
+            f"neighbors{suffix}",
+            f"{title}: evenly spaced test images of the first fold, each beside its nearest training images.",
+            strips,
+        ),
+        Picture(
+            f"map{suffix}",
+            f"{title}: the first fold's test images in the learned space, mapped by t-SNE.",
+            chart,
+        ),
+    ]

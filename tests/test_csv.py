@@ -1,0 +1,116 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import labelmetric as lm
+
+pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
+CLEAN = "größe,age,billing,outage\n1.5,30,1,0\n2.25,41,0,1\n-3,52,1,1\n"
+X, Y = [[1.5, 30], [2.25, 41], [-3, 52]], [[1, 0], [0, 1], [1, 1]]
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+def flags(yes, no):
+    return f"{HEADER}\n1.5,30,{yes},{no}\n2.25,41,{no},{yes}\n-3,52,{yes},{yes}\n"
+
+
+SAME = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "quoted decimal commas": CLEAN.replace("1.5", '"1,5"').replace("2.25", '"2,25"'),
+    "excel hint": "sep=|\n" + CLEAN.replace(",", "|"),
+    "title": "Tickets, March\n\n" + CLEAN,
+    "padded title": "Tickets,,,\nExported:,2024-03-01,,\n,,,\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
+    "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "header case and spaces": CLEAN.replace("billing,outage", " Billing , OUTAGE\u00a0"),
+    "repeated header": CLEAN.replace("-3", HEADER + "\n-3"),
+    "pandas index": "".join(f"{at - 1 if at else ''},{line}\n" for at, line in enumerate(CLEAN.splitlines())),
+    "id column": "".join(
+        f"{100 + at if at else 'Ticket ID'},{line}\n" for at, line in enumerate(CLEAN.splitlines())
+    ),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "unicode minus": CLEAN.replace("-", "−"),
+    "true": flags("TRUE", "FALSE"),
+    "yes": flags("Yes", "no"),
+    "x": flags("x", ""),
+    "signed": flags("1", "-1"),
+    "floats": flags("1.0", "0.0"),
+}
+
+
+def load(tmp_path, text, labels=("billing", "outage"), encoding="utf-8"):
+    (tmp_path / "a.csv").write_bytes(text.encode(encoding))
+    return lm.load(tmp_path / "a.csv", labels)
+
+
+@pytest.mark.parametrize("labels", [("billing", "outage"), None], ids=["named", "inferred"])
+@pytest.mark.parametrize("variant", SAME)
+def test_variant_gives_the_clean_result(tmp_path, variant, labels):
+    data = load(tmp_path, SAME[variant], labels)
+    assert (data.X.tolist(), data.Y.tolist()) == (X, Y)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1", "utf-16", "utf-16-le", "utf-16-be"])
+def test_encodings(tmp_path, encoding):
+    assert load(tmp_path, CLEAN, encoding=encoding).feature_names == ["größe", "age"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("a;b", "", "B"),
+        ('"a, b"', "", "b"),
+        ("a|b", "", "b"),
+        ("\"['a', 'b']\"", "[]", "['b']"),
+        ("a b", "", "b"),
+    ],
+)
+def test_one_column_of_tags(tmp_path, cells):
+    data = load(
+        tmp_path, "size,tags\n" + "".join(f"{at}.5,{cell}\n" for at, cell in enumerate(cells)), "tags"
+    )
+    assert (data.label_names, data.Y.tolist()) == (["a", "b"], [[1, 1], [0, 0], [0, 1]])
+
+
+def test_categories_text_and_missing_features(tmp_path):
+    rows = ["red,first note,1", "Green,second,NA", "blue,third,", "green,fourth,4"]
+    data = load(tmp_path, "color,note,size,billing,outage\n" + "".join(f"{row},1,0\n" for row in rows))
+    assert data.feature_names == ["color=blue", "color=Green", "color=red", "size"]
+    assert_array_equal(data.X, [[0, 0, 1, 1], [0, 1, 0, np.nan], [1, 0, 0, np.nan], [0, 1, 0, 4]])
+    assert "dropped 'note'" in data.notices[0]
+
+
+def test_thousands_are_read_where_the_file_shows_its_decimal_mark(tmp_path):
+    assert load(tmp_path, "a;b;billing;outage\n1.234;0,5;1;0\n").X.tolist() == [[1234, 0.5]]
+    assert load(tmp_path, 'a,b,billing,outage\n"1,234",0.5,1,0\n').X.tolist() == [[1234, 0.5]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN + "1,2,,1\n", "line 5: the label 'billing' is missing"),
+        (CLEAN + "1,2,2,1\n", "line 5: the label 'billing' is 2"),
+        (CLEAN + "1,2,maybe,1\n", "line 5: the label 'billing' is 'maybe'"),
+        (CLEAN + "1,2,-1,1\n", "line 5: the label 'billing' is -1"),
+        (CLEAN + "1,3O,1,1\n", "line 5: '3O' in column 'age' is not a number"),
+        (CLEAN + "1,inf,1,1\n", "line 5: the feature 'age' is infinite"),
+        (CLEAN + "1,5,2,1,1\n", "line 5: has 5 values"),
+        (CLEAN + "1,5", "line 5: has 2 values"),
+        (CLEAN + '1,"5,1,1\n', "line 5: a quote is never closed"),
+        (CLEAN + '"1,5",5,1,1\n', "line 5: '1,5' in column 'größe' has a decimal comma"),
+        ("a;billing;outage\n1,234;1;0\n", "line 2: '1,234' in column 'a' could be 1234 or 1.234"),
+        (CLEAN.replace("age,b", "größe,b"), "line 1: two columns are named"),
+        (CLEAN.replace("billing", "biling"), "did you mean 'biling'"),
+        (BODY, "line 1: has only numbers"),
+        (HEADER, "no rows"),
+    ],
+)
+def test_ambiguous_or_broken_file_is_refused(tmp_path, text, message):
+    with pytest.raises(lm.InputError, match=f"a.csv.*{message}"):
+        load(tmp_path, text)
+
+
+def test_labels_are_not_guessed_when_a_feature_looks_like_one(tmp_path):
+    with pytest.raises(lm.InputError, match="does not say which columns are labels"):
+        load(tmp_path, "a,member,b,billing,outage\n1.5,1,3,0,1\n2,0,4,1,0\n", None)

@@ -1,0 +1,104 @@
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT, YEAST
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+
+import labelmetric as lm
+from labelmetric.arrays import label_matrix
+from labelmetric.measures import accuracy_measures, retrieval_precision, rrmse
+
+GOLDEN = pd.read_csv(ROOT / "tests/fixtures/mlknn-golden.csv")
+
+
+@pytest.mark.parametrize(
+    "row", GOLDEN.to_dict("records"), ids=lambda row: f"{row['dataset']}-{row['classifier']}"
+)
+def test_classifiers_and_measures_equal_zhangs_matlab_code(row, real_file):
+    data = lm.load(YEAST, -14) if row["dataset"] == "yeast" else lm.load(real_file("emotions/emotions.arff"))
+    n = int(row["train_rows"].split()[1])
+    model = (lm.MLkNN() if row["classifier"] == "mlknn" else lm.KNN()).fit(data.X[:n], data.Y[:n])
+    found = lm.evaluate(data.Y[n:], model.predict_proba(data.X[n:]), model.predict(data.X[n:]))
+    found["coverage_unscaled"] = found["coverage"] * data.Y.shape[1]
+    for measure in GOLDEN.columns[4:]:
+        assert found[measure] == pytest.approx(row[measure], abs=1e-6), measure
+
+
+@given(seed=st.integers(0, 10**6), n=st.integers(1, 12), q=st.integers(2, 6), share=st.floats(0, 1))
+def test_sklearn_convention_equals_scikit_learn(seed, n, q, share):
+    rng = np.random.default_rng(seed)
+    Y, predicted = (rng.random((2, n, q)) < share).astype(int)
+    scores = rng.integers(0, 3, (n, q)) / 2
+    expected = {
+        "ranking_loss": metrics.label_ranking_loss(Y, scores),
+        "coverage": metrics.coverage_error(Y, scores),
+        "average_precision": metrics.label_ranking_average_precision_score(Y, scores),
+        "hamming_loss": metrics.hamming_loss(Y, predicted),
+        "one_error": 1 - Y[np.arange(n), scores.argmax(axis=1)].mean(),
+    }
+    for name, average in {
+        "micro_f1": "micro",
+        "macro_f1": "macro",
+        "macro_f1_strict": "macro",
+        "example_f1": "samples",
+    }.items():
+        expected[name] = metrics.f1_score(Y, predicted, average=average, zero_division=0)
+    assert lm.evaluate(Y, scores, predicted, "sklearn") == pytest.approx(expected)
+    paper = lm.evaluate(Y, scores, predicted)
+    assert paper["macro_f1"] == pytest.approx(
+        metrics.f1_score(Y, predicted, average="macro", zero_division=1)
+    )
+
+
+@pytest.mark.parametrize(
+    ("convention", "expected"),
+    [
+        # Row 1 ranks the labels 1, 0, 2. Row 2 has no label. Row 3 ranks them 2, 1, 0.
+        (
+            "paper",
+            {
+                "ranking_loss": (1 / 2 + 1) / 2,
+                "coverage": (1 - 1 + 0) / 9,
+                "average_precision": 3 / 4,
+                "one_error": 0,
+            },
+        ),
+        ("mulan", {"ranking_loss": 1 / 6, "coverage": 1 / 3, "average_precision": 3 / 4, "one_error": 2 / 3}),
+    ],
+)
+def test_ties_and_empty_rows(convention, expected):
+    Y = [[1, 0, 0], [0, 0, 0], [0, 0, 1]]
+    found = lm.evaluate(Y, [[1, 1, 0], [1, 0, 0], [0, 0, 0]], Y, convention)
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
+def test_signed_labels_mean_the_same():
+    Y, scores = np.array([[1, 0], [0, 1]]), [[0.2, 0.8], [0.1, 0.9]]
+    assert lm.evaluate(2 * Y - 1, scores, Y) == lm.evaluate(Y, scores, Y)
+
+
+@pytest.mark.parametrize(
+    ("scores", "convention", "message"),
+    [([[0, np.nan]], "paper", "NaN"), ([[0]], "paper", "shape"), ([[0, 1]], "mulen", "'mulan'")],
+)
+def test_bad_arguments_are_named(scores, convention, message):
+    with pytest.raises(ValueError, match=message):
+        lm.evaluate([[1, 0]], scores, [[1, 0]], convention)
+
+
+def test_rrmse_is_relative_to_the_training_mean():
+    assert (
+        rrmse(np.array([[0.0, 2], [4, 2]]), np.array([[1.0, 2], [3, 2]]), np.array([2.0, 0])) == (0.5 + 0) / 2
+    )
+
+
+def test_a_retrieved_item_needs_every_label_of_the_query():
+    items = label_matrix([[1, 1], [1, 0], [0, 1]])
+    assert retrieval_precision(label_matrix([[1, 0], [1, 1]]), items, np.array([[0, 1], [0, 1]])) == 3 / 4
+
+
+def test_accuracy_and_precision():
+    found = accuracy_measures(label_matrix([[1, 0], [0, 1]]), label_matrix([[1, 1], [0, 1]]), ["a", "b"])
+    assert found == pytest.approx({"accuracy_a": 1, "accuracy_b": 0.5, "accuracy": 0.75, "precision": 2 / 3})

@@ -1,0 +1,86 @@
+import tracemalloc
+
+import numpy as np
+import oracles
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from threadpoolctl import threadpool_limits
+
+import labelmetric as lm
+from labelmetric.neighbors import search as searching
+from labelmetric.neighbors.approximate import ApproximateIndex
+
+
+@given(
+    seed=st.integers(0, 10**6),
+    n=st.integers(2, 300),
+    p=st.integers(1, 40),
+    density=st.sampled_from([0.03, 0.5, 1]),
+    whole=st.booleans(),
+    scale=st.sampled_from([1, 1e-30, 0.1, 1e4, 1e30]),
+    with_query=st.booleans(),
+)
+def test_equals_brute_force_in_either_storage(seed, n, p, density, whole, scale, with_query):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(-2, 3, (n + 20, p)) if whole else rng.normal(size=(n + 20, p))
+    X = X * (rng.random(X.shape) < density) * scale
+    train, query, k = X[:n], X[n:] if with_query else None, int(rng.integers(1, min(n, 50)))
+    expected = oracles.nearest(train, query, k)
+    assert_array_equal(lm.nearest(train, query, k), expected)
+    assert_array_equal(lm.nearest(sparse.coo_matrix(train), query, k), expected)
+
+
+def test_differences_too_small_for_float32_still_decide():
+    rng = np.random.default_rng(0)
+    X = 1e6 * rng.integers(0, 2, (400, 1)) + 1e-6 * rng.normal(size=(400, 5))
+    assert_array_equal(lm.nearest(X), oracles.nearest(X, None, 10))
+
+
+def test_tiles_and_threads_change_nothing(monkeypatch):
+    monkeypatch.setattr(searching, "TRAIN_TILE", 37)
+    monkeypatch.setattr(searching, "QUERY_BLOCK", 50)
+    X = np.random.default_rng(0).integers(0, 3, (300, 4)).astype(float)
+    with threadpool_limits(2):
+        found = searching.search(X, k=12)
+    assert_array_equal(found.rows, oracles.nearest(X, None, 12))
+    assert_allclose(found.distances, np.take_along_axis(cdist(X, X), found.rows, axis=1))
+
+
+def test_memory_stays_far_below_all_pairs():
+    X = np.random.default_rng(0).normal(size=(12_000, 4))
+    lm.nearest(X[:20])
+    tracemalloc.start()
+    lm.nearest(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(X) ** 2 * 4 / 10
+
+
+@pytest.mark.parametrize(
+    ("train", "query", "k", "message"),
+    [
+        (np.eye(3), None, 3, "k = 3 neighbours among 2 rows"),
+        (np.eye(3), np.eye(2), 1, "2 features"),
+        ([[np.nan], [1]], None, 1, "NaN"),
+        (np.eye(2), [[np.inf, 0]], 1, "infinity"),
+    ],
+)
+def test_bad_input_is_named(train, query, k, message):
+    with pytest.raises(ValueError, match=message):
+        lm.nearest(train, query, k)
+
+
+def test_approximate_search_reports_its_true_recall():
+    pytest.importorskip("faiss")
+    train, query = np.split(np.random.default_rng(0).normal(size=(2200, 60)), [2000])
+    index = ApproximateIndex(train)
+    found = index.search(query, 10)
+    shared = np.mean(
+        [len(set(a) & set(b)) / 10 for a, b in zip(found.rows, lm.nearest(train, query), strict=True)]
+    )
+    assert index.recall(query, found) == pytest.approx(shared, abs=1e-3)
+    assert not (index.search(None, 5).rows == np.arange(2000)[:, None]).any()

@@ -1,0 +1,70 @@
+"""Folds, joined files, and the EUR-Lex path."""
+
+import json
+
+import numpy as np
+import pytest
+from helpers import toy
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file
+
+from labelmetric import storage
+from labelmetric.arrays import label_matrix
+from labelmetric.datasets.folds import random_folds, stratified_folds
+from labelmetric.datasets.preparation import read_parts
+from labelmetric.files import sha256
+from labelmetric.pipeline.config import validated, with_defaults
+from labelmetric.pipeline.experiment import Experiment
+from labelmetric.pipeline.steps import prepare, split
+
+
+def test_random_folds_are_even_and_follow_the_seed():
+    assert set(np.bincount(random_folds(103, 10, 1))) == {10, 11}
+    assert_array_equal(random_folds(103, 10, 1), random_folds(103, 10, 1))
+    assert not np.array_equal(random_folds(103, 10, 1), random_folds(103, 10, 2))
+
+
+def test_stratified_folds_spread_a_rare_label():
+    Y = toy(200)[1]
+    Y[:, 0] = np.arange(200) < 10
+    folds = stratified_folds(label_matrix(Y), 10, 3)
+    assert sorted(folds[:10]) == list(range(10))
+    assert_array_equal(folds, stratified_folds(label_matrix(Y), 10, 3))
+
+
+def test_parts_are_joined_by_name(tmp_path):
+    (tmp_path / "a.csv").write_text("u,v,tags\n1,2,p;q\n3,4,p\n")
+    (tmp_path / "b.csv").write_text("v,u,tags\n6,5,q;r\n")
+    data, in_last = read_parts([tmp_path / "a.csv", tmp_path / "b.csv"], "tags", regression=False)
+    assert (data.X.tolist(), data.Y.tolist()) == ([[1, 2], [3, 4], [5, 6]], [[1, 1, 0], [1, 0, 0], [0, 1, 1]])
+    assert in_last.tolist() == [False, False, True]
+
+
+def test_eurlex_rule_on_the_real_labels_with_generated_features(real_file, folder):
+    rng = np.random.default_rng(0)
+    for name in ("trn", "tst"):
+        lines = real_file(f"eurlex-labels/{name}_X_Y.txt").read_text().split("\n")
+        n_rows = int(lines[0].split()[0])
+        Y = sparse.lil_array((n_rows, 3993))
+        for row, line in enumerate(lines[1 : n_rows + 1]):
+            Y[row, [int(entry.split(":")[0]) for entry in line.split()]] = 1
+        with (folder / f"{name}.txt").open("wb") as stream:
+            stream.write(b"%d 5000 3993\n" % n_rows)
+            X = sparse.random_array((n_rows, 5000), density=0.002, rng=rng, format="csr")
+            dump_svmlight_file(X, Y.tocsr(), stream, multilabel=True)
+    (folder / "receipt").write_text(
+        json.dumps({"checksums": {name: sha256(folder / name) for name in ("trn.txt", "tst.txt")}})
+    )
+    entry = validated(with_defaults()).datasets["eurlex"]
+    rules = entry.split, entry.drop_unlabelled, entry.min_label_rows, list(entry.source_shape)
+    prepare.run(folder / "prepared", "receipt", None, False, *rules)
+    split.run(folder / "folds", "eurlex", "prepared", 1, False, 0)
+
+    found = storage.read(folder / "prepared", "prepared data")["statistics"]
+    assert (found["rows"], found["labels"], found["label_sets"]) == (19314, 815, 14763)
+    assert found["cardinality"] == pytest.approx(4.273, abs=5e-4)
+    experiment = Experiment("prepared", "folds")
+    train, test = experiment.split(0, {"max_features": entry.max_features})
+    assert (experiment.n_folds, train.X.shape[1], sparse.issparse(train.X)) == (1, 1854, True)
+    assert 3809 - 34 <= test.X.shape[0] <= 3809

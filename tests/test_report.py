@@ -1,0 +1,153 @@
+import csv
+import io
+import shutil
+import subprocess
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from labelmetric.report import comparison, significance_tables
+from labelmetric.report.published import published_cells, published_significance
+from labelmetric.report.score_tables import measure_tables
+from labelmetric.report.statistics import friedman, holm, paired_p_value
+from labelmetric.report.study import SCORE_COLUMNS, Layout, Part, Results
+from labelmetric.report.table import Table
+
+A, B = np.random.default_rng(0).normal(size=(2, 10))
+AWKWARD = ["=SUM(A1)", "[x] a_b & 5% #1 $ {~^} \\input", "<b>|*bold*", "Größe 名", "-2+3", "@x"]
+
+
+def test_paired_test_equals_scipy():
+    assert paired_p_value(A - B) == pytest.approx(stats.ttest_rel(A, B).pvalue)
+    assert (paired_p_value(np.zeros(10)), paired_p_value(np.full(10, 0.25))) == (1, 0)
+
+
+def test_corrected_test_shrinks_t_as_nadeau_and_bengio_do():
+    t = stats.ttest_rel(A, B).statistic * np.sqrt((1 / 10) / (1 / 10 + 100 / 900))
+    assert paired_p_value(A - B, corrected=True) == pytest.approx(2 * stats.t.sf(abs(t), 9))
+
+
+def test_holm():
+    assert_allclose(holm([0.01, 0.04, 0.03, 0.005, 0.9]), [0.04, 0.09, 0.09, 0.025, 0.9])
+
+
+def test_friedman_equals_scipy_and_demsars_critical_difference():
+    losses = np.random.default_rng(0).integers(0, 5, (14, 4)).astype(float)
+    found = friedman(losses)
+    assert found.p_value == pytest.approx(stats.friedmanchisquare(*losses.T).pvalue)
+    assert_allclose(found.mean_ranks, pd.DataFrame(losses).rank(axis=1).mean())
+    assert found.critical_difference == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 14)), abs=1e-3)
+
+
+def results_of(values):
+    """`values` has the folds' ranking losses by data set and learner."""
+    rows = [
+        (*key, "knn", fold, "ranking_loss", value, "ok")
+        for key, folds in values.items()
+        for fold, value in enumerate(folds)
+    ]
+    datasets = list(dict.fromkeys(dataset for dataset, _ in values))
+    part = Part("t", datasets, [("a", "knn"), ("b", "knn")], is_crossed=True)
+    layout = Layout("t", None, "", "paper", part, {}, ["a"], False, False, {}, {}, {})
+    return Results(layout, pd.DataFrame(rows, columns=SCORE_COLUMNS))
+
+
+def test_wins_follow_the_measures_direction_and_a_single_split_is_not_tested():
+    folds = {
+        "won": (A - 9, B),
+        "same": (A, A),
+        "noise": (A, A[::-1]),
+        "lost": (A + 9, B),
+        "won too": (A - 9, B),
+        "split": ([0], [1]),
+    }
+    results = results_of(
+        {
+            (name, learner): values
+            for name, both in folds.items()
+            for learner, values in zip("ab", both, strict=True)
+        }
+    )
+    assert significance_tables.significance_table(results, corrected=False).rows[0] == [
+        "Ranking loss",
+        "2/2/1",
+    ]
+
+
+def test_the_best_is_bold_and_the_convention_is_printed():
+    (table,) = measure_tables(results_of({("d", "a"): [0.3, 0.5], ("d", "b"): [0.1, 0.3]}))
+    assert "| 0.400 ± 0.141 | **0.200 ± 0.141** |" in table.markdown()
+    assert "Convention 'paper'" in table.note
+
+
+@pytest.mark.parametrize(
+    ("measure", "mean", "std", "ours", "expected"),
+    [
+        ("micro_f1", 0.5, 0.03, 0.56, "match"),
+        ("micro_f1", 0.5, 0.03, 0.57, "better"),
+        ("micro_f1", 0.5, 0, 0.48, "match"),
+        ("micro_f1", 0.04, 0, 0.025, "worse"),
+        ("coverage", 0.5, 0, 0.4, "better"),
+        ("coverage", 0.5, 0, np.nan, "not_run"),
+    ],
+)
+def test_verdict(measure, mean, std, ours, expected):
+    assert comparison.verdict(measure, ours - mean, comparison.tolerance(mean, std)) == expected
+
+
+def test_a_hint_names_only_a_convention_that_would_match():
+    key = {"dataset": "d", "learner": "a", "classifier": "knn"}
+    cells = pd.DataFrame(
+        [
+            key | {"measure": name, "published_mean": 0.4, "published_std": 0, "verdict": "worse"}
+            for name in ("macro_f1", "micro_f1")
+        ]
+    )
+    others = pd.DataFrame(
+        [
+            key | {"fold": 0, "alternative": name, "macro_f1": value, "micro_f1": 0.1}
+            for name, value in (("near", 0.41), ("far", 0.3))
+        ]
+    )
+    assert list(comparison.hints(cells, others)) == ["near gives 0.410", ""]
+
+
+def test_published_tables_are_whole():
+    assert [len(published_cells(paper)) for paper in ("commu", "bir", "bir-images")] == [580, 52, 21]
+    against_lm = [
+        counts
+        for (_, classifier, rival), counts in published_significance().items()
+        if (classifier, rival) == ("knn", "lm")
+    ]
+    assert np.sum(against_lm, axis=0).tolist() == [48, 19, 8]  # the paper's own total
+
+
+def test_users_text_stays_text():
+    table = Table("t", "t", ["name", "value"], [[name, "-0.5"] for name in AWKWARD])
+    cells = list(csv.reader(io.StringIO(table.csv())))[1:]
+    assert [row[0].removeprefix("'") for row in cells] == AWKWARD
+    assert not any(row[0][0] in "=+-@" for row in cells)
+    assert cells[0][1] == "-0.5"
+    assert r"&lt;b&gt;\|\*bold\*" in table.markdown()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+@pytest.mark.parametrize("document", ["t.tex", "paper.tex"])
+def test_latex_compiles_alone_and_inside_a_paper(tmp_path, document):
+    Table(
+        "t", AWKWARD[1], ["name", "value"], [[name, "0.1 ± 0.2 †"] for name in AWKWARD], AWKWARD[2], [(1, 0)]
+    ).write(tmp_path)
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\begin{document}\input{t}\typeout{went on}\end{document}"
+    )
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", document],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-1500:]
+    assert ("went on" in done.stdout) == (document == "paper.tex")

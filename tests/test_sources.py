@@ -1,0 +1,100 @@
+"""Downloads, from a server on loopback."""
+
+import hashlib
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from test_readers import zipped
+
+from labelmetric.datasets import sources
+from labelmetric.datasets.sources import Fetcher, RemoteFile, Unavailable
+from labelmetric.errors import InputError
+
+DATA = b"@relation real\n" * 50
+CHECKSUM = hashlib.sha256(DATA).hexdigest()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.requests.append(self.path)
+        replies = self.server.replies.get(self.path, [404])
+        reply = replies.pop(0) if len(replies) > 1 else replies[0]
+        if isinstance(reply, int):
+            return self.send_error(reply)
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(DATA if reply == "cut" else reply)))
+        self.end_headers()
+        self.wfile.write(DATA[:100] if reply == "cut" else reply)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(sources, "FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        running.requests, running.replies, running.url = [], {}, f"http://127.0.0.1:{running.server_port}"
+        running.file = RemoteFile(
+            "toy", "a.arff", CHECKSUM, f"{running.url}/pinned", f"{running.url}/archive"
+        )
+        threading.Thread(target=running.serve_forever, args=(0.01,)).start()
+        yield running
+        running.shutdown()
+
+
+def test_mirror_then_pinned_url_then_archive(server, tmp_path, capsys):
+    server.replies = {"/pinned": [b"other bytes"], "/archive": [zipped({"toy/A.arff": DATA, "b.arff": b""})]}
+    assert Fetcher(tmp_path, f"{server.url}/mirror/").fetch(server.file).read_bytes() == DATA
+    assert server.requests == ["/mirror/toy/a.arff", "/pinned", "/archive"]
+    assert "100%" in capsys.readouterr().err
+
+
+def test_passing_faults_are_retried(server, tmp_path):
+    server.replies = {"/pinned": [503, "cut", DATA]}
+    assert Fetcher(tmp_path).fetch(server.file).read_bytes() == DATA
+    assert server.requests == ["/pinned"] * 3
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [("cut", "cut off"), (b"wrong", "checksum"), (b"<!DOCTYPE html>", "HTML page"), (404, "HTTP 404")],
+)
+def test_a_failed_download_leaves_no_file(server, tmp_path, reply, cause):
+    server.replies = {"/pinned": [reply]}
+    with pytest.raises(Unavailable, match=cause):
+        Fetcher(tmp_path).fetch(server.file)
+    assert not [file for file in tmp_path.rglob("*") if file.is_file()]
+
+
+def test_a_dead_host_is_given_up_on(server, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        host, fetcher = f"127.0.0.1:{closed.getsockname()[1]}", Fetcher(tmp_path)
+        with pytest.raises(Unavailable, match="cannot be reached"):
+            fetcher.fetch(RemoteFile("toy", "a.arff", url=f"http://{host}/a"))
+    assert fetcher.unreachable == {host}
+
+
+def test_offline_uses_a_mirror_folder_and_asks_no_server(server, tmp_path):
+    fetcher = Fetcher(tmp_path / "data", str(tmp_path), offline=True)
+    with pytest.raises(Unavailable, match="downloads are off"):
+        fetcher.fetch(server.file)
+    (tmp_path / "toy").mkdir()
+    (tmp_path / "toy/a.arff").write_bytes(DATA)
+    assert fetcher.fetch(server.file).read_bytes() == DATA
+    assert not server.requests
+
+
+def test_a_file_in_place_is_verified_and_never_overwritten(server, tmp_path):
+    place = tmp_path / "toy/a.arff"
+    place.parent.mkdir()
+    place.write_bytes(DATA)
+    assert Fetcher(tmp_path).fetch(server.file) == place
+    place.write_bytes(b"mine")
+    with pytest.raises(InputError, match=r"a\.arff: has the SHA-256"):
+        Fetcher(tmp_path).fetch(server.file)
+    assert (place.read_bytes(), server.requests) == (b"mine", [])

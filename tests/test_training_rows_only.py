@@ -1,0 +1,120 @@
+"""Tuning, and the proof that no test row reaches it."""
+
+import numpy as np
+import pytest
+from helpers import toy
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.impute import SimpleImputer
+from sklearn.metrics import make_scorer
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
+
+import labelmetric as lm
+from labelmetric import storage
+from labelmetric.arrays import dense, label_matrix
+from labelmetric.pipeline.schema import Method
+from labelmetric.pipeline.steps import fit
+from labelmetric.tuning import Rows, tune
+
+
+def spec(name, **settings):
+    return {"name": name} | Method.model_validate({"class": f"labelmetric.{name}"} | settings).model_dump(
+        by_alias=True
+    )
+
+
+@pytest.mark.parametrize(
+    ("learner", "classifier"),
+    [
+        (spec("COMMU", tune={"alpha": [0.1, 0.9], "C": [1, 10]}), spec("MLkNN", votes=True)),
+        (spec("BiR", params={"n_hidden": 16, "patience": 2}), None),
+        (spec("LM"), None),
+        (spec("NJE", params={"n_epochs": 10, "n_estimators": 3}), None),
+        (spec("Original"), spec("KernelNeighbors")),
+        (spec("Original"), spec("TunedLogistic")),
+    ],
+    ids=lambda method: method and method["name"],
+)
+def test_altering_test_rows_changes_nothing_that_was_learned(tmp_path, learner, classifier):
+    X, Y = toy(120)
+    X[::7, 2] = np.nan
+    folds = np.arange(120) % 4
+    storage.write(tmp_path / "folds", "folds", {"fold_of_row": folds})
+    search = None if classifier and not classifier["votes"] else {"k": 10, "method": "exact"}
+
+    def run(X, Y):
+        storage.write(tmp_path / "data", "prepared data", {"X": X, "Y": label_matrix(Y)})
+        inputs = str(tmp_path / "data"), str(tmp_path / "folds")
+        preprocessing = {"scale": "standard", "max_features": 5}
+        fit.run(
+            tmp_path / "fit",
+            "toy",
+            *inputs,
+            [0],
+            preprocessing,
+            0,
+            learner,
+            classifier,
+            3 if learner["tune"] else None,
+            search,
+        )
+        return storage.read(tmp_path / "fit", "fits")[0]
+
+    before = run(X, Y)
+    # Every test label flips, and all but five test rows become outliers. Those five must fare as before.
+    Y[folds == 0] ^= 1
+    X[np.flatnonzero(folds == 0)[5:]] = 1000 * np.arange(6)
+    after = run(X, Y)
+    assert (after["params"], after["diagnostics"]) == (before["params"], before["diagnostics"])
+    for name in ("test_neighbors", "test_distances") if search else ("scores", "predicted"):
+        assert_array_equal(dense(after[name])[:5], dense(before[name])[:5])
+        assert not np.array_equal(dense(after[name])[5:], dense(before[name])[5:])
+    assert_array_equal(after.get("train_neighbors"), before.get("train_neighbors"))
+
+
+def test_tuning_picks_what_a_grid_search_picks():
+    X, Y = toy(90)
+    scorer = make_scorer(
+        lambda truth, scores: lm.evaluate(truth, scores, truth)["average_precision"],
+        response_method="predict",
+    )
+
+    class Scores(lm.KNN):
+        predict = lm.KNN.predict_proba
+
+    grid = {"commu__alpha": [0.1, 0.9], "scores__n_neighbors": [2, 9]}
+    peer = GridSearchCV(
+        make_pipeline(lm.COMMU(), Scores()), grid, scoring=scorer, cv=KFold(3, shuffle=True, random_state=4)
+    ).fit(X, Y)
+    choice = tune(
+        lm.COMMU(), lm.KNN(), {"alpha": [0.1, 0.9]}, {"n_neighbors": [2, 9]}, Rows(X, label_matrix(Y)), seed=4
+    )
+    assert [choice.learner["alpha"], choice.classifier["n_neighbors"]] == list(peer.best_params_.values())
+    assert choice.average_precision == pytest.approx(peer.best_score_)
+
+
+def test_a_candidate_that_falls_back_never_wins():
+    X, Y = toy(90)
+    useless = {"C": [1e-6, 10], "max_iter": [1]}
+    assert tune(lm.COMMU(), lm.KNN(), useless, {}, Rows(X, label_matrix(Y))).learner["C"] == 10
+
+
+@pytest.mark.parametrize(
+    ("scale", "peer"), [("standard", StandardScaler()), ("minmax", MinMaxScaler()), ("unit", Normalizer())]
+)
+def test_preprocessing_equals_scikit_learn(scale, peer):
+    X = toy()[0]
+    X[::5, 1], X[:, 3] = np.nan, 2
+    expected = make_pipeline(SimpleImputer(), peer).fit(X[:40]).transform(X[40:])
+    assert_allclose(lm.Preprocessor(scale).fit(X[:40]).transform(X[40:]), expected, atol=1e-12)
+
+
+def test_sparse_features_are_scaled_and_imputed_but_stay_sparse():
+    X = toy(100, 20, density=0.05)[0]
+    X[0, 0] = np.nan
+    found = lm.Preprocessor("standard").fit_transform(sparse.csr_array(X))
+    assert_allclose(
+        found.toarray(), make_pipeline(SimpleImputer(), StandardScaler(with_mean=False)).fit_transform(X)
+    )

@@ -1,0 +1,142 @@
+"""The real workflow, end to end."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from helpers import ROOT, YEAST, labelmetric, toy, write_config, write_csv
+
+import labelmetric as lm
+from labelmetric import storage
+
+
+def fits(folder):
+    return {file: file.stat().st_mtime_ns for file in folder.glob("results/store/fits/**/*.npz")}
+
+
+def test_commu_study_on_embedded_yeast_with_small_budgets(tmp_path):
+    learners = {
+        "commu": {"tune": {"alpha": [0.5], "theta": [0.5], "C": [1, 10]}},
+        "nje": {"skip_from_rows": 2000},
+        "bir": {"params": {"max_epochs": 2}},
+    }
+    study = {
+        "classifiers": ["mlknn"],
+        "extras": {"pca": None, "controls": {"learners": ["commu", "commu-untuned"]}},
+        "sweep": {"values": {"alpha": [0, 1], "C": None, "theta": None}},
+    }
+    write_config(tmp_path, run=["commu"], folds=3, learners=learners, studies={"commu": study})
+    log = labelmetric(tmp_path, "run", "--cores", "2").stderr
+    assert (
+        "genbase is unavailable: downloads are off; put genbase.arff and genbase.xml in data/genbase/" in log
+    )
+    assert "published cells match" in log
+
+    results = tmp_path / "results/commu"
+    scores, comparison = pd.read_csv(results / "scores.csv"), pd.read_csv(results / "comparison.csv")
+    assert not scores.duplicated(["dataset", "learner", "classifier", "fold", "measure"]).any()
+    assert scores.value.notna().equals(scores.status == "ok")
+    assert set(scores.status[scores.dataset != "yeast"]) == {"unavailable"}
+    assert set(scores.status[(scores.dataset == "yeast") & (scores.learner == "nje")]) == {"skipped"}
+    assert len(comparison) == 580
+    for number in range(2, 10):
+        assert {file.suffix for file in results.glob(f"tables/table{number}_*")} == {".md", ".csv", ".tex"}
+    for name in ("agreement", "gaps", "controls", "convergence", "sensitivity_alpha"):
+        assert {file.suffix for file in results.glob(f"figures/{name}.*")} == {".png", ".pdf"}
+    assert json.loads((tmp_path / "results/provenance.json").read_text())["config"]["folds"] == 3
+
+    # The stored neighbours give what the library gives on the stored folds.
+    data = lm.load(YEAST, -14)
+    test = storage.read(next(tmp_path.glob("results/store/folds/*.npz")), "folds")["fold_of_row"] == 1
+    model = lm.MLkNN().fit(data.X[~test], data.Y[~test])
+    expected = lm.evaluate(data.Y[test], model.predict_proba(data.X[test]), model.predict(data.X[test]))
+    found = scores.query("dataset == 'yeast' and learner == 'original' and fold == 1")
+    assert dict(zip(found.measure, found.value, strict=True)) == pytest.approx(expected)
+
+    assert "Nothing to be done" in labelmetric(tmp_path, "run").stderr
+    labelmetric(tmp_path, "run", "--report", "snakemake.html")
+    assert "table5_average_precision" in (tmp_path / "snakemake.html").read_text()
+
+
+def test_tutorial_then_an_edit_a_failure_and_going_back(tmp_path):
+    shutil.copytree(ROOT / "docs/tutorial", tmp_path, dirs_exist_ok=True)
+    subprocess.run([sys.executable, "make_tickets.py"], cwd=tmp_path, check=True)
+    assert "on tickets" in labelmetric(tmp_path, "run").stderr
+    assert "ML-kNN-relevance" in (tmp_path / "results/report.html").read_text()
+    scores, method = tmp_path / "results/mine/scores.csv", tmp_path / "relevance.py"
+    first_scores, first_fits, source = scores.read_text(), fits(tmp_path), method.read_text()
+
+    method.write_text(source.replace("X * self.weights_", "X * self.weights_ * np.nan"))
+    failed = labelmetric(tmp_path, "run", check=False)
+    assert failed.returncode != 0
+    assert (
+        "could not fit relevance+mlknn on tickets, folds 0-9: ValueError: Input X contains NaN"
+        in failed.stderr
+    )
+    assert "Traceback" not in failed.stderr
+    assert fits(tmp_path) == first_fits
+
+    method.write_text(source.replace("X * self.weights_", "X / self.weights_"))
+    labelmetric(tmp_path, "run")
+    assert [file.parent.name.split("_")[0] for file, _ in fits(tmp_path).items() - first_fits.items()] == [
+        "relevance"
+    ]
+    assert scores.read_text() != first_scores
+
+    # Snakemake's own records are not what keeps results current.
+    method.write_text(source)
+    shutil.rmtree(tmp_path / ".snakemake")
+    labelmetric(tmp_path, "run")
+    assert scores.read_text() == first_scores
+    assert len(fits(tmp_path)) == len(first_fits) + 1
+
+
+def test_third_party_methods_regression_and_awkward_names(tmp_path):
+    name = "=<script>a_b&$"
+    X, Y = toy(80)
+    X[::9, 0] = float("nan")
+    write_csv(tmp_path / "a.csv", X, Y)
+    study = {
+        "datasets": [name],
+        "pairs": [["pca", "knn"], ["original", "forest"]],
+        "extras": {"targets": {"datasets": ["real"], "pairs": [["original", "knn-regressor"]]}},
+    }
+    write_config(
+        tmp_path,
+        run=["mine"],
+        folds=2,
+        stratify=True,
+        studies={"mine": study},
+        datasets={
+            name: {"path": "a.csv"},
+            "real": {"path": "a.csv", "labels": ["f4", "f5"], "regression": True},
+        },
+        learners={"pca": {"class": "sklearn.decomposition.PCA", "tune": {"n_components": [1, 5]}}},
+        classifiers={
+            "forest": {"class": "sklearn.ensemble.RandomForestClassifier", "params": {"n_estimators": 5}}
+        },
+    )
+    labelmetric(tmp_path, "run")
+    scores = pd.read_csv(tmp_path / "results/mine/scores.csv")
+    assert (set(scores.status), set(scores.dataset)) == ({"ok"}, {f"'{name}", "real"})
+    assert set(scores.measure[scores.dataset == "real"]) == {"rrmse"}
+    assert set(pd.read_csv(tmp_path / "results/mine/fits.csv").query("learner == 'pca'").params) == {
+        '{"n_components": 5}'
+    }
+    assert "<script>" not in (tmp_path / "results/report.html").read_text()
+
+
+def test_compare_goes_from_a_file_to_a_report(tmp_path):
+    write_csv(tmp_path / "a.csv", *toy(80))
+    labelmetric(tmp_path, "compare", "a.csv", "--folds", "2", "--learners", "original")
+    assert "Recommended" in (tmp_path / "results/compare/tables/average_precision.md").read_text()
+
+
+def test_a_misspelt_key_stops_the_run_with_one_sentence(tmp_path):
+    done = labelmetric(tmp_path, "run", "--config", "onyl=[yeast]", check=False)
+    assert done.returncode != 0
+    assert "labelmetric: config: unknown key 'onyl'; did you mean 'only'?" in done.stderr
+    assert "Traceback" not in done.stderr

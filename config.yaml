@@ -94,13 +94,13 @@ studies:
   images-cpu:
     title: BiRDNN on raw images, reduced for a CPU
     paper: bir-images
-    caveat: Reduced from the paper, with 32-pixel images, a narrow trunk and at most 20 epochs.
+    caveat: Reduced from the paper, with 32-pixel images, a narrow trunk and at most 30 epochs.
     datasets: [scene2000]
     pairs: [[original, miml], [original, attcnn], [birdnn, knn]]
     image_size: 32
     params:
-      attcnn: {channels: [16, 32, 64, 128], max_epochs: 20}
-      birdnn: {channels: [16, 32, 64, 128], max_epochs: 20}
+      attcnn: {channels: [16, 32, 64, 128], max_epochs: 30, batch_size: 32}
+      birdnn: {channels: [16, 32, 64, 128], max_epochs: 30, batch_size: 32}
 
   images-pretrained:
     title: BiR on a pretrained backbone

@@ -90,7 +90,8 @@ def test_categories_are_encoded_as_in_training(run, folder):
 def test_a_third_party_estimator_needs_trust(run, folder):
     (folder / "halving.py").write_text(
         "from sklearn.base import BaseEstimator\n"
-        "class Halve(BaseEstimator):\n    def fit(self, X, Y): return self\n    def transform(self, X): return X / 2\n"
+        "class Halve(BaseEstimator):\n    def fit(self, X, Y): "
+        "return self\n    def transform(self, X): return X / 2\n"
     )
     write_config(folder, learners={"halve": {"class": "halving.Halve"}})
     run("fit train.csv -o m --learner halve")

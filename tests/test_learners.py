@@ -14,8 +14,9 @@ from sklearn.utils.estimator_checks import check_estimator
 import labelmetric as lm
 from labelmetric.arrays import dense, label_matrix
 from labelmetric.learners import bir_network
+from labelmetric.learners.base import ZeroWeightsWarning
 from labelmetric.learners.bir import CollapseWarning
-from labelmetric.learners.commu import ZeroWeightsWarning, label_bases
+from labelmetric.learners.commu import label_bases
 from labelmetric.learners.commu_triplets import TripletMiner, TripletObjective
 from labelmetric.learners.lm import MarginObjective
 from labelmetric.learners.nje import jaccard_targets
@@ -82,10 +83,11 @@ def test_commu_candidates_equal_separate_fits():
         assert_array_equal(shared.components_, lm.COMMU(**params).fit(X, Y).components_)
 
 
-def test_commu_falls_back_to_the_original_distance_when_all_weights_vanish():
+@pytest.mark.parametrize("learner", [lm.COMMU, lm.LM])
+def test_a_zero_distance_falls_back_to_the_original(learner):
     X, Y = toy()
     with pytest.warns(ZeroWeightsWarning):
-        model = lm.COMMU(C=1e-6).fit(X, Y)
+        model = learner(C=1e-6).fit(X, Y)
     assert model.fell_back_
     assert_array_equal(model.transform(X), X)
 

@@ -86,7 +86,8 @@ def test_editing_a_learner_refits_only_those_that_import_it(own_files, module, e
         "from labelmetric.pipeline.config import *; from labelmetric.pipeline.plan import Plan; import sys\n"
         "jobs = Plan(parse_config(with_defaults()), False).jobs\n"
         "assert 'sklearn' not in sys.modules\n"
-        "print(*(f'{job.title.split()[1]} {output}' for output, job in jobs.items() if job.step == 'fit'), sep='\\n')"
+        "print(*(f'{job.title.split()[1]} {output}' for output, "
+        "job in jobs.items() if job.step == 'fit'), sep='\\n')"
     )
 
     def fits():

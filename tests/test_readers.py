@@ -27,7 +27,14 @@ ERRORS = {
     "truncated_row": "line 11: data row 3 has 2 of 4 values",
     "xml_unknown_label": "the label 'lz' is not a column",
 }
-ARFF = b"@relation 'r: -C -2'\n@attribute a real\n@attribute x {0,1}\n@attribute y {0,1}\n@data\n1.5,0,1\n2,1,0\n"
+ARFF = b"""@relation 'r: -C -2'
+@attribute a real
+@attribute x {0,1}
+@attribute y {0,1}
+@data
+1.5,0,1
+2,1,0
+"""
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)

@@ -47,7 +47,7 @@ def build_parser() -> Parser:
             sub.add_argument(
                 "--labels",
                 nargs="+",
-                help="the label columns, one column of tags, a Mulan XML file, or a count (negative: the last columns)",
+                help="label columns, one column of tags, a Mulan XML file, or a count (negative: the last)",
             )
         return sub
 

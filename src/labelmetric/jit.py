@@ -11,16 +11,17 @@ import numba
 def _compile(function: Callable[..., Any], fastmath: set[str] | bool) -> Callable[..., Any]:
     # numba would cache beside the source, but an install is never written to.
     # Its cache sees one file's edits only, so kernels that call each other share a file.
-    chosen = numba.config.CACHE_DIR
+    config: Any = numba.config
+    chosen = config.CACHE_DIR
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
-    numba.config.CACHE_DIR = chosen or str(user_cache / "labelmetric" / "numba")
-    options = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
+    config.CACHE_DIR = chosen or str(user_cache / "labelmetric" / "numba")
+    options: dict[str, Any] = {"nogil": True, "fastmath": fastmath, "error_model": "numpy"}
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable
         return numba.njit(**options)(function)
     finally:
-        numba.config.CACHE_DIR = chosen
+        config.CACHE_DIR = chosen
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -52,7 +52,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         sums = filled(X, np.zeros(X.shape[1])).sum(axis=0)
         self.fill_ = sums / np.maximum(X.shape[0] - n_missing, 1)
         self.kept_ = np.sort(np.argsort(-sums, kind="stable")[: self.max_features])
-        self.shift_, self.divisor_ = np.zeros(len(self.kept_)), np.ones(len(self.kept_))
+        self.shift_: Floats = np.zeros(len(self.kept_))
+        self.divisor_: Floats = np.ones(len(self.kept_))
         if self.scale in ("standard", "minmax"):
             X = filled(X, self.fill_)[:, self.kept_]
             low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()

@@ -20,7 +20,7 @@ ENOUGH_HELD_OUT = 1000  # rows; the remaining inner folds are then skipped
 
 
 class _Tuned(LabelClassifier):
-    """Picks the candidate of best held-out average precision, and learns the decision rule from its scores."""
+    """Picks the candidate of best held-out average precision, whose scores then set the decision rule."""
 
     random_state: Any
 
@@ -72,7 +72,7 @@ def _sigmoid(logits: Floats) -> Floats:
 def logistic_weights(
     X: Matrix, Y: Labels, C: float, start: Floats | None = None, tol: float = 1e-5
 ) -> Floats:
-    """One L2 logistic regression a label, as scikit-learn's, all in one L-BFGS run. Row 0 is the intercept."""
+    """One L2 logistic regression a label, all in one L-BFGS run. Row 0 is the intercept."""
     n_rows = X.shape[0]
     X, positives = X.astype(np.float32), Y.tocoo()
     mean = np.asarray(X.mean(axis=0), dtype=np.float32)

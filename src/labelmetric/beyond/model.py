@@ -109,7 +109,9 @@ class KernelNeighbors(LabelClassifier):
             return search(self.embedding_, unit_rows(regressed), self.n_neighbors_)
         found = search(self.embedding_, unit_rows(regressed), self.n_neighbors_ + 1)
         others = np.argsort(found.rows == own_rows[:, None], axis=1, kind="stable")[:, :-1]
-        return Neighbors(*(np.take_along_axis(array, others, axis=1) for array in found))
+        return Neighbors(
+            np.take_along_axis(found.rows, others, 1), np.take_along_axis(found.distances, others, 1)
+        )
 
     def _evidence(self, regressed: Floats, own_rows: Integers | None = None) -> list[Floats]:
         """Rows × labels arrays that the blend weighs."""

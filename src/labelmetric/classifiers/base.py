@@ -20,7 +20,7 @@ def weighted_sum(values: Matrix, rows: Integers, weights: Floats | None = None) 
 
 
 class LabelClassifier(ClassifierMixin, BaseEstimator):
-    """Takes a label matrix and predicts one. A vector of classes is one label a row, predicted by the top score."""
+    """Takes a label matrix and predicts one. Given a vector of classes, it predicts the top class."""
 
     def _fit_labels(self, X: Matrix, y: Any) -> Labels:
         Y, classes = validation.training_labels(X, y)

@@ -52,7 +52,8 @@ def main(options: Namespace) -> int:
     )
     if tuning_rows <= DEFAULT_NEIGHBORS:
         raise InputError(
-            f"{options.file}: its {shape[0]} rows leave {tuning_rows} for tuning, too few for k = {DEFAULT_NEIGHBORS} neighbours."
+            f"{options.file}: its {shape[0]} rows leave {tuning_rows} for tuning, "
+            f"too few for k = {DEFAULT_NEIGHBORS} neighbours."
         )
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "compare.json")

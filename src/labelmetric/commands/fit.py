@@ -69,6 +69,7 @@ def main(options: Namespace) -> int:
     chosen = ", ".join(f"{key} = {value}" for key, value in (for_learner | for_classifier).items())
     what = " with ".join(name for name in names if name != "original") + (f" ({chosen})" if chosen else "")
     print(
-        f"Wrote {options.output}: {what}, on {data.X.shape[0]} rows, {data.X.shape[1]} features and {len(data.label_names)} labels."
+        f"Wrote {options.output}: {what}, on {data.X.shape[0]} rows, "
+        f"{data.X.shape[1]} features and {len(data.label_names)} labels."
     )
     return 0

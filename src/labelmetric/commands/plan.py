@@ -43,7 +43,8 @@ def main(options: Namespace) -> int:
         max((job.megabytes for job in pending), default=0),
     )
     print(
-        f"\n{len(pending)} of {len(plan.jobs)} jobs to run: about {duration(seconds)} on one core, and up to {megabytes} MB each."
+        f"\n{len(pending)} of {len(plan.jobs)} jobs to run: "
+        f"about {duration(seconds)} on one core, and up to {megabytes} MB each."
     )
     for name, source in plan.sources.items():
         if source.unavailable:

@@ -1,4 +1,4 @@
-"""Unpacking gzip, bzip2, zip and rar. Members are read into memory, so no archive chooses a path to write to."""
+"""Unpacking gzip, bzip2, zip and rar. Members are read into memory, so that no archive writes a file."""
 
 import bz2
 import gzip

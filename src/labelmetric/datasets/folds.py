@@ -1,5 +1,7 @@
 """Assigning rows to folds. A row's number is the fold that tests it."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -20,13 +22,20 @@ def stratified_folds(Y: Labels, n_folds: int, seed: int) -> Integers:
     """Iterative stratification (Sechidis, Tsoumakas and Vlahavas, 2011)."""
     from skmultilearn.model_selection import IterativeStratification
 
+    class RarestFirst(IterativeStratification):
+        """Version 0.2.0 takes the labels in order of appearance, where the method takes the rarest first."""
+
+        def _prepare_stratification(self, y: Any) -> tuple[Any, ...]:
+            *before, rows_by_label, folds = super()._prepare_stratification(y)
+            return *before, dict(sorted(rows_by_label.items(), key=lambda item: len(item[1]))), folds
+
     order = np.random.default_rng(seed).permutation(Y.shape[0])
     folds = np.empty(Y.shape[0], dtype=np.int64)
     # Its `random_state` raises, and it breaks ties with NumPy's global generator.
     state = np.random.get_state()
     np.random.seed(seed)
     try:
-        splits = IterativeStratification(n_folds, order=1).split(order, sparse.csr_matrix(Y[order]))
+        splits = RarestFirst(n_folds, order=1).split(order, sparse.csr_matrix(Y[order]))
         for fold, (_, test) in enumerate(splits):
             folds[order[test]] = fold
     finally:

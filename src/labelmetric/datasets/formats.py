@@ -84,6 +84,7 @@ def _data_member(path: Path, names: list[str]) -> str:
         options = [name for name in options if files[name].stem == path.stem.lower()] or options
     if len(options) != 1:
         raise InputError(
-            f"{path}: must hold one data file, but holds {listing(options) or 'none'}; unpack it and name one."
+            f"{path}: must hold one data file, "
+            f"but holds {listing(options) or 'none'}; unpack it and name one."
         )
     return options[0]

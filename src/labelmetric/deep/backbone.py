@@ -20,7 +20,7 @@ BATCH = 32
 
 
 def backbone_features(pixels: Any, name: str, offline: bool) -> Floats:
-    """Rows of length 1 for images × height × width × RGB bytes. `name` is on huggingface.co, or is a folder."""
+    """Rows of length 1 for images × height × width × RGB bytes. `name` is a hub model or a folder."""
     try:
         model = AutoModel.from_pretrained(name, local_files_only=offline, use_safetensors=True)
         settings = json.loads(

@@ -30,7 +30,7 @@ class _ImageModel(BaseEstimator):
     ----------
     channels, n_hidden, dropout : the trunk. The paper does not give the hidden width.
     learning_rate, batch_size, max_epochs : settings of Adam.
-    validation_fraction, patience : the share of rows that choose the epoch, and how long to wait for a better one.
+    validation_fraction, patience : share of rows that choose the epoch; epochs to wait for a better one.
     n_components, margin_weight, n_neighbors : as in `BiR`; AttCNN ignores them.
     device : "auto" takes a GPU if there is one, with mixed precision under CUDA.
     checkpoint : a file that is written after each epoch, and resumed from if it exists.

@@ -5,6 +5,10 @@ from typing import Any
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 
+class ZeroWeightsWarning(UserWarning):
+    """The penalty removed the whole learned distance, and the learner fell back to the original one."""
+
+
 class Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A supervised transformer of dense or sparse rows. Users' learners need not inherit from it."""
 

@@ -12,13 +12,9 @@ from sklearn.decomposition import PCA
 
 from labelmetric import validation
 from labelmetric.arrays import Floats, Labels, Matrix, dense
-from labelmetric.learners.base import Learner
+from labelmetric.learners.base import Learner, ZeroWeightsWarning
 from labelmetric.learners.commu_triplets import TripletMiner, TripletObjective, Triplets
 from labelmetric.learners.fista import fista
-
-
-class ZeroWeightsWarning(UserWarning):
-    """COMMU removed every base, and fell back to the original distance."""
 
 
 def label_bases(X: Matrix, Y: Labels) -> Floats:
@@ -120,7 +116,7 @@ class COMMU(Learner):
         self.stop_on_increase = stop_on_increase
 
     def fit(self, X: Any, y: Any) -> Self:
-        vars(self).update(vars(next(self.fit_each(X, y, [{}]))))
+        self.__dict__.update(vars(next(self.fit_each(X, y, [{}]))))
         if self.fell_back_:
             warnings.warn(
                 "COMMU set every weight to zero, and falls back to the original distance.",

@@ -1,6 +1,7 @@
 """LM: a large-margin distance on regressed labels."""
 
 import logging
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import linalg, sparse
 from labelmetric import validation
 from labelmetric.arrays import Floats, Integers, Labels, Matrix, dense
 from labelmetric.jit import kernel
-from labelmetric.learners.base import Learner
+from labelmetric.learners.base import Learner, ZeroWeightsWarning
 from labelmetric.learners.fista import fista
 from labelmetric.neighbors.search import nearest
 from labelmetric.ridge import ridge_coefficients
@@ -29,7 +30,8 @@ class MarginObjective:
         self.hamming = np.column_stack([abs(Y - Y[column]).sum(axis=1) for column in neighbors.T])
         # Ŷ = left @ right, kept as two factors where that makes products with it cheaper.
         factored = sparse.issparse(X) or X.shape[1] < Y.shape[1]
-        self.left, self.right = (X, P) if factored else (X @ P, np.eye(Y.shape[1]))
+        self.left = X if factored else X @ P
+        self.right: Floats = P if factored else np.eye(Y.shape[1])
 
     def loss(self, point: Floats) -> float:
         slack, _ = self._slack(point)
@@ -106,6 +108,7 @@ class LM(Learner):
     Attributes
     ----------
     components_ : the embedding is X @ components_.T; its Gram matrix is PQPᵀ.
+    fell_back_ : whether Q was zero, so that `transform` returns the features unchanged.
     n_iter_, objective_path_ : steps taken, and the objective from step 0 on.
     """
 
@@ -139,15 +142,21 @@ class LM(Learner):
         ):
             log.info("LM step %d: objective %.6g", len(path), step.objective)
             path.append(step.objective)
-        if not step.point.any():
-            raise ValueError(
-                "LM learned a zero distance, as the features do not predict the labels; raise C."
+        self.fell_back_ = not step.point.any()
+        if self.fell_back_:
+            warnings.warn(
+                "LM learned a zero distance, and falls back to the original one.",
+                ZeroWeightsWarning,
+                stacklevel=2,
             )
         self.components_ = (P @ positive_factor(step.point)).T
         self.n_iter_ = len(path) - 1
         self.objective_path_ = np.array(path)
-        self._n_features_out = len(self.components_)
+        self._n_features_out = X.shape[1] if self.fell_back_ else len(self.components_)
         return self
 
-    def transform(self, X: Any) -> Floats:
-        return validation.query_features(self, X) @ self.components_.T
+    def transform(self, X: Any) -> Matrix:
+        features = validation.query_features(self, X)
+        if self.fell_back_:
+            return features if sparse.issparse(X) else dense(features)
+        return features @ self.components_.T

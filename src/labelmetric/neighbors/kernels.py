@@ -114,7 +114,7 @@ def select_dense(
             tile[own_rows[i] - first_row] = np.inf
         _group_minima(tile, minima)
         # The first sweep takes the k most promising rows; the second, any that could still beat them.
-        low, high = -np.inf, np.float64(_kth_smallest(minima, smallest))
+        low, high = -np.inf, _kth_smallest(minima, smallest)
         for _ in range(2):
             high = min(high, distances[i, -1] * scale - offsets[i])
             for position in _shortlist(tile, minima, low, high, found):
@@ -153,7 +153,7 @@ def select_sparse(
         if own_rows[i] >= 0:
             bounds[own_rows[i]] = np.inf
         _group_minima(bounds, minima)
-        low, high = -np.inf, np.float64(_kth_smallest(minima, smallest))
+        low, high = -np.inf, _kth_smallest(minima, smallest)
         for _ in range(2):
             high = min(high, distances[i, -1] * scale - offsets[i])
             for row in _shortlist(bounds, minima, low, high, found):

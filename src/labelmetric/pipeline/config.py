@@ -208,5 +208,6 @@ def _check_inputs(config: Config, place: str, part: Comparison) -> None:
         needed = {"pixels": ["torch"], "backbone": ["torch", "transformers"]}.get(form or "", [])
         if not all(map(find_spec, needed)):
             raise InputError(
-                f"config, {place}: images need the `deep` extra; in labelmetric's folder, run: pip install '.[deep]'"
+                f"config, {place}: images need the `deep` extra; "
+                "in labelmetric's folder, run: pip install '.[deep]'"
             )

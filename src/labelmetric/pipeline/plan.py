@@ -122,7 +122,7 @@ class Plan:
         is_tuned = bool(learner["tune"] or classifier["tune"])
         fitted_with = classifier if is_tuned or not keeps_neighbors else None
         k = max(classifier["params"].get("n_neighbors", 0), DEFAULT_NEIGHBORS)
-        args = self._experiment(dataset) | {
+        args: dict[str, Any] = self._experiment(dataset) | {
             "learner": learner,
             "classifier": fitted_with,
             "inner_folds": config.inner_folds if is_tuned else None,
@@ -167,7 +167,7 @@ class Plan:
             fits = self._fits(study, dataset, learner, classifier)
             pairs.append({"learner": pair[0], "classifier": classifier, "fits": fits})
             inputs |= dict.fromkeys(fits)
-        args = {"dataset": dataset, **self.data[dataset], "pairs": pairs}
+        args: dict[str, Any] = {"dataset": dataset, **self.data[dataset], "pairs": pairs}
         args |= {
             "convention": study.convention or self.config.convention,
             "with_alternatives": bool(study.paper),
@@ -183,7 +183,8 @@ class Plan:
         if not study.sweep:
             return []
         methods = [self._methods(study, *pair) for pair in study.pairs if pair[0] == study.sweep.learner]
-        learner, classifiers = methods[0][0] | {"tune": {}}, [classifier for _, classifier in methods]
+        learner: dict[str, Any] = methods[0][0] | {"tune": {}}
+        classifiers = [classifier for _, classifier in methods]
         n_fits = self.config.folds * len(classifiers) * sum(map(len, study.sweep.values.values()))
         outputs = []
         for dataset in filter(self.data.__contains__, study.sweep.datasets):

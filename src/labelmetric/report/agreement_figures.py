@@ -76,5 +76,8 @@ def heat_map(results: Results, comparison: pd.DataFrame) -> Picture:
         axes.set_yticks(range(len(datasets)), datasets)
         axes.set_title(describe(measure).title)
     figure.colorbar(image, ax=grid, label="gap, in tolerances", extend="both", pad=0.01)
-    caption = "The gap to the published mean: + is better, − is worse, unmarked cells match, and grey ones are suspect or not run."
+    caption = (
+        "The gap to the published mean: + is better, − is worse, "
+        "unmarked cells match, and grey ones are suspect or not run."
+    )
     return Picture("gaps", caption, figure)

@@ -73,7 +73,10 @@ def verdict_counts(cells: pd.DataFrame) -> dict[str, int]:
 def summary_line(name: str, comparison: pd.DataFrame) -> str:
     counts = verdict_counts(comparison[comparison.note == ""])
     ran = sum(counts.values()) - counts["not_run"]
-    line = f"{name}: {counts['match']} of {ran} published cells match, {counts['better']} are better and {counts['worse']} worse"
+    line = (
+        f"{name}: {counts['match']} of {ran} published cells match, "
+        f"{counts['better']} are better and {counts['worse']} worse"
+    )
     suspect = int((comparison.note != "").sum())
     return f"{line}; {counts['not_run']} were not run" + (
         f", and {suspect} suspect ones count apart." if suspect else "."

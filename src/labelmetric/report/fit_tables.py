@@ -17,8 +17,8 @@ def time_table(results: Results) -> Table:
     name, title = numbered(9 if quoted else None, "time", "Training time in seconds")
     note = "Ours is the sum over all folds of tuning, fitting and the neighbour search."
     note += (
-        " The paper's hardware differs, it searches a larger grid, and it does not say what its seconds cover."
-        * bool(quoted)
+        " The paper's hardware differs, it searches a larger grid, "
+        "and it does not say what its seconds cover." * bool(quoted)
     )
     table = Table(
         name, title, ["Data set", "Source", *map(layout.title, part.columns())], note=note, text_columns=2
@@ -47,7 +47,8 @@ def parameter_table(results: Results) -> Table:
         "Recall",
     ]
     note = (
-        "Steps and weights are medians over the folds. COMMU falls back to the original distance when every weight is zero. "
+        "Steps and weights are medians over the folds. "
+        "A learner falls back to the original distance when its own is zero. "
         "Recall is that of the approximate search. fits.csv has every fold."
     )
     table = Table("parameters", "Chosen parameters and solver behaviour", header, note=note, text_columns=3)

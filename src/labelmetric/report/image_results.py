@@ -25,7 +25,8 @@ def accuracy_table(results: Results) -> Table:
     }
     name, title = numbered(4 if quoted else None, "images", f"Accuracy on images, study '{layout.name}'")
     note = (
-        "Mean ± standard deviation over the folds. Average precision is the ranking measure. Precision is TP/(TP + FP), "
+        "Mean ± standard deviation over the folds. "
+        "Average precision is the ranking measure. Precision is TP/(TP + FP), "
         "which is how the paper's text explains its row of that name."
     )
     table = Table(
@@ -57,7 +58,8 @@ def neighbor_pictures(results: Results, gallery: dict[str, Any], suffix: str) ->
     def named(labels: Any) -> str:
         return " + ".join(compress(gallery["label_names"], labels)) or "no label"
 
-    strips, grid = panels(*gallery["images"].shape[:2], 1.55, 1.45)
+    n_queries, n_shown = gallery["images"].shape[:2]
+    strips, grid = panels(n_queries, n_shown, 1.55, 1.45)
     for row, images, labels in zip(grid, gallery["images"], gallery["image_labels"], strict=True):
         for at, axes in enumerate(row):
             axes.imshow(images[at])

@@ -138,7 +138,10 @@ def rank_table(results: Results, found: list[GroupRanking]) -> Table:
     layout, part = results.layout, results.layout.main
     pairs = [pair for pair in part.columns() if any(pair in group.pairs for group in found)]
     titles = list(dict.fromkeys(layout.short_title(pair, part) for pair in pairs))
-    note = "Rank 1 is best. Only data sets on which all these methods ran count. CD is Nemenyi's critical difference."
+    note = (
+        "Rank 1 is best. Only data sets on which all these methods ran count. "
+        "CD is Nemenyi's critical difference."
+    )
     table = Table(
         "ranks", "Mean ranks and Friedman's test", ["Measure", *titles, "Data sets", "p", "CD"], note=note
     )
@@ -167,7 +170,10 @@ def first_place_table(results: Results) -> Table:
         values = results.values(dataset, (learner, classifier), measure)
         return round(float(values.mean()), 3) if len(values) else None
 
-    note = "A case is a data set and one of the five measures. Means are rounded to three decimals, and equals share the better rank."
+    note = (
+        "A case is a data set and one of the five measures. "
+        "Means are rounded to three decimals, and equals share the better rank."
+    )
     table = Table(
         "first_places",
         "How often COMMU ranks first among the paper's four learners",

@@ -1,6 +1,6 @@
 """A study's results, and how they are to be shown."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -51,10 +51,12 @@ class Layout:
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Layout":
         def part(values: dict[str, Any]) -> Part:
-            return Part(**values | {"pairs": [tuple(pair) for pair in values["pairs"]]})
+            return Part(**values)._replace(
+                pairs=[(learner, classifier) for learner, classifier in values["pairs"]]
+            )
 
         extras = {name: part(values) for name, values in plain["extras"].items()}
-        return cls(**plain | {"main": part(plain["main"]), "extras": extras})
+        return replace(cls(**plain), main=part(plain["main"]), extras=extras)
 
     def title(self, pair: Pair, part: Part | None = None) -> str:
         """kNN-COMMU, as the papers write it. Among listed pairs, the original distance goes unsaid."""

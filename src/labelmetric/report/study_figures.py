@@ -58,7 +58,8 @@ def sensitivity(results: Results, parameter: str) -> Picture:
     for axes in grid[-1]:
         axes.set_xlabel(parameter)
     caption = (
-        f"Average precision as {parameter} varies and the other parameters keep their defaults. The band is one standard "
+        f"Average precision as {parameter} varies and the other parameters keep "
+        "their defaults. The band is one standard "
         "deviation over the folds. A cross marks a fall back to the original distance in some fold."
     )
     return Picture(f"sensitivity_{''.join(filter(str.isalnum, parameter))}", caption, figure)
@@ -133,7 +134,10 @@ def critical_differences(results: Results, found: list[GroupRanking]) -> Picture
         axes.xaxis.tick_top()
         axes.spines[["left", "bottom"]].set_visible(False)
         axes.spines["top"].set_visible(True)
-    caption = "Mean ranks, best on the left. Methods joined by a bar do not differ by Nemenyi's test at 0.05; p is Friedman's."
+    caption = (
+        "Mean ranks, best on the left. "
+        "Methods joined by a bar do not differ by Nemenyi's test at 0.05; p is Friedman's."
+    )
     return Picture("critical_difference", caption, figure)
 
 

@@ -133,7 +133,7 @@ def as_latex(text: str) -> str:
     """ASCII that pdflatex takes with no package. A character beyond its fonts is shown by its code point."""
 
     def spelled(character: str) -> str:
-        base, *marks = unicodedata.normalize("NFD", character)
+        base, *marks = list(unicodedata.normalize("NFD", character))
         if character in LATEX or " " <= character <= "~":
             return LATEX.get(character, character)
         if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in LATEX_ACCENTS:

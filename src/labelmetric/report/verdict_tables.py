@@ -21,7 +21,10 @@ def verdict_table(results: Results, comparison: pd.DataFrame) -> Table:
         "Worse",
         "Not run",
     ]
-    note = f"Under each measure: cells that match, of those that ran. {VERDICT_RULE} Suspect cells look misprinted."
+    note = (
+        "Under each measure: cells that match, of those that ran. "
+        f"{VERDICT_RULE} Suspect cells look misprinted."
+    )
     if layout.paper == "commu":
         note += (
             " The kNN vote was inferred from the kNN-Original column, so that row is no independent evidence."
@@ -101,5 +104,8 @@ def best_published_table(results: Results) -> Table:
             row.append(f"{values.mean():.3f} / {best:.3f}")
             n_cases += 1
         table.rows += [row] if any(row[1:]) else []
-    table.title = f"{layout.title(pair)} equals or beats the best published cell in {len(table.bold)} of {n_cases} cases"
+    table.title = (
+        f"{layout.title(pair)} equals or beats the best published cell in "
+        f"{len(table.bold)} of {n_cases} cases"
+    )
     return table

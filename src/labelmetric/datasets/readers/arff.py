@@ -23,7 +23,8 @@ def read_arff(source: str, text: str) -> Table:
     lines = numbered_lines(source, text)
     columns, label_count = _read_header(source, lines)
     converters = [_converter(column) for column in columns]
-    rows, numbers = SparseRows(), []
+    rows = SparseRows()
+    numbers: list[int] = []
     any_sparse = weighted = False
     for number, line in lines:
         line = line.strip()

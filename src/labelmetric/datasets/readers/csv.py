@@ -85,16 +85,16 @@ def _typed(
             fault = words[0], "is not a number, unlike the rest of the column"
         elif all(DATE.fullmatch(cell) for cell in present):
             column = column._replace(unusable="a date")
-        elif (
-            len(present) > MOST_CATEGORIES
-            or (len(present) > 2 and is_unique)
-            or len(present) > max(20, len(cells) / 2)
-        ):
+        elif _is_free_text(len(column.categories or ()), len(cells)):
             column = column._replace(unusable="an id or free text")
     if fault:
         place = f"{source}, line {grid.lines[cells.index(fault[0])]}"
         column = column._replace(fault=f"{place}: {excerpt(fault[0])} in column {excerpt(name)} {fault[1]}.")
     return column, values
+
+
+def _is_free_text(n_categories: int, n_rows: int) -> bool:
+    return 2 < n_categories == n_rows or n_categories > min(max(20, n_rows / 2), MOST_CATEGORIES)
 
 
 def _numbers(
@@ -131,7 +131,7 @@ def _numbers(
 
 
 def _categorical(name: str, cells: tuple[str, ...]) -> tuple[Column, Floats]:
-    """Spellings that differ in letter case are one category. A blank is kept as one, for labels marked by x."""
+    """Spellings that differ in letter case are one category. Beside x marks, a blank is one too."""
     spellings: dict[str, str] = {}
     for cell in sorted(set(cells)):
         if not is_missing(cell) or cell.casefold() == "none":
@@ -177,7 +177,8 @@ def _split_tags(table: Table, at: int, cells: tuple[str, ...]) -> None:
     for row, cell in enumerate(cells):
         if cell and is_missing(cell) and cell.casefold() not in ("none", "-"):
             raise InputError(
-                f"{table.place(row)}: the tags are missing ({excerpt(cell)}); leave the cell empty for no tag."
+                f"{table.place(row)}: the tags are missing ({excerpt(cell)}); "
+                "leave the cell empty for no tag."
             )
         listed = cell[1:-1] if cell[:1] + cell[-1:] in ("[]", "{}") else cell
         words = re.split(f"[{separators}]", listed) if separators else [listed]

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
@@ -111,10 +112,8 @@ def _rows(source: str, text: str, delimiter: str) -> Iterator[Row]:
 def _regularity(source: str, text: str, delimiter: str) -> tuple[int, int]:
     """How many rows share one width above 1, and that width."""
     sample: list[list[str]] = []
-    try:
+    with suppress(InputError):  # it is raised again if this delimiter wins
         sample.extend(cells for _, cells in islice(_rows(source, text, delimiter), SAMPLE_ROWS))
-    except InputError:
-        pass  # it is raised again if this delimiter wins
     widths = Counter(len(cells) for cells in sample if len(cells) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 

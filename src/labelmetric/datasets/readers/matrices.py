@@ -36,7 +36,7 @@ def read_npz(source: str, content: bytes) -> Table:
             }
         for name in [name.removesuffix("_indptr") for name in variables if name.endswith("_indptr")]:
             *parts, shape = (variables.pop(f"{name}_{part}") for part in SPARSE_PARTS)
-            limits.check_shape(source, *map(int, shape))
+            limits.check_shape(source, int(shape[0]), int(shape[1]))
             variables[name] = sparse.csr_array(tuple(parts), shape=tuple(shape))
             variables[name].check_format(full_check=True)
     except InputError:
@@ -60,9 +60,8 @@ def _npy(source: str, archive: zipfile.ZipFile, name: str) -> Any:
 def _table(source: str, variables: dict[str, Any]) -> Table:
     feature_name, label_name = _named(variables, FEATURE_NAMES), _named(variables, LABEL_NAMES)
     if feature_name is None:
-        raise InputError(
-            f"{source}: needs features named {' or '.join(FEATURE_NAMES[:3])}, but holds {listing(variables) or 'nothing'}."
-        )
+        found = listing(variables) or "nothing"
+        raise InputError(f"{source}: needs features named X, data or features, but holds {found}.")
     X = _matrix(source, feature_name, variables)
     names = _names(source, variables, "feature_names", X.shape[1])
     table = Table(source, [Column(name) for name in names] if names else numbered_columns(X.shape[1]), X)

@@ -1,6 +1,7 @@
 """LIBSVM's multi-label text, and the XC repository's, which adds a line with the shape."""
 
 import re
+from itertools import pairwise
 
 from scipy import sparse
 
@@ -66,10 +67,7 @@ def _add_row(body: str, features: SparseRows, labels: SparseRows) -> None:
     words = body.split()
     n_label_words = next((at for at, word in enumerate(words) if ":" in word), len(words))
     listed = ",".join(words[:n_label_words])
-    if any(
-        not a.endswith(",") and not b.startswith(",")
-        for a, b in zip(words, words[1:n_label_words], strict=False)
-    ):
+    if any(not a.endswith(",") and not b.startswith(",") for a, b in pairwise(words[:n_label_words])):
         raise ValueError(f"expected labels between commas and then index:value, but found {excerpt(body)}")
     relevant = [word for word in listed.split(",") if word]
     if wrong := [word for word in relevant if not NUMBER.fullmatch(word)]:

@@ -106,9 +106,10 @@ class Scorer:
             test,
             convention,
         )
-        self.scores, self.predicted = (
-            (record["scores"], record.get("predicted")) if "scores" in record else self._vote({})
-        )
+        if "scores" in record:
+            self.scores, self.predicted = record["scores"], record.get("predicted")
+        else:
+            self.scores, self.predicted = self._vote({})
 
     def measures(self) -> dict[str, float]:
         if not sparse.issparse(self.test):

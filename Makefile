@@ -1,0 +1,41 @@
+PYTHON ?= python3
+CORES ?= 8
+BIN := .venv/bin
+
+.PHONY: run test setup setup-deep lint bench test-install test-slurm
+
+run: setup  ## the main job; ARGS go to Snakemake
+	$(BIN)/snakemake --cores $(CORES) $(ARGS)
+
+test: setup
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml envs/requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement envs/requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@
+
+setup-deep: setup  ## adds PyTorch, for the image studies
+	$(BIN)/pip install --quiet --requirement envs/requirements-deep.txt
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+
+# scikit-multilearn-ng has the module name of scikit-multilearn, so it gets a folder of its own.
+bench: setup  ## ARGS name the benchmarks; all by default
+	test -d .venv/peers || $(BIN)/pip install --quiet --no-deps --target .venv/peers scikit-multilearn-ng==0.0.8
+	$(BIN)/python -m benchmarks $(ARGS)
+
+test-install: setup  ## from a wheel and from git, in an empty folder
+	$(BIN)/pytest tests/system/check_install.py
+
+test-slurm: setup  ## on a one-node SLURM that it starts and stops; needs root
+	tests/system/with-slurm.sh $(BIN)/pytest tests/system/check_slurm.py

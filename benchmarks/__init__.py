@@ -1,0 +1,1 @@
+"""Each figure is a ratio to a peer, measured side by side. docs/performance.md has the results."""

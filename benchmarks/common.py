@@ -1,0 +1,50 @@
+"""Real data, and the two measurements."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from labelmetric.arrays import with_storage
+from labelmetric.datasets.folds import random_folds
+from labelmetric.datasets.loading import read_dataset
+from labelmetric.datasets.sources import Fetcher, RemoteFile
+from labelmetric.pipeline.availability import find_sources
+from labelmetric.pipeline.config import parse_config, with_defaults
+from labelmetric.tuning import Rows
+
+
+def first_fold(name: str) -> tuple[Rows, Rows]:
+    """Nine tenths and one tenth of a catalogue set."""
+    config = parse_config(with_defaults({"strict": True}))
+    fetcher = Fetcher(Path("data"), config.mirror, config.offline)
+    paths = [fetcher.fetch(RemoteFile(**file)) for file in find_sources(config, [name], True)[name].remote]
+    data = read_dataset(paths[0])
+    rows, is_test = Rows(with_storage(data.X), data.targets), random_folds(data.X.shape[0], 10, 0) == 0
+    return rows.take(~is_test), rows.take(is_test)
+
+
+def timed(work: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
+    """The least CPU seconds of some runs, so that compiling does not count, and the result."""
+    seconds = []
+    for _ in range(repeats):
+        started = time.process_time()
+        result = work()
+        seconds.append(time.process_time() - started)
+    return min(seconds), result
+
+
+def peak_megabytes(work: Callable[[], Any]) -> float:
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def report(work: str, ours: float, peer: str, theirs: float, unit: str = "s") -> None:
+    print(
+        f"{work}: {ours:.3g} {unit}; {peer}: {theirs:.3g} {unit}; peer / ours = {theirs / ours:.2f}",
+        flush=True,
+    )

@@ -53,7 +53,8 @@ def measure(model: Any, Y: Labels, n_features: int, per_row: int, n_queries: int
     else:
         model.predict(X[:n_queries])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"fit {fitted - started:.1f} s, {n_queries} queries {time.process_time() - fitted:.1f} s, peak {peak:.0f} MB"
+    searched = time.process_time() - fitted
+    return f"fit {fitted - started:.1f} s, {n_queries} queries {searched:.1f} s, peak {peak:.0f} MB"
 
 
 def show(model: Any, Y: Labels, *sizes: int) -> None:

@@ -79,6 +79,13 @@ def test_models_of_format_1_still_predict(model):
     assert_allclose(lm.load_model(model).scores(np.array(expected["X"])), expected[model.stem], atol=1e-4)
 
 
+def test_results_of_format_1_still_open():
+    folder = ROOT / "tests/fixtures/format-1"
+    assert storage.read(folder / "prepared.npz", "prepared data")["Y"].shape == (40, 3)
+    assert np.bincount(storage.read(folder / "folds.npz", "folds")["fold_of_row"]).tolist() == [20, 20]
+    assert storage.read(folder / "fits.npz", "fits")[1]["test_neighbors"].shape == (20, 10)
+
+
 def test_categories_are_encoded_as_in_training(run, folder):
     colors = np.array(["red", "green", "7"])[np.arange(30) % 3]
     pd.DataFrame({"color": colors, "tags": np.char.add("=", colors)}).to_csv("colors.csv", index=False)

@@ -29,6 +29,10 @@ SAME = {
     "id column": "".join(
         f"{100 + at if at else 'Ticket ID'},{line}\n" for at, line in enumerate(CLEAN.splitlines())
     ),
+    "currency": CLEAN.replace("1.5", "$1.5").replace("2.25", "$2.25").replace("-3", "-$3"),
+    "unit": CLEAN.replace(",30", ",30 yr").replace(",41", ",41 yr").replace(",52", ",52yr"),
+    "totals": CLEAN + "Total,123,2,2\n",
+    "full-width digits": CLEAN.replace("30", "\uff13\uff10"),
     "old mac": CLEAN.replace("\n", "\r"),
     "unicode minus": CLEAN.replace("-", "−"),
     "true": flags("TRUE", "FALSE"),
@@ -73,6 +77,15 @@ def test_one_column_of_tags(tmp_path, cells):
     assert (data.label_names, data.Y.tolist()) == (["a", "b"], [[1, 1], [0, 0], [0, 1]])
 
 
+def test_a_comma_inside_a_tag_stays_when_semicolons_separate(tmp_path):
+    data = load(tmp_path, 'size,tags\n1,"food, drink;caf\u00e9"\n2,Cafe\u0301.\n', "tags")
+    assert (data.label_names, data.Y.tolist()) == (["café", "food, drink"], [[1, 1], [1, 0]])
+
+
+def test_a_label_that_no_x_marks_never_occurs(tmp_path):
+    assert load(tmp_path, "a,billing,outage\n1,x,\n2,,\n").Y.tolist() == [[1, 0], [0, 0]]
+
+
 def test_categories_text_and_missing_features(tmp_path):
     rows = ["red,first note,1", "Green,second,NA", "blue,third,", "green,fourth,4"]
     data = load(tmp_path, "color,note,size,billing,outage\n" + "".join(f"{row},1,0\n" for row in rows))
@@ -102,6 +115,10 @@ def test_thousands_are_read_where_the_file_shows_its_decimal_mark(tmp_path):
         ("a;billing;outage\n1,234;1;0\n", "line 2: '1,234' in column 'a' could be 1234 or 1.234"),
         (CLEAN.replace("age,b", "größe,b"), "line 1: two columns are named"),
         (CLEAN.replace("billing", "biling"), "did you mean 'biling'"),
+        (
+            HEADER + "".join(f"\n{at} kg,1,1,0" for at in range(8)) + "\n5 g,1,1,0",
+            "line 10: .* mixes the units",
+        ),
         (BODY, "line 1: has only numbers"),
         (HEADER, "no rows"),
     ],

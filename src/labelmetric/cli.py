@@ -1,6 +1,7 @@
 """The command line. Each command's work is in `labelmetric.commands`, imported only when it runs."""
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -151,6 +152,8 @@ def build_parser() -> Parser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # users' names need not fit the locale
     parser = build_parser()
     options, rest = parser.parse_known_args(arguments)
     if options.command == "run":

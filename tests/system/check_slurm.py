@@ -1,5 +1,6 @@
 """The workflow on a real SLURM. `make test-slurm` starts one and runs this."""
 
+import re
 import subprocess
 import sys
 import time
@@ -26,7 +27,7 @@ class Stalls(StandardScaler):
     def fit(self, X, y=None):
         if "SLURM_JOB_ID" in os.environ:
             with open("attempts", "a") as attempts:
-                print(os.environ["SLURM_JOB_ID"], os.environ["SLURM_MEM_PER_NODE"], file=attempts)
+                print(os.environ["SLURM_JOB_ID"], file=attempts)
             if len(Path("attempts").read_text().splitlines()) == 1:
                 time.sleep(600)
         return super().fit(X)
@@ -44,6 +45,11 @@ def project(folder, *learners):
     study = {"datasets": ["yeast"], "learners": learners, "classifiers": ["mlknn"]}
     write_config(folder, run=["mine"], folds=3, learners=own, studies={"mine": study})
     return folder
+
+
+def requested_megabytes(job):
+    about = subprocess.check_output(["scontrol", "show", "job", job], text=True)
+    return int(re.search(r"MinMemoryNode=(\d+)M", about)[1])
 
 
 def test_a_cancelled_job_is_retried_with_more_memory_and_the_scores_equal_the_local_ones(tmp_path):
@@ -65,11 +71,8 @@ def test_a_cancelled_job_is_retried_with_more_memory_and_the_scores_equal_the_lo
     finally:
         run.kill()
 
-    (first_job, first_memory), (second_job, second_memory) = map(
-        str.split, attempts.read_text().splitlines()[:2]
-    )
-    assert first_job != second_job
-    assert int(second_memory) == 2 * int(first_memory)
+    first, second = map(requested_megabytes, attempts.read_text().split()[:2])
+    assert second == 2 * first
     assert "localrule download" in log.read_text()
     scores = [pd.read_csv(folder / "results/mine/scores.csv") for folder in (local, cluster)]
     pd.testing.assert_frame_equal(*scores, check_exact=True)

@@ -8,7 +8,7 @@ from scipy import sparse
 from labelmetric.arrays import Floats, Matrix
 from labelmetric.datasets import limits
 from labelmetric.datasets.dataset import Feature
-from labelmetric.datasets.readers.table import Column, Table, folded, truth
+from labelmetric.datasets.readers.table import Column, Table, folded, spelling_key, truth
 from labelmetric.errors import InputError, excerpt, listing, nearest_name
 
 
@@ -103,9 +103,9 @@ def _recoded(table: Table, feature: Feature, column: Column, values: Floats) -> 
     if feature.categories is None:
         lookup = [_number(word) for word in words]
     else:
-        known = {name.casefold(): code for code, name in enumerate(feature.categories)}
+        known = {spelling_key(name): code for code, name in enumerate(feature.categories)}
         known |= {name: code for code, name in enumerate(feature.categories)}
-        lookup = [known.get(word, known.get(word.casefold())) for word in words]
+        lookup = [known.get(word, known.get(spelling_key(word))) for word in words]
     result = np.full(len(values), np.nan)
     result[present] = np.array([np.nan if code is None else code for code in lookup], dtype=np.float64)[codes]
     if (unknown := np.flatnonzero(present & np.isnan(result))).size:

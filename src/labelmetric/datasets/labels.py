@@ -31,6 +31,7 @@ def label_columns(table: Table, positions: Sequence[int]) -> Labels:
     values = table.values[:, positions]
     values = values.tocsc() if sparse.issparse(values) else values
     columns = []
+    blank_means_no = any("" in (table.columns[position].categories or ()) for position in positions)
     for at, position in enumerate(positions):
         column, cells = table.columns[position], column_values(values, at)
         if column.categories is None and column.unusable in ("a string", "a date"):
@@ -39,6 +40,8 @@ def label_columns(table: Table, positions: Sequence[int]) -> Labels:
             )
         if column.categories is not None:
             cells = _meanings(table, column.name, column.categories, cells)
+        elif column.unusable == "empty" and blank_means_no:  # the others are marked by x
+            cells = np.zeros(len(cells))
         columns.append(sparse.csc_array(cells[:, None]))
     return checked_labels(table, sparse.hstack(columns, format="csc"), names)
 

@@ -5,13 +5,12 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from labelmetric.arrays import Floats
 from labelmetric.datasets.readers.delimited import Grid, read_grid
-from labelmetric.datasets.readers.numbers import decimal_marks, is_missing, parse_number
-from labelmetric.datasets.readers.rows import SparseRows
-from labelmetric.datasets.readers.table import Column, Table, folded, truth
+from labelmetric.datasets.readers.numbers import decimal_marks, is_missing, parse_number, split_unit
+from labelmetric.datasets.readers.table import Column, Table, folded, spelling_key, truth
+from labelmetric.datasets.readers.tags import split_tags
 from labelmetric.errors import InputError, excerpt, listing
 
 TAG_COLUMN_NAMES = ("tags", "labels", "tag", "label", "categories", "classes", "topics", "genres", "keywords")
@@ -27,11 +26,15 @@ def read_csv(
 ) -> Table:
     """Without `labels`, `find_labels` infers them where that is safe. Columns in `as_text` are categories."""
     grid = read_grid(source, text, labels if isinstance(labels, list) else ())
+    textual = set(map(folded, [*as_text, *(labels if isinstance(labels, list) else TAG_COLUMN_NAMES)]))
+    for at, name in enumerate(grid.names):
+        if folded(name) not in textual:
+            _strip_unit(source, grid, at)
     file_marks = decimal_marks(cell for cells in grid.columns for cell in set(cells[:1000]))
-    textual = set(map(folded, as_text))
+    categorical = set(map(folded, as_text))
     typed = [
         _categorical(name, cells)
-        if folded(name) in textual
+        if folded(name) in categorical
         else _typed(source, grid, name, cells, file_marks)
         for name, cells in zip(grid.names, grid.columns, strict=True)
     ]
@@ -52,9 +55,28 @@ def read_csv(
                 and not _is_flag(column, values[:, at])
                 and find_labels
             ):
-                _split_tags(table, at, grid.columns[at])
+                split_tags(table, at, grid.columns[at])
                 break
     return table
+
+
+def _strip_unit(source: str, grid: Grid, at: int) -> None:
+    """$5 or 5 kg is a number if the whole column has that unit. Under two units it would be misread."""
+    name, cells, parts = grid.names[at], grid.columns[at], {}
+    for cell in cells:
+        if cell not in parts and not is_missing(cell):
+            if not (found := split_unit(cell)):
+                return
+            parts[cell] = found
+    units = list(dict.fromkeys(unit for _, unit in parts.values()))
+    if len(units) == 1:
+        grid.columns[at] = tuple(parts[cell][0] if cell in parts else cell for cell in cells)
+        grid.notices.append(f"{source}: read column {excerpt(name)} as numbers in {excerpt(units[0])}.")
+    elif 1 < len(units) <= len(parts) / 4:  # more would be codes, such as 3a, 3b and 4c
+        row = next(row for row, cell in enumerate(cells) if cell in parts and parts[cell][1] != units[0])
+        raise InputError(
+            f"{source}, line {grid.lines[row]}: column {excerpt(name)} mixes the units {listing(units)}."
+        )
 
 
 def _typed(
@@ -135,11 +157,12 @@ def _categorical(name: str, cells: tuple[str, ...]) -> tuple[Column, Floats]:
     spellings: dict[str, str] = {}
     for cell in sorted(set(cells)):
         if not is_missing(cell) or cell.casefold() == "none":
-            spellings.setdefault(cell.casefold(), cell)
+            spellings.setdefault(spelling_key(cell), cell)
     if set(spellings) & {"x", "✓", "✔"} and len(spellings) == 1:
         spellings[""] = ""
     codes = {key: float(code) for code, key in enumerate(sorted(spellings))}
-    values = np.array([codes.get(cell.casefold(), math.nan) for cell in cells])
+    code_of = {cell: codes.get(spelling_key(cell), math.nan) for cell in set(cells)}
+    values = np.array([code_of[cell] for cell in cells])
     return Column(name, tuple(spellings[key] for key in codes)), values
 
 
@@ -164,42 +187,3 @@ def _inferred_labels(table: Table) -> list[str] | None:
         if re.fullmatch("f+LL+|LL+f+", pattern)
         else None
     )
-
-
-def _split_tags(table: Table, at: int, cells: tuple[str, ...]) -> None:
-    """Turn the column at `at` into the label matrix. An empty cell is a row with no label."""
-    separators = "".join(mark for mark in ";|,\n" if any(mark in cell for cell in cells))
-    if not separators and _spaces_separate(cells):
-        separators = " "
-        table.notices.append(f"{table.source}: took spaces as the separator between tags.")
-    spellings: dict[str, str] = {}
-    tags_of_row = []
-    for row, cell in enumerate(cells):
-        if cell and is_missing(cell) and cell.casefold() not in ("none", "-"):
-            raise InputError(
-                f"{table.place(row)}: the tags are missing ({excerpt(cell)}); "
-                "leave the cell empty for no tag."
-            )
-        listed = cell[1:-1] if cell[:1] + cell[-1:] in ("[]", "{}") else cell
-        words = re.split(f"[{separators}]", listed) if separators else [listed]
-        tags = [
-            tag
-            for word in words
-            if (tag := word.strip().strip("'\"") if listed is not cell else word.strip()) not in ("", "-")
-        ]
-        tags_of_row.append({spellings.setdefault(tag.casefold(), tag) for tag in tags})
-    names = sorted(spellings.values(), key=str.casefold)
-    positions = {name: position for position, name in enumerate(names)}
-    rows = SparseRows()
-    for row_tags in tags_of_row:
-        rows.add((positions[tag] for tag in row_tags), [1.0] * len(row_tags))
-    matrix: sparse.csr_array = rows.matrix(len(names), table.source, range(len(cells)))
-    table.label_matrix, table.label_names = matrix, names
-    table.values = np.delete(table.values, at, axis=1)
-    del table.columns[at]
-
-
-def _spaces_separate(cells: tuple[str, ...]) -> bool:
-    """Whether "a b" is two tags: so it is when one of its words also stands alone."""
-    alone = {cell for cell in cells if " " not in cell}
-    return any(word in alone for cell in set(cells) - alone for word in cell.split())

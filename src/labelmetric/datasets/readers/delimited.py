@@ -16,6 +16,7 @@ from labelmetric.errors import InputError, excerpt
 
 DELIMITERS = "\t;,|"  # of equally good ones, the first wins
 SAMPLE_ROWS = 200
+TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.I)
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.I)
 
 Row = tuple[int, list[str]]
@@ -58,6 +59,8 @@ def read_grid(source: str, text: str, known_names: Sequence[str] = ()) -> Grid:
     ]  # joined files repeat it
     while body and len(body[-1][1]) == 1 < width and body[-1][1][0].startswith("#"):
         body.pop()
+    if body and TOTAL.fullmatch(next(filter(None, body[-1][1]))) and _is_summary(body):
+        notices.append(f"{source}: skipped the totals in line {body.pop()[0]}.")
     for line, cells in body:
         if len(cells) < width or _used_width(cells) > width:
             count = len(cells) if len(cells) < width else _used_width(cells)
@@ -116,6 +119,12 @@ def _regularity(source: str, text: str, delimiter: str) -> tuple[int, int]:
         sample.extend(cells for _, cells in islice(_rows(source, text, delimiter), SAMPLE_ROWS))
     widths = Counter(len(cells) for cells in sample if len(cells) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _is_summary(body: list[Row]) -> bool:
+    """Whether the last row's first word stands nowhere above it, so that it is no category."""
+    word = next(filter(None, body[-1][1]))
+    return len(body) > 1 and not any(word in cells for _, cells in body[:-1])
 
 
 def _filled(cells: list[str]) -> int:

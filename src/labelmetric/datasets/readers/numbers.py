@@ -7,6 +7,10 @@ from collections.abc import Iterable
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"})
 PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.I | re.A)
 SPACE_GROUPED = re.compile(r"[+-]?\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3})+(?:[.,]\d+)?", re.A)
+TO_ASCII = {ord("−"): ord("-")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # and full-width forms
+AMOUNT = r"[+-]?\d(?:[\d., \u00a0\u202f]{0,30}\d)?"
+UNIT_BEFORE = re.compile(rf"(-?)([$€£¥₹])\s?({AMOUNT})")
+UNIT_AFTER = re.compile(rf"({AMOUNT})\s?([$€£¥₹]|°?[^\W\d_]{{1,4}}(?:/[a-z]+)?)")
 GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?", re.A),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?", re.A),
@@ -21,7 +25,8 @@ def parse_number(text: str, mark: str) -> float | None:
     """The value of a cell in a file with this decimal mark: NaN if missing, None if it is no number."""
     if is_missing(text):
         return math.nan
-    text = text.replace("−", "-")
+    if not text.isascii():
+        text = text.translate(TO_ASCII)
     if text.endswith("%"):
         value = parse_number(text[:-1].rstrip(" \u00a0%"), mark)
         return None if value is None or math.isnan(value) else value / 100
@@ -45,3 +50,10 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
             if len(fits) == 1:
                 marks.add(fits[0])
     return marks
+
+
+def split_unit(text: str) -> tuple[str, str] | None:
+    """The number and the unit of a cell such as -$5 or 1,5 kg."""
+    if match := UNIT_BEFORE.fullmatch(text):
+        return match[1] + match[3], match[2]
+    return (match[1], match[2]) if (match := UNIT_AFTER.fullmatch(text)) else None

@@ -1,5 +1,6 @@
 """What a reader returns: the columns of a file, before labels are picked and categories encoded."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,11 +13,16 @@ FALSE_WORDS = frozenset({"0", "0.0", "-1", "-1.0", "false", "f", "no", "n"})
 
 def folded(name: str) -> str:
     """A name without the letter case and spacing that people vary."""
-    return " ".join(name.casefold().replace("_", " ").split())
+    return spelling_key(name.replace("_", " "))
+
+
+def spelling_key(word: str) -> str:
+    """What spellings of one word share: not letter case, Unicode form, spacing or a final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", word).casefold().split()).removesuffix(".") or word.strip()
 
 
 def truth(word: str) -> bool | None:
-    word = word.casefold()
+    word = spelling_key(word)
     return True if word in TRUE_WORDS else False if word in FALSE_WORDS else None
 
 

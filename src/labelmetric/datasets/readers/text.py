@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from labelmetric.datasets import limits
@@ -46,7 +47,7 @@ def decode(source: str, content: bytes) -> str:
                 raise InputError(
                     f"{source}, byte {error.start}: is not valid {encoding}; is it cut off?"
                 ) from error
-    text = LINE_END.sub("\n", text).removesuffix("\x1a")
+    text = unicodedata.normalize("NFC", LINE_END.sub("\n", text).removesuffix("\x1a"))
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"{source}, line {line}: has a zero byte, so it is damaged or is no text file.")

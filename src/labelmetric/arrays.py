@@ -20,8 +20,12 @@ def dense(matrix: Matrix) -> Floats:
 
 
 def is_mostly_zero(X: Matrix) -> bool:
-    nonzero = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
-    return bool(nonzero < SPARSE_BELOW * X.shape[0] * X.shape[1])
+    enough = SPARSE_BELOW * X.shape[0] * X.shape[1]
+    if sparse.issparse(X):
+        return bool(X.count_nonzero() < enough)
+    head = 1 + len(X) // 8  # it settles the matter for fully dense data
+    nonzero = np.count_nonzero(X[:head] != 0)
+    return bool(nonzero < enough and nonzero + np.count_nonzero(X[head:] != 0) < enough)
 
 
 def with_storage(X: Matrix, as_sparse: bool | None = None) -> Matrix:

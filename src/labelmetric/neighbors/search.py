@@ -10,10 +10,10 @@ from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from labelmetric.arrays import Floats, Integers, Matrix, squared_norms, with_storage
-from labelmetric.neighbors.kernels import select_dense, select_sparse
+from labelmetric.neighbors.kernels import select_dense, select_sparse, widened
 
 QUERY_BLOCK = 512
-TRAIN_TILE = 4096  # a tile of bounds is 8 MB, and stays in cache between the product and the selection
+TRAIN_TILE = 16384  # a tile of bounds is at most 32 MB
 UNDERFLOW = 1e-30  # covers what float32 loses near zero
 LARGEST_VALUE = 1e150  # its square still fits float64
 
@@ -46,11 +46,12 @@ def search(train: Matrix, query: Matrix | None = None, k: int = 10) -> Neighbors
     if not 1 <= k <= train.shape[0] - among_train:
         raise ValueError(f"Cannot find k = {k} neighbours among {train.shape[0] - among_train} rows.")
 
+    largest = max(_largest(train, "train"), 0 if among_train else _largest(query, "query"))
     n_queries = query.shape[0]
     own_rows = np.arange(n_queries) if among_train else np.full(n_queries, -1)
     squared = np.full((n_queries, k), np.inf)
     rows = np.full((n_queries, k), train.shape[0])
-    search_block = (_sparse_search if sparse.issparse(train) else _dense_search)(train, query)
+    search_block = (_sparse_search if sparse.issparse(train) else _dense_search)(train, query, largest)
     _for_each_block(
         lambda block: search_block(block, own_rows[block], squared[block], rows[block]), n_queries
     )
@@ -62,15 +63,15 @@ def _checked(X: Matrix, name: str, as_sparse: bool | None) -> Matrix:
         X = np.asarray(X, dtype=np.float64)
     if X.ndim != 2:
         raise ValueError(f"{name} must be a rows × features matrix, not an array of shape {X.shape}.")
-    X = with_storage(X, as_sparse)
-    if not _largest(X) <= LARGEST_VALUE:
-        raise ValueError(f"{name} contains NaN, infinity or a value beyond {LARGEST_VALUE:g}.")
-    return X
+    return with_storage(X, as_sparse)
 
 
-def _largest(X: Matrix) -> float:
+def _largest(X: Matrix, name: str) -> float:
     values = X.data if sparse.issparse(X) else X
-    return float(np.maximum(values.max(initial=0), -values.min(initial=0)))
+    largest = float(np.maximum(values.max(initial=0), -values.min(initial=0)))
+    if not largest <= LARGEST_VALUE:
+        raise ValueError(f"{name} contains NaN, infinity or a value beyond {LARGEST_VALUE:g}.")
+    return largest
 
 
 def _unit(largest: float) -> float:
@@ -83,40 +84,33 @@ def _shrink(terms: int) -> float:
     return 1 - 2 * (terms + 8) * 2.0**-24
 
 
-def _dense_search(train: Floats, query: Floats) -> BlockSearch:
-    centre = train.mean(axis=0)  # small norms make tight bounds
-    unit = _unit(2 * max(_largest(train), _largest(query)))
+def _dense_search(train: Floats, query: Floats, largest: float) -> BlockSearch:
+    centre = train[:: 1 + len(train) // 1000].mean(axis=0)  # any is right; a central one gives tight bounds
+    unit = _unit(2 * largest)
     shrink = _shrink(train.shape[1])
 
-    def widened(part: Floats, factor: float) -> tuple[Floats, Floats]:
-        centred = part - centre
-        wide = np.ones((len(part), part.shape[1] + 1), np.float32)
-        np.multiply(centred, factor * unit, out=wide[:, :-1], casting="same_kind")
-        return wide, squared_norms(centred) * (shrink * unit * unit)
-
     # One more column makes a single product give ‖t‖² − 2 q·t.
-    tiles = {}
-    for start in range(0, len(train), TRAIN_TILE):
-        tiles[start], norms = widened(train[start : start + TRAIN_TILE], -2)
-        tiles[start][:, -1] = norms
+    wide_train, train_norms = widened(train, centre, -2 * unit)
+    wide_train[:, -1] = train_norms * (shrink * unit * unit)
 
     def search_block(block: slice, own_rows: Integers, squared: Floats, rows: Integers) -> None:
-        wide, norms = widened(query[block], 1)
-        offsets = norms - UNDERFLOW
-        for start, tile in tiles.items():
-            select_dense(
-                wide @ tile.T, offsets, unit * unit, query[block], train, start, own_rows, squared, rows
-            )
+        wide, norms = widened(query[block], centre, unit)
+        offsets = norms * (shrink * unit * unit) - UNDERFLOW
+        buffer = np.empty(len(wide) * min(TRAIN_TILE, len(train)), np.float32)
+        for start in range(0, len(train), TRAIN_TILE):
+            tile = wide_train[start : start + TRAIN_TILE]
+            bounds = np.matmul(wide, tile.T, out=buffer[: len(wide) * len(tile)].reshape(len(wide), -1))
+            select_dense(bounds, offsets, unit * unit, query[block], train, start, own_rows, squared, rows)
 
     return search_block
 
 
-def _sparse_search(train: sparse.csr_array, query: sparse.csr_array) -> BlockSearch:
+def _sparse_search(train: sparse.csr_array, query: sparse.csr_array, largest: float) -> BlockSearch:
     with_integers = all((X.data == np.rint(X.data)).all() for X in (train, query))
     train_norms, query_norms = squared_norms(train), squared_norms(query)
     # Small integers add up exactly in float32, so that the bound is the distance.
     exact = bool(with_integers and max(train_norms.max(), query_norms.max(initial=0)) < 2**22)
-    unit = 1.0 if exact else _unit(max(_largest(train), _largest(query)))
+    unit = 1.0 if exact else _unit(largest)
     shrink = 1.0 if exact else _shrink(int(np.diff(query.indptr).max(initial=0)))
     norms = (train_norms * (shrink * unit * unit)).astype(np.float32)
     offsets = query_norms * (shrink * unit * unit) - (0 if exact else UNDERFLOW)

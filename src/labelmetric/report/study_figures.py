@@ -85,15 +85,16 @@ def convergence(results: Results, paths: dict[str, dict[str, list[dict[str, Any]
                 "markevery": [-1],
             }
             for fold in folds:
-                (handles[layout.learner_title(learner)],) = top.plot(fold["objective_path"], **look)
+                change = 100 * (np.array(fold["objective_path"]) / fold["objective_path"][0] - 1)
+                (handles[layout.learner_title(learner)],) = top.plot(change, **look)
                 bottom.plot(fold["nonzero_path"], **look)
         top.set_title(dataset)
-        bottom.set(xlabel="step", xscale="symlog", ylim=(-1, None))
+        bottom.set(xlabel="step", ylim=(-1, None))
         bottom.set_xscale("symlog", linthresh=1, linscale=0.4)
         bottom.set_xlim(left=0)
         bottom.xaxis.set_major_formatter(FuncFormatter(lambda step, _: f"{step:g}"))
         bottom.yaxis.set_major_locator(MaxNLocator(integer=True))
-    grid[0, 0].set_ylabel("objective")
+    grid[0, 0].set_ylabel("change in objective, %")
     grid[1, 0].set_ylabel("non-zero weights")
     legend_above(figure, handles)
     return Picture(

@@ -54,7 +54,8 @@ def measure(model: Any, Y: Labels, n_features: int, per_row: int, n_queries: int
         model.predict(X[:n_queries])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     searched = time.process_time() - fitted
-    return f"fit {fitted - started:.1f} s, {n_queries} queries {searched:.1f} s, peak {peak:.0f} MB"
+    steps = f" in {model.n_iter_} steps" if hasattr(model, "n_iter_") else ""
+    return f"fit {fitted - started:.1f} s{steps}, {n_queries} queries {searched:.1f} s, peak {peak:.0f} MB"
 
 
 def show(model: Any, Y: Labels, *sizes: int) -> None:

@@ -4,6 +4,7 @@ rule download:
         wiring.SOURCES,
     log:
         "results/logs/sources/{name}.log",
+    priority: wiring.BEFORE_FITS
     localrule: True
     conda:
         "../../envs/labelmetric.yaml"
@@ -19,6 +20,7 @@ rule prepare:
         wiring.PREPARED,
     log:
         "results/logs/prepared/{name}.log",
+    priority: wiring.BEFORE_FITS
     conda:
         "../../envs/labelmetric.yaml"
     resources:
@@ -35,6 +37,7 @@ rule split:
         wiring.FOLDS,
     log:
         "results/logs/folds/{name}.log",
+    priority: wiring.BEFORE_FITS
     conda:
         "../../envs/labelmetric.yaml"
     resources:

@@ -15,6 +15,7 @@ from labelmetric.pipeline.jobs import FITS, FOLDS, PREPARED, SCORES, SOURCES, SW
 from labelmetric.pipeline.plan import Plan
 
 __all__ = [
+    "BEFORE_FITS",
     "FITS",
     "FOLDS",
     "PREPARED",
@@ -28,6 +29,7 @@ __all__ = [
 ]
 
 STEP = '"$LABELMETRIC_PYTHON" -m labelmetric.pipeline {log:q} {output:q}'
+BEFORE_FITS = 100  # a priority: the longest fit cannot start first unless its data is ready
 TIME_MARGIN, MEMORY_MARGIN = 4, 1.5  # a cluster kills a job that outgrows its request
 LOOKING_FLAGS = ("--lint", "--dag", "--rulegraph", "--list-rules", "--summary", "--unlock", "--report")
 

@@ -1,4 +1,5 @@
-# micromamba create -f envs/labelmetric.yaml, activate it, then: pip install --no-deps .
+# conda env create -f envs/labelmetric.yaml && conda activate labelmetric && pip install --no-deps .
+# The versions are those of requirements.txt.
 name: labelmetric
 channels:
   - conda-forge
@@ -8,4 +9,20 @@ dependencies:
   - pip
   - libarchive
   - pip:
-      - -r requirements.txt
+      - jinja2==3.1.6
+      - libarchive-c==5.3
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pooch==1.9.0
+      - pydantic==2.14.4
+      - pygments==2.21.1
+      - pyyaml==6.0.5
+      - scikit-learn==1.9.1
+      - scikit-multilearn==0.2.0
+      - scipy==1.17.1
+      - skops==0.16.0
+      - snakemake==9.27.2
+      - threadpoolctl==3.8.0
+      - tqdm==4.70.2

@@ -4,8 +4,10 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 
 import pandas as pd
+import psutil
 import pytest
 from helpers import ROOT, YEAST, labelmetric, toy, write_config, write_csv
 
@@ -127,6 +129,41 @@ def test_third_party_methods_regression_and_awkward_names(tmp_path):
         '{"n_components": 5}'
     }
     assert "<script>" not in (tmp_path / "results/report.html").read_text()
+
+
+def test_a_killed_run_resumes_and_a_live_one_is_left_alone(tmp_path):
+    write_csv(tmp_path / "a.csv", *toy(80))
+    (tmp_path / "slow.py").write_text(
+        "import os, time\nfrom sklearn.preprocessing import StandardScaler\n"
+        "class Slow(StandardScaler):\n"
+        "    def fit(self, X, y):\n"
+        "        if not os.path.exists('started'):\n"
+        "            open('started', 'w').close()\n"
+        "            time.sleep(300)\n"
+        "        return super().fit(X)\n"
+    )
+    study = {"datasets": ["a"], "learners": ["slow"], "classifiers": ["knn"]}
+    write_config(
+        tmp_path,
+        run=["mine"],
+        folds=2,
+        studies={"mine": study},
+        datasets={"a": {"path": "a.csv"}},
+        learners={"slow": {"class": "slow.Slow"}},
+    )
+    run = psutil.Popen([sys.executable, "-m", "labelmetric", "run"], cwd=tmp_path, stderr=subprocess.DEVNULL)
+    try:
+        while not (tmp_path / "started").exists():
+            assert run.poll() is None
+            time.sleep(0.2)
+        assert "cannot be locked" in labelmetric(tmp_path, "run", check=False).stderr
+    finally:
+        for process in [run, *run.children(recursive=True)]:
+            process.kill()
+        run.wait()
+    assert not fits(tmp_path)
+    assert "rule prepare" not in labelmetric(tmp_path, "run").stderr
+    assert set(pd.read_csv(tmp_path / "results/mine/scores.csv").status) == {"ok"}
 
 
 def test_compare_goes_from_a_file_to_a_report(tmp_path):

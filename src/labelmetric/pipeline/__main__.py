@@ -12,17 +12,21 @@ from labelmetric.pipeline.jobs import job_file
 
 
 def main(log_file: str, output: str) -> int:
-    logging.basicConfig(filename=log_file, filemode="w", format="%(asctime)s %(message)s", encoding="utf-8")
+    logging.raiseExceptions = False  # a full disk is reported once, by the step
     logging.captureWarnings(True)
     log = logging.getLogger("labelmetric")
     log.setLevel(logging.INFO)
     started = time.perf_counter()
     job = json.loads(job_file(output).read_text(encoding="utf-8"))
-    log.info(job["title"])
     try:
+        logging.basicConfig(
+            filename=log_file, filemode="w", format="%(asctime)s %(message)s", encoding="utf-8"
+        )
+        log.info(job["title"])
         import_module(f"labelmetric.pipeline.steps.{job['step']}").run(Path(output), **job["args"])
     except Exception as error:
-        log.exception("failed")
+        if logging.root.handlers:
+            log.exception("failed")
         if isinstance(error, OSError) and error.strerror:
             cause = f"{error.filename}: {error.strerror}."
         elif isinstance(error, InputError):

@@ -54,7 +54,7 @@ def _learner_seconds(learner: Spec, rows: float, shape: Shape) -> float:
             return _search_seconds(rows, min(features, 40))
         case "COMMU":
             steps = 1 if params.get("stop_on_increase", True) else 40
-            return 6e-8 * rows * (labels + 50) * steps + _search_seconds(rows, labels)
+            return 6e-8 * rows * (labels + 150) * steps + _search_seconds(rows, labels)
         case "LM":
             steps = 20 + min(labels, 1000) // 30
             return steps * (7e-10 * labels**3 + 2.5e-8 * rows * (labels + 30)) + _search_seconds(

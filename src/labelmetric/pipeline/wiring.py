@@ -13,6 +13,7 @@ from labelmetric.pipeline.config import parse_config, read_yaml
 from labelmetric.pipeline.digests import PACKAGE
 from labelmetric.pipeline.jobs import FITS, FOLDS, PREPARED, SCORES, SOURCES, SWEEPS, Job, write_job
 from labelmetric.pipeline.plan import Plan
+from labelmetric.pipeline.resuming import claim_folder
 
 __all__ = [
     "BEFORE_FITS",
@@ -40,6 +41,8 @@ def usable_cpus() -> int:
 
 class WiredPlan(Plan):
     """A plan, with the functions of wildcards that rules need."""
+
+    claim: object = None  # holds the folder for as long as the run lives
 
     def targets(self) -> list[str]:
         studies = [
@@ -107,7 +110,10 @@ def start(workflow: Any, config: dict[str, Any]) -> WiredPlan:
         os.environ["LABELMETRIC_OFFLINE"] = str(int(parsed.offline))  # for jobs that load a backbone
         # On a compute node, the submit host has already downloaded all that could be had.
         parsed.offline |= not workflow.is_main_process
-        return WiredPlan(parsed, download=not only_looks)
+        plan = WiredPlan(parsed, download=not only_looks)
+        if workflow.is_main_process:
+            plan.claim = claim_folder()
+        return plan
     except InputError as error:
         sys.exit(f"labelmetric: {error}")
     except OSError as error:

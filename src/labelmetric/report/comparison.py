@@ -78,6 +78,6 @@ def summary_line(name: str, comparison: pd.DataFrame) -> str:
         f"{counts['better']} are better and {counts['worse']} worse"
     )
     suspect = int((comparison.note != "").sum())
-    return f"{line}; {counts['not_run']} were not run" + (
-        f", and {suspect} suspect ones count apart." if suspect else "."
+    return f"{line}; not run: {counts['not_run']}" + (
+        f"; suspect, and counted apart: {suspect}." if suspect else "."
     )

@@ -73,6 +73,8 @@ def verdict_counts(cells: pd.DataFrame) -> dict[str, int]:
 def summary_line(name: str, comparison: pd.DataFrame) -> str:
     counts = verdict_counts(comparison[comparison.note == ""])
     ran = sum(counts.values()) - counts["not_run"]
+    if not ran:
+        return f"{name}: none of the published cells was run."
     line = (
         f"{name}: {counts['match']} of {ran} published cells match, "
         f"{counts['better']} are better and {counts['worse']} worse"

@@ -111,6 +111,7 @@ def test_third_party_methods_regression_and_awkward_names(tmp_path):
         run=["mine"],
         folds=2,
         stratify=True,
+        search="approximate",
         studies={"mine": study},
         datasets={
             name: {"path": "a.csv"},
@@ -128,6 +129,7 @@ def test_third_party_methods_regression_and_awkward_names(tmp_path):
     assert set(pd.read_csv(tmp_path / "results/mine/fits.csv").query("learner == 'pca'").params) == {
         '{"n_components": 5}'
     }
+    assert "Recall" in pd.read_csv(tmp_path / "results/mine/tables/parameters.csv")
     assert "<script>" not in (tmp_path / "results/report.html").read_text()
 
 

@@ -1,6 +1,7 @@
 """The config's keys and types. docs/configuration.md describes them."""
 
 import re
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -19,6 +20,8 @@ def typed(value: Any) -> Any:
         return [typed(item) for item in value]
     if isinstance(value, str) and NUMBER.fullmatch(value):
         return int(value) if value.lstrip("+-").isdigit() else float(value)
+    if isinstance(value, date):  # YAML made a date of some text
+        return value.isoformat()
     return WORDS.get(value, value) if isinstance(value, str) else value
 
 

@@ -151,9 +151,8 @@ classifiers:
   miml: {class: labelmetric.MIMLSVM, title: MIMLSVM, color: "#E69F00", input: bags}
   attcnn: {class: labelmetric.AttCNN, title: AttCNN, color: "#56B4E9", input: pixels}
   recommended: {class: labelmetric.KernelNeighbors, title: Recommended, color: "#D55E00"}
-  # The limit saves time: on delicious, with 983 labels, logistic takes minutes a fold.
-  logistic: {class: labelmetric.TunedLogistic, title: Logistic, color: "#332288", skip_from_labels: 500}
-  extra-trees: {class: labelmetric.TunedExtraTrees, title: Extra trees, color: "#117733", skip_from_labels: 500}
+  logistic: {class: labelmetric.TunedLogistic, title: Logistic, color: "#332288"}
+  extra-trees: {class: labelmetric.TunedExtraTrees, title: Extra trees, color: "#117733"}
   # The recommended model without one part each.
   regression-only:
     {class: labelmetric.KernelNeighbors, title: Regression only, color: "#88CCEE", params: {n_neighbors: 0}}

@@ -12,7 +12,7 @@ from labelmetric.jit import kernel
 
 @dataclass(frozen=True)
 class Convention:
-    """The choices on which implementations differ. docs/measures.md tabulates them."""
+    """The choices on which implementations differ. docs/methods.md tabulates them."""
 
     ties: Literal["higher_index", "lower_index", "worst"]  # which of two equal scores ranks first
     tied_pair_is_error: bool  # in the ranking loss; else `ties` decides

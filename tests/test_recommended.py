@@ -31,7 +31,9 @@ def test_leave_one_out_values_equal_refitting():
     )
 
 
-def test_nystrom_equals_ridge_on_the_whitened_kernel(monkeypatch):
+@pytest.mark.parametrize("kept_blocks", [2, 8])
+def test_nystrom_equals_ridge_on_the_whitened_kernel(monkeypatch, kept_blocks):
+    monkeypatch.setattr(kernel_ridge, "KEPT_BLOCKS", kept_blocks)
     monkeypatch.setattr(kernel_ridge, "BLOCK", 32)
     X, Y = toy(100)
     model = kernel_ridge.LabelRegression(n_landmarks=20)

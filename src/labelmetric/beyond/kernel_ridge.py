@@ -18,6 +18,7 @@ GAMMAS = (0.03, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0)  # squared distances aver
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 SEARCH_ROWS = 2000
 BLOCK = 4096
+KEPT_BLOCKS = 8  # whitened once for both passes; the rest twice, which bounds the memory
 JITTER = 2e-3  # on the landmarks' kernel, so that float32 can factor it
 
 
@@ -45,12 +46,15 @@ def squared_distances(A: Matrix, B: Matrix) -> Floats:
 
 
 def rbf(squared: Floats, gamma: float) -> Floats:
-    return np.exp(np.clip(squared * np.float32(-gamma), -30, 0))  # the floor avoids slow subnormal numbers
+    exponents = squared * np.float32(-gamma)
+    np.clip(exponents, -30, 0, out=exponents)  # the floor avoids slow subnormal numbers
+    return np.exp(exponents, out=exponents)
 
 
 def inverse_factor(gram: Floats, penalty: float) -> Floats:
-    """R with RᵀR = (gram + penalty × I)⁻¹, lower triangular."""
-    shifted = gram + np.float32(penalty) * np.eye(len(gram), dtype=np.float32)
+    """R with RᵀR = (gram + penalty × I)⁻¹, lower triangular. It reads only gram's upper triangle."""
+    shifted = gram.copy()
+    shifted[np.diag_indices_from(shifted)] += np.float32(penalty)
     factor = linalg.cholesky(shifted.T, lower=True, overwrite_a=True, check_finite=False)
     return linalg.lapack.strtri(factor, lower=True, overwrite_c=True)[0]
 
@@ -134,38 +138,52 @@ class LabelRegression(BaseEstimator):
         return rbf(squared_distances(X, self.landmarks_), self.gamma_)
 
     def _fit_nystrom(self, X: Matrix, Y: Labels, sample: Any) -> TrainingOutput:
-        """Ridge regression on the kernel to the landmarks, whitened. Only a block of it exists at a time."""
+        """Ridge regression on the kernel to the landmarks, whitened."""
         whiten = inverse_factor(self._kernel(self.landmarks_), JITTER)
-        gram = np.zeros_like(whiten)
+
+        def whitened(rows: Any) -> Floats:
+            return _lower_times(whiten, self._kernel(X[rows]))
+
+        blocks = list(_blocks(X))
+        kept = [whitened(block) for block in blocks[:KEPT_BLOCKS]]
+
+        def each_block() -> Iterator[tuple[Floats, Labels]]:
+            for number, block in enumerate(blocks):
+                yield kept[number] if number < len(kept) else whitened(block), Y[block]
+
+        gram = np.zeros_like(whiten, order="F")
         moments = np.zeros((len(whiten), Y.shape[1]), np.float32)
-        for block in _blocks(X):
-            features = _lower_times(whiten, self._kernel(X[block]))
-            gram += features.T @ features
-            moments += features.T @ self._centred(Y[block])
+        for features, labels in each_block():
+            gram = linalg.blas.ssyrk(1.0, features.T, 1.0, gram, lower=True, overwrite_c=True)
+            moments += features.T @ self._centred(labels)
 
         @cache
         def solution(penalty: int) -> tuple[Floats, Floats]:
-            root = inverse_factor(gram, PENALTIES[penalty])
-            return _lower_times(root, whiten.T).T, root @ moments
+            root = inverse_factor(gram.T, PENALTIES[penalty])
+            return root, root @ moments
 
-        def output(kernel: Floats, labels: Labels, penalty: int) -> TrainingOutput:
-            projection, weights = solution(penalty)
-            projected = _lower_times(projection, kernel)
+        def output(features: Floats, labels: Labels, penalty: int) -> TrainingOutput:
+            root, weights = solution(penalty)
+            projected = _lower_times(root, features)
             fitted, targets = projected @ weights, self._centred(labels)
             leverage = np.minimum(squared_norms(projected), 0.99)[:, None]
             return TrainingOutput(
                 fitted + self.prior_, targets - (targets - fitted) / (1 - leverage) + self.prior_
             )
 
-        sampled = self._kernel(X[sample])
+        if len(kept) == len(blocks):
+            sampled = np.array([kept[row // BLOCK][row % BLOCK] for row in sample])
+        else:
+            sampled = whitened(sample)
 
         @cache
         def error(penalty: int) -> float:
             return float(np.sum((output(sampled, Y[sample], penalty).left_out - dense(Y[sample])) ** 2))
 
         (best,) = _descend(error, (PENALTIES.index(self.penalty_),), [(1,)], (len(PENALTIES),))
-        self.penalty_, self.dual_ = PENALTIES[best], solution(best)[0].T @ solution(best)[1]
-        parts = [output(self._kernel(X[block]), Y[block], best) for block in _blocks(X)]
+        root, weights = solution(best)
+        self.penalty_, self.dual_ = PENALTIES[best], whiten.T @ (root.T @ weights)
+        parts = [output(features, labels, best) for features, labels in each_block()]
         return TrainingOutput(*map(np.vstack, zip(*parts, strict=True)))
 
 

@@ -7,7 +7,6 @@ from sklearn.pipeline import make_pipeline
 
 import labelmetric as lm
 from benchmarks.common import first_fold, report, timed
-from labelmetric.arrays import dense
 from labelmetric.measures import CONVENTIONS
 from labelmetric.tuning import candidates, score_candidates
 
@@ -15,7 +14,7 @@ from labelmetric.tuning import candidates, score_candidates
 def main() -> None:
     rows, _ = first_fold("arts")
     train, held_out = rows.take(slice(1200)), rows.take(slice(1200, None))
-    X, Y, T, truth = map(dense, (*train, *held_out))  # as `load` gives them
+    X, Y, T, truth = *train, *held_out
     tenths = [step / 10 for step in range(1, 11)]
     grid = candidates({"alpha": tenths, "theta": tenths, "C": range(1, 11)})
 

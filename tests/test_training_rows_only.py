@@ -14,9 +14,10 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 import labelmetric as lm
 from labelmetric import storage
 from labelmetric.arrays import dense, label_matrix
+from labelmetric.measures import CONVENTIONS
 from labelmetric.pipeline.schema import Method
 from labelmetric.pipeline.steps import fit
-from labelmetric.tuning import Rows, tune
+from labelmetric.tuning import Rows, candidates, score_candidates, tune
 
 
 def spec(name, **settings):
@@ -93,6 +94,40 @@ def test_tuning_picks_what_a_grid_search_picks():
     )
     assert [choice.learner["alpha"], choice.classifier["n_neighbors"]] == list(peer.best_params_.values())
     assert choice.average_precision == pytest.approx(peer.best_score_)
+
+
+class FirstColumns(lm.COMMU):
+    def fit(self, X, y):
+        return super().fit(X[:, :3], y)
+
+    def transform(self, X):
+        return super().transform(X[:, :3])
+
+
+class Contrary(lm.KNN):
+    def predict_proba(self, X):
+        return 1 - super().predict_proba(X)
+
+
+@pytest.mark.filterwarnings("ignore::labelmetric.learners.base.ZeroWeightsWarning")
+@pytest.mark.parametrize("density", [1, 0.08])
+@pytest.mark.parametrize(
+    ("learner", "classifier"), [(lm.COMMU, lm.MLkNN), (lm.COMMU, lm.KNN), (FirstColumns, Contrary)]
+)
+def test_sharing_work_between_candidates_changes_no_score(learner, classifier, density):
+    X, Y = toy(120, 20, 5, density=density)
+    rows = Rows(X, label_matrix(Y))
+    learners = candidates({"add_identity": [False, True], "theta": [0.3, 0.8], "C": [1e-6, 1, 10]})
+    classifiers = candidates({"n_neighbors": [7, 2]})
+    split = rows.take(slice(80)), rows.take(slice(80, None))
+    found, fell_back = score_candidates(
+        learner(), classifier(), learners, classifiers, *split, CONVENTIONS["paper"]
+    )
+    assert any(fell_back) and not all(fell_back)
+    for row, column in np.ndindex(found.shape):
+        model = make_pipeline(learner(**learners[row]), classifier(**classifiers[column])).fit(X[:80], Y[:80])
+        expected = lm.evaluate(Y[80:], model.predict_proba(X[80:]), Y[80:])["average_precision"]
+        assert found[row, column] == expected
 
 
 def test_a_candidate_that_falls_back_never_wins():

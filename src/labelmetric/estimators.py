@@ -9,9 +9,13 @@ from sklearn.utils import get_tags
 from labelmetric.arrays import Floats, Matrix, dense
 
 
+def is_ours(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("labelmetric.")
+
+
 def targets_for(estimator: Any, Y: Matrix) -> Matrix:
     """Our estimators take sparse labels; others get the 0/1 array that scikit-learn expects."""
-    if not sparse.issparse(Y) or type(estimator).__module__.startswith("labelmetric."):
+    if not sparse.issparse(Y) or is_ours(estimator):
         return Y
     return Y.astype(np.int64).toarray()
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from labelmetric.arrays import Floats, Matrix
-from labelmetric.estimators import fit, fit_transform, label_scores, targets_for, transform
+from labelmetric.estimators import fit, fit_transform, is_ours, label_scores, transform
 from labelmetric.measures import CONVENTIONS, Convention, ranking_measures
 
 log = logging.getLogger(__name__)
@@ -80,23 +81,34 @@ def score_candidates(
     convention: Convention,
 ) -> tuple[Floats, list[bool]]:
     """Average precision on `held_out`, learners × classifiers, and which learners fell back."""
-    precision = np.empty((len(learners), len(classifiers)))
-    fell_back = []
-    for row, (fitted, embedded) in enumerate(_fit_each(learner, learners, train)):
-        fell_back.append(bool(getattr(fitted, "fell_back_", False)))
-        query = transform(fitted, held_out.X)
-        for column, params in enumerate(classifiers):
-            model = clone(classifier).set_params(**params)
-            scores = label_scores(fit(model, embedded, train.Y), query)
-            precision[row, column] = ranking_measures(held_out.Y, scores, convention)["average_precision"]
-    return precision, fell_back
 
+    def precisions(embedded: Matrix, query: Matrix) -> list[float]:
+        return [
+            ranking_measures(held_out.Y, scores, convention)["average_precision"]
+            for scores in _label_scores(classifier, classifiers, Rows(embedded, train.Y), query)
+        ]
 
-def _fit_each(learner: Any, learners: list[Params], train: Rows) -> Iterator[tuple[Any, Matrix]]:
-    if hasattr(learner, "fit_each"):  # it shares work between candidates
-        for fitted in learner.fit_each(train.X, targets_for(learner, train.Y), learners):
-            yield fitted, transform(fitted, train.X)
+    @cache
+    def with_original_distance() -> list[float]:
+        return precisions(train.X, held_out.X)
+
+    found, fell_back = [], []
+    # Our estimators share work between candidates. A subclass may have its own `fit`, so it does not.
+    if is_ours(learner) and hasattr(learner, "embed_each"):
+        for embeddings in learner.embed_each(train.X, train.Y, held_out.X, learners):
+            found.append(precisions(*embeddings) if embeddings else with_original_distance())
+            fell_back.append(not embeddings)
     else:
         for params in learners:
             fitted = clone(learner).set_params(**params)
-            yield fitted, fit_transform(fitted, train.X, train.Y)
+            found.append(precisions(fit_transform(fitted, train.X, train.Y), transform(fitted, held_out.X)))
+            fell_back.append(bool(getattr(fitted, "fell_back_", False)))
+    return np.array(found), fell_back
+
+
+def _label_scores(classifier: Any, classifiers: list[Params], train: Rows, query: Matrix) -> Iterator[Floats]:
+    if is_ours(classifier) and hasattr(classifier, "score_each"):
+        yield from classifier.score_each(train.X, train.Y, query, classifiers)
+    else:
+        for params in classifiers:
+            yield label_scores(fit(clone(classifier).set_params(**params), train.X, train.Y), query)

@@ -1,5 +1,7 @@
 """What the classifiers share."""
 
+from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -67,6 +69,17 @@ class NeighborClassifier(LabelClassifier):
         Y = self._fit_labels(self.train_, y)
         among_train = search(self.train_, k=self.n_neighbors) if self.needs_training_neighbors else None
         return self.fit_neighbors(Y, among_train)
+
+    def score_each(
+        self, X: Matrix, Y: Labels, query: Matrix, candidates: Sequence[dict[str, Any]]
+    ) -> Iterator[Floats]:
+        """The scores of `query` under each set of parameters. One search serves every k and every vote."""
+        models = [copy(self).set_params(**candidate) for candidate in candidates]
+        for model in models:
+            validation.require_counts(model, "n_neighbors")
+        k = max(model.n_neighbors for model in models)
+        among_train, found = search(X, k=k) if self.needs_training_neighbors else None, search(X, query, k)
+        return (model.fit_neighbors(Y, among_train).vote(found) for model in models)
 
     def kneighbors(self, X: Any) -> tuple[Floats, Integers]:
         """Distances to, and indices of, the training rows that vote on each row of X."""

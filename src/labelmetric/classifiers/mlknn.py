@@ -6,7 +6,8 @@ import numpy as np
 
 from labelmetric import validation
 from labelmetric.arrays import Floats, Integers, Labels
-from labelmetric.classifiers.base import NeighborClassifier, weighted_sum
+from labelmetric.classifiers.base import NeighborClassifier
+from labelmetric.jit import kernel
 from labelmetric.neighbors.search import Neighbors
 
 
@@ -37,13 +38,16 @@ class MLkNN(NeighborClassifier):
     def fit_neighbors(self, Y: Labels, among_train: Neighbors | None) -> Self:
         validation.require_positive(self, "smoothing")
         validation.require_between(self, "threshold", 0, 1)
-        if among_train is None:
-            raise ValueError("ML-kNN needs the neighbours of the training rows.")
+        if among_train is None or len(among_train.rows) != Y.shape[0]:
+            raise ValueError("ML-kNN needs the neighbours of each training row.")
         n_rows, smoothing = Y.shape[0], self.smoothing
-        counts = weighted_sum(Y, among_train.rows[:, : self.n_neighbors])
-        positives = Y.sum(axis=0)
-        with_label = self._histogram(counts.multiply(Y).tocsr(), positives)
-        without_label = self._histogram(counts, n_rows) - with_label
+        positives = np.bincount(Y.indices, minlength=Y.shape[1])
+        without_label, with_label = _histograms(
+            self._voters(among_train, Y), Y.indices, Y.indptr, Y.shape[1], self.n_neighbors
+        )
+        # Only the counts above zero were met; the other rows have none.
+        with_label[:, 0] = positives - with_label.sum(axis=1)
+        without_label[:, 0] = n_rows - positives - without_label.sum(axis=1)
 
         def likelihood(histogram: Integers) -> Floats:
             total = smoothing * (self.n_neighbors + 1) + histogram.sum(axis=1, keepdims=True)
@@ -56,15 +60,52 @@ class MLkNN(NeighborClassifier):
         return self
 
     def vote(self, neighbors: Neighbors) -> Floats:
-        counts = weighted_sum(self.labels_, neighbors.rows[:, : self.n_neighbors]).tocoo()
-        scores = np.tile(self.posterior_[:, 0], (counts.shape[0], 1))
-        scores[counts.row, counts.col] = self.posterior_[counts.col, counts.data.astype(np.intp)]
-        return scores
+        rows = self._voters(neighbors, self.labels_)[:, : self.posterior_.shape[1] - 1]
+        return _posteriors(rows, self.labels_.indices, self.labels_.indptr, self.posterior_)
 
-    def _histogram(self, counts: Labels, rows_per_label: Floats | int) -> Integers:
-        """Per label, how many rows have each count. Zero counts are not stored: they are the remainder."""
-        shape = (counts.shape[1], self.n_neighbors + 1)
-        cells = counts.indices.astype(np.intp) * shape[1] + counts.data.astype(np.intp)
-        histogram = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-        histogram[:, 0] = rows_per_label - histogram[:, 1:].sum(axis=1)
-        return histogram
+    def _voters(self, neighbors: Neighbors, Y: Labels) -> Integers:
+        rows = np.ascontiguousarray(neighbors.rows[:, : self.n_neighbors], dtype=np.int64)
+        if rows.min(initial=0) < 0 or rows.max(initial=0) >= Y.shape[0]:  # the compiled loops do not check
+            raise ValueError(f"A neighbour is none of the {Y.shape[0]} training rows.")
+        return rows
+
+
+@kernel
+def _count(neighbors: Integers, labels: Integers, starts: Integers, counts: Integers, met: Integers) -> int:
+    """Add the neighbours' labels to `counts`, list the distinct ones in `met`, and return their number."""
+    n_met = 0
+    for row in neighbors:
+        for entry in range(starts[row], starts[row + 1]):
+            met[n_met] = labels[entry]
+            n_met += counts[labels[entry]] == 0
+            counts[labels[entry]] += 1
+    return n_met
+
+
+@kernel
+def _histograms(neighbors: Integers, labels: Integers, starts: Integers, n_labels: int, k: int) -> Integers:
+    """[has the label, label, count]: how many rows have so many neighbours with that label."""
+    histograms = np.zeros((2, n_labels, k + 1), np.int64)
+    counts, met = np.zeros(n_labels, np.int64), np.empty(n_labels + 1, np.int64)
+    for row in range(len(neighbors)):
+        n_met = _count(neighbors[row], labels, starts, counts, met)
+        for entry in range(starts[row], starts[row + 1]):
+            label = labels[entry]
+            histograms[1, label, counts[label]] += counts[label] > 0
+            counts[label] = 0
+        for label in met[:n_met]:
+            histograms[0, label, counts[label]] += counts[label] > 0
+            counts[label] = 0
+    return histograms
+
+
+@kernel
+def _posteriors(neighbors: Integers, labels: Integers, starts: Integers, posterior: Floats) -> Floats:
+    scores = np.empty((len(neighbors), len(posterior)))
+    counts, met = np.zeros(len(posterior), np.int64), np.empty(len(posterior) + 1, np.int64)
+    for row in range(len(neighbors)):
+        _count(neighbors[row], labels, starts, counts, met)
+        for label in range(len(posterior)):
+            scores[row, label] = posterior[label, counts[label]]
+            counts[label] = 0
+    return scores

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from copy import copy
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self
 
@@ -11,9 +12,9 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 
 from labelmetric import validation
-from labelmetric.arrays import Floats, Labels, Matrix, dense
+from labelmetric.arrays import Floats, Labels, Matrix, dense, with_storage
 from labelmetric.learners.base import Learner, ZeroWeightsWarning
-from labelmetric.learners.commu_triplets import TripletMiner, TripletObjective, Triplets
+from labelmetric.learners.commu_triplets import TripletMiner, TripletObjective
 from labelmetric.learners.fista import fista
 
 
@@ -53,13 +54,14 @@ class _Problem:
         self.cosines = directions @ directions.T
         self.cooccurrence = dense(Y.T @ Y) / np.maximum(Y.sum(axis=0), 1)[:, None]
         self.miner = TripletMiner(Y)
-        self.last_mined: dict[tuple[float, ...], Triplets] = {}
+        self.last_mined: dict[tuple[float, ...], TripletObjective] = {}
 
-    def triplets(self, alpha: float, theta: float, n_similar: int, n_dissimilar: int) -> Triplets:
+    def objective(self, alpha: float, theta: float, n_similar: int, n_dissimilar: int) -> TripletObjective:
         key = (alpha, theta, n_similar, n_dissimilar)
         if key not in self.last_mined:
             G = alpha * self.cooccurrence + (1 - alpha) * self.cosines  # Eq. 3
-            self.last_mined = {key: self.miner.mine(G, theta, n_similar, n_dissimilar)}
+            triplets = self.miner.mine(G, theta, n_similar, n_dissimilar)
+            self.last_mined = {key: TripletObjective(self.projections, triplets, C=1)}
         return self.last_mined[key]
 
 
@@ -137,6 +139,24 @@ class COMMU(Learner):
             model._solve(problem(model.bases, model.unit_bases))
             yield model
 
+    def embed_each(
+        self, X: Matrix, Y: Labels, query: Matrix, candidates: Iterable[dict[str, Any]]
+    ) -> Iterator[tuple[Matrix, Matrix] | None]:
+        """Per candidate, X and `query` with the distances of `transform`; None where it falls back."""
+        X = with_storage(X)
+        query = with_storage(query, sparse.issparse(X))
+        for model in self.fit_each(X, Y, candidates):
+            if model.fell_back_:
+                yield None
+            elif model.add_identity:
+                yield model.transform(X), model.transform(query)
+            else:
+                used = np.flatnonzero(model.weights_)
+                yield (
+                    (X @ model.components_.T).take(used, axis=1),
+                    (query @ model.components_.T).take(used, axis=1),
+                )
+
     def transform(self, X: Any) -> Matrix:
         features = validation.query_features(self, X)
         if self.fell_back_:
@@ -165,8 +185,8 @@ class COMMU(Learner):
 
     def _solve(self, problem: _Problem) -> None:
         n_rows, n_bases = problem.projections.shape
-        triplets = problem.triplets(float(self.alpha), float(self.theta), self.n_similar, self.n_dissimilar)
-        objective = TripletObjective(problem.projections, triplets, self.C)
+        shared = problem.objective(float(self.alpha), float(self.theta), self.n_similar, self.n_dissimilar)
+        objective = replace(shared, C=self.C)
         start, curvature = np.full(n_bases, 1 / n_bases), 0.01 * n_rows * self.C  # Table 1, line 6
         path = list(fista(objective, start, curvature, self.tol, self.max_iter, self.stop_on_increase))
         self.bases_ = problem.bases

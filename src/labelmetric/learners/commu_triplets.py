@@ -1,6 +1,6 @@
 """COMMU's triplets (Eqs. 3–5) and their loss (Eqs. 6–8)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -47,12 +47,16 @@ class TripletObjective:
     projections: Floats
     triplets: Triplets
     C: float
+    # Copies with another C share these slacks: all start at one point, and many end at zero.
+    known: dict[bytes, tuple[float, Floats]] = field(default_factory=dict, repr=False)
 
     def loss(self, point: Floats) -> float:
         return self.loss_and_gradient(point)[0]
 
     def loss_and_gradient(self, point: Floats) -> tuple[float, Floats]:
-        squared_slack, direction = _worst_triplets(self.projections, point, *self.triplets)
+        if (key := point.tobytes()) not in self.known:
+            self.known[key] = _worst_triplets(self.projections, point, *self.triplets)
+        squared_slack, direction = self.known[key]
         cost = self.C / len(self.projections)
         return cost * squared_slack, 2 * cost * direction
 

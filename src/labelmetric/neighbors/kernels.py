@@ -11,6 +11,17 @@ import numpy as np
 from labelmetric.arrays import Floats, Integers
 from labelmetric.jit import kernel, vector_kernel
 
+BISECTIONS = 10
+
+
+@kernel
+def largest_magnitude(values: Floats) -> float:
+    """max |value|, or NaN if there is one: without their signs, floats order as their bits do."""
+    bits, largest = values.view(np.int64), 0
+    for at in range(len(bits)):
+        largest = max(largest, bits[at] & (2**63 - 1))
+    return np.array([largest]).view(np.float64)[0]
+
 
 @vector_kernel
 def widened(rows: Floats, centre: Floats, factor: float) -> tuple[Floats, Floats]:
@@ -55,44 +66,60 @@ def _group_minima(bounds: Floats, minima: Floats) -> None:
 
 
 @kernel
-def _kth_smallest(values: Floats, smallest: Floats) -> float:
-    last = len(smallest) - 1
-    smallest[:] = np.inf
-    for value in values:
-        if value < smallest[last]:
-            at = last
-            while at > 0 and value < smallest[at - 1]:
-                smallest[at] = smallest[at - 1]
-                at -= 1
-            smallest[at] = value
-    return smallest[last]
+def _level_of_k(values: Floats, k: int) -> Any:
+    """A level that k values reach, and few more. Bisection runs in SIMD lanes; sorting would branch."""
+    low, high = values[0], np.float32(-np.inf)
+    for start in range(k):  # each of k disjoint parts has a value at or below `high`
+        least = values[start]
+        for at in range(start + k, len(values), k):
+            least = min(least, values[at])
+        low, high = min(low, least), max(high, least)
+    for _ in range(BISECTIONS):
+        middle, count = low + np.float32(0.5) * (high - low), np.int32(0)
+        for at in range(len(values)):
+            count = np.int32(count + (values[at] <= middle))
+        low, high = (middle if count < k else low), (high if count < k else middle)
+        if count == k:
+            break
+    return high
 
 
 @kernel
 def _shortlist(bounds: Floats, minima: Floats, low: float, high: float, found: Integers) -> Integers:
     """Positions with low < bound ≤ high, looking only in the groups that can hold one."""
-    count = 0
+    groups, n_groups, count = found[len(bounds) + 1 :], 0, 0
     if high > low:
         for group in range(len(minima)):
-            if minima[group] <= high:
-                for position in range(group, len(bounds), len(minima)):
-                    found[count] = position
-                    count += (bounds[position] > low) & (bounds[position] <= high)
+            groups[np.uint64(n_groups)] = group
+            n_groups += minima[group] <= high
+        for group in groups[:n_groups]:
+            position = np.uint64(group)
+            while position < np.uint64(len(bounds)):
+                found[np.uint64(count)] = position
+                count += (bounds[position] > low) & (bounds[position] <= high)
+                position += np.uint64(len(minima))
     return found[:count]
 
 
 @kernel
-def _workspace(width: int, k: int) -> tuple[Floats, Floats, Integers]:
+def _workspace(width: int, k: int) -> tuple[Floats, Integers]:
     groups = max(64, 32 * ((4 * k) // 32), 32 * int(np.sqrt(width) / 10))
-    return np.empty(groups, np.float32), np.empty(k, np.float32), np.empty(width + 1, np.int64)
+    return np.empty(groups, np.float32), np.empty(width + groups + 2, np.int64)
 
 
 @kernel
-def _dense_distance(a: Floats, b: Floats) -> float:
-    total = 0.0
-    for column in range(len(a)):
-        total += (a[column] - b[column]) ** 2
-    return total
+def _dense_distances(query: Floats, train: Floats, rows: Integers, out: Floats) -> None:
+    """Four rows at a time, as each sum must wait for its own last term."""
+    last = len(rows) - 1
+    for at in range(0, len(rows), 4):
+        a, b, c, d = rows[at], rows[min(at + 1, last)], rows[min(at + 2, last)], rows[min(at + 3, last)]
+        to_a = to_b = to_c = to_d = 0.0
+        for column in range(len(query)):
+            to_a += (query[column] - train[a, column]) ** 2
+            to_b += (query[column] - train[b, column]) ** 2
+            to_c += (query[column] - train[c, column]) ** 2
+            to_d += (query[column] - train[d, column]) ** 2
+        out[at], out[at + 1], out[at + 2], out[at + 3] = to_a, to_b, to_c, to_d
 
 
 @kernel
@@ -126,20 +153,22 @@ def select_dense(
     rows: Integers,
 ) -> None:
     """Merge a tile of training rows into each query's best. bounds + offset ≤ scale × distance."""
-    minima, smallest, found = _workspace(bounds.shape[1], rows.shape[1])
+    minima, found = _workspace(bounds.shape[1], rows.shape[1])
+    exact, tile_rows = np.empty(bounds.shape[1] + 3), train[first_row:]
     for i in range(len(query)):
-        tile = bounds[i]
+        tile, best_distances, best_rows = bounds[i], distances[i], rows[i]
         if 0 <= own_rows[i] - first_row < len(tile):
             tile[own_rows[i] - first_row] = np.inf
         _group_minima(tile, minima)
         # The first sweep takes the k most promising rows; the second, any that could still beat them.
-        low, high = -np.inf, _kth_smallest(minima, smallest)
+        low, high = -np.inf, _level_of_k(minima, rows.shape[1])
         for _ in range(2):
             high = min(high, distances[i, -1] * scale - offsets[i])
-            for position in _shortlist(tile, minima, low, high, found):
-                row = first_row + position
-                if row != own_rows[i] and tile[position] <= distances[i, -1] * scale - offsets[i]:
-                    _offer(distances[i], rows[i], _dense_distance(query[i], train[row]), row)
+            positions = _shortlist(tile, minima, low, high, found)
+            _dense_distances(query[i], tile_rows, positions, exact)
+            for at in range(len(positions)):
+                if first_row + positions[at] != own_rows[i]:
+                    _offer(best_distances, best_rows, exact[at], first_row + positions[at])
             low, high = high, np.inf
 
 
@@ -161,7 +190,7 @@ def select_sparse(
     values, columns, starts = query
     scale = unit * unit
     bounds = np.empty(len(norms), np.float32)
-    minima, smallest, found = _workspace(len(norms), rows.shape[1])
+    minima, found = _workspace(len(norms), rows.shape[1])
     for i in range(len(rows)):
         for row in range(len(norms)):
             bounds[row] = norms[row]
@@ -172,7 +201,7 @@ def select_sparse(
         if own_rows[i] >= 0:
             bounds[own_rows[i]] = np.inf
         _group_minima(bounds, minima)
-        low, high = -np.inf, _kth_smallest(minima, smallest)
+        low, high = -np.inf, _level_of_k(minima, rows.shape[1])
         for _ in range(2):
             high = min(high, distances[i, -1] * scale - offsets[i])
             for row in _shortlist(bounds, minima, low, high, found):

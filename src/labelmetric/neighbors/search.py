@@ -10,7 +10,7 @@ from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
 from labelmetric.arrays import Floats, Integers, Matrix, squared_norms, with_storage
-from labelmetric.neighbors.kernels import select_dense, select_sparse, widened
+from labelmetric.neighbors.kernels import largest_magnitude, select_dense, select_sparse, widened
 
 QUERY_BLOCK = 512
 TRAIN_TILE = 16384  # a tile of bounds is at most 32 MB
@@ -67,8 +67,7 @@ def _checked(X: Matrix, name: str, as_sparse: bool | None) -> Matrix:
 
 
 def _largest(X: Matrix, name: str) -> float:
-    values = X.data if sparse.issparse(X) else X
-    largest = float(np.maximum(values.max(initial=0), -values.min(initial=0)))
+    largest = largest_magnitude((X.data if sparse.issparse(X) else X).ravel())
     if not largest <= LARGEST_VALUE:
         raise ValueError(f"{name} contains NaN, infinity or a value beyond {LARGEST_VALUE:g}.")
     return largest

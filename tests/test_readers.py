@@ -2,6 +2,8 @@ import bz2
 import gzip
 import io
 import json
+import lzma
+import tarfile
 import zipfile
 
 import arff
@@ -222,6 +224,21 @@ def test_bad_file_names_the_place_and_the_cause(tmp_path, name, content, message
     (tmp_path / name).write_bytes(content)
     with pytest.raises(lm.InputError, match=f"{name}.*({message})"):
         lm.load(tmp_path / name)
+
+
+def test_a_format_that_is_not_read_is_named(tmp_path):
+    (tmp_path / "a.csv.xz").write_bytes(lzma.compress(b"x,a,b\n2,1,0\n"))
+    with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
+        archive.add(tmp_path / "a.csv.xz")
+    for name, kind in (("a.csv.xz", "xz"), ("a.tar.gz", "tar")):
+        with pytest.raises(lm.InputError, match=f"{name}: is in the {kind} format"):
+            lm.load(tmp_path / name)
+
+
+def test_a_whole_category_may_be_written_as_a_float(tmp_path):
+    header = "@relation 'r: -C 1'\n@attribute a {1,0}\n@attribute x real\n@data\n"
+    (tmp_path / "a.arff").write_text(header + "1.0,5\n0.0,6\n")
+    assert lm.load(tmp_path / "a.arff").Y.tolist() == [[1], [0]]
 
 
 def test_long_lines_are_refused(tmp_path, monkeypatch):

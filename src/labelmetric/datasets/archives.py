@@ -13,6 +13,7 @@ from labelmetric.datasets import limits
 from labelmetric.errors import InputError
 
 CHUNK = 2**22
+DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 Member = tuple[str, int, Callable[[], Iterable[bytes]]]  # name, declared size, and a way to read it
 
 
@@ -32,14 +33,7 @@ def unpack(path: Path, wanted: Callable[[str], bool] = lambda name: True) -> dic
     room = limits.MOST_UNPACKED_BYTES
     too_large = f"{path}: unpacks to more than the limit of {room:,} bytes; unpack it yourself."
     try:
-        listed = (
-            _zip_members(path)
-            if kind == "zip"
-            else _rar_members(path)
-            if kind == "rar"
-            else _stream(path, kind)
-        )
-        for count, (name, size, read) in enumerate(listed):
+        for count, (name, size, read) in enumerate(_members(path, kind)):
             if count >= limits.MOST_MEMBERS:
                 raise InputError(f"{path}: has more than the limit of {limits.MOST_MEMBERS:,} members.")
             member = PurePosixPath(name.replace("\\", "/"))
@@ -55,17 +49,15 @@ def unpack(path: Path, wanted: Callable[[str], bool] = lambda name: True) -> dic
             members[str(member)] = b"".join(chunks)
     except InputError:
         raise
-    except (
-        OSError,
-        EOFError,
-        ValueError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-        lzma.LZMAError,
-    ) as error:
+    except DAMAGE as error:
         raise InputError(f"{path}: the {kind} archive is damaged or cut off ({error}).") from error
     return members
+
+
+def _members(path: Path, kind: str | None) -> Iterator[Member]:
+    if kind == "zip":
+        return _zip_members(path)
+    return _rar_members(path) if kind == "rar" else _stream(path, kind)
 
 
 def _stream(path: Path, kind: str | None) -> Iterator[Member]:

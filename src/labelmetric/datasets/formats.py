@@ -21,6 +21,14 @@ ARFF_START = re.compile(r"(?:\s*+%.*+)*+\s*+@(relation|attribute)\b", re.I)
 SVM_START = re.compile(
     r"(?:\s*+#.*+)*+\s*+(\d++[ \t]++\d++[ \t]++\d++[ \t]*+\n)?[\d, \t\n]*?(?<![^\s])\d++:[-+.\d]"
 )
+OTHER_FORMATS = {
+    "tar": rb".{257}ustar(  )?\0",
+    "xz": rb"\xfd7zXZ",
+    "7z": rb"7z\xbc\xaf",
+    "Zstandard": rb"\(\xb5/\xfd",
+    "Parquet": rb"PAR1\x15",
+    "HDF5": rb"\x89HDF",
+}
 
 
 class Content(NamedTuple):
@@ -38,6 +46,9 @@ def read_table(
         return read_matlab(content.source, content.data)
     if suffix == ".npz":
         return read_npz(content.source, content.data)
+    for kind, mark in OTHER_FORMATS.items():
+        if re.match(mark, content.data, re.S):
+            raise InputError(f"{content.source}: is in the {kind} format; unpack it, or save it as CSV.")
     source, text = content.source, decode(content.source, content.data)
     del content  # frees the bytes
     if suffix == ".arff" or ARFF_START.match(text):

@@ -111,7 +111,9 @@ def _attribute(tokens: list[str]) -> Column:
 
 def _converter(column: Column) -> Converter:
     if column.categories is not None:
-        return {category: float(code) for code, category in enumerate(column.categories)}.__getitem__
+        codes = {category: float(code) for code, category in enumerate(column.categories)}
+        # A table that went through floats has 1.0 for the category 1.
+        return ({f"{name}.0": code for name, code in codes.items() if name.isdecimal()} | codes).__getitem__
     return (lambda text: 0.0) if column.unusable else float
 
 

@@ -18,6 +18,7 @@ DELIMITERS = "\t;,|"  # of equally good ones, the first wins
 SAMPLE_ROWS = 200
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.I)
 EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.I)
+NUMBER_AS_TEXT = re.compile(r"""="([-+\d.,eE]+)"|'([-+\d.,eE]+)'?""")
 
 Row = tuple[int, list[str]]
 
@@ -42,21 +43,14 @@ def read_grid(source: str, text: str, known_names: Sequence[str] = ()) -> Grid:
     at = _header_position(rows[:SAMPLE_ROWS], known_names)
     (header_line, header), body = rows[at], rows[at + 1 :]
     notices = [f"{source}: skipped the text above the header in line {header_line}."] if at else []
-    if all(
-        parse_number(name, ".") is not None or parse_number(name, ",") is not None for name in header
-    ) and (
-        [name for name in header if name]
-        not in ([str(i + first) for i in range(_filled(header))] for first in (0, 1))
-        or _filled(header) < 3
-    ):
+    if _is_data(header):
         raise InputError(
             f"{source}, line {header_line}: has only numbers; add a header row that names the columns."
         )
 
     width = _used_width(header)
-    body = [
-        (line, cells) for line, cells in body if cells[:width] != header[:width]
-    ]  # joined files repeat it
+    # Joined files repeat the header.
+    body = [(line, cells) for line, cells in body if cells[:width] != header[:width]]
     while body and len(body[-1][1]) == 1 < width and body[-1][1][0].startswith("#"):
         body.pop()
     if body and TOTAL.fullmatch(next(filter(None, body[-1][1]))) and _is_summary(body):
@@ -64,9 +58,8 @@ def read_grid(source: str, text: str, known_names: Sequence[str] = ()) -> Grid:
     for line, cells in body:
         if len(cells) < width or _used_width(cells) > width:
             count = len(cells) if len(cells) < width else _used_width(cells)
-            raise InputError(
-                f"{source}, line {line}: has {count} values, but the header names {width} columns."
-            )
+            found = f"{count} values" if count != 1 else "1 value"
+            raise InputError(f"{source}, line {line}: has {found}, but the header names {width} columns.")
     if not body:
         raise InputError(f"{source}: has a header but no rows.")
     limits.check_shape(source, len(body), width, stored_dense=True)
@@ -103,6 +96,7 @@ def _rows(source: str, text: str, delimiter: str) -> Iterator[Row]:
             if ended:
                 raise csv.Error("a quote is never closed")
             cells = [cell.strip().strip("\ufeff\u200b") for cell in cells]
+            cells = [_unwrapped(cell) if cell[:1] in ("=", "'") else cell for cell in cells]
             if any(cells):
                 yield start, cells
             start = reader.line_num + 1
@@ -112,6 +106,12 @@ def _rows(source: str, text: str, delimiter: str) -> Iterator[Row]:
         ) from None
 
 
+def _unwrapped(cell: str) -> str:
+    """The number in ="007", '007 or '007', the ways to keep a spreadsheet from reformatting it."""
+    match = NUMBER_AS_TEXT.fullmatch(cell)
+    return match[1] or match[2] if match else cell
+
+
 def _regularity(source: str, text: str, delimiter: str) -> tuple[int, int]:
     """How many rows share one width above 1, and that width."""
     sample: list[list[str]] = []
@@ -119,6 +119,15 @@ def _regularity(source: str, text: str, delimiter: str) -> tuple[int, int]:
         sample.extend(cells for _, cells in islice(_rows(source, text, delimiter), SAMPLE_ROWS))
     widths = Counter(len(cells) for cells in sample if len(cells) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _is_data(header: list[str]) -> bool:
+    """Whether it has only numbers, other than the 0, 1, 2, … by which pandas names columns."""
+    names = list(filter(None, header))
+    counts_up = len(names) >= 3 and any(
+        names == [str(first + at) for at in range(len(names))] for first in (0, 1)
+    )
+    return not counts_up and all(any(parse_number(name, mark) is not None for mark in ".,") for name in names)
 
 
 def _is_summary(body: list[Row]) -> bool:

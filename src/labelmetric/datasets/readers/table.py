@@ -7,8 +7,15 @@ from typing import NamedTuple
 
 from labelmetric.arrays import Matrix
 
-TRUE_WORDS = frozenset({"1", "1.0", "+1", "true", "t", "yes", "y", "x", "✓", "✔"})
-FALSE_WORDS = frozenset({"0", "0.0", "-1", "-1.0", "false", "f", "no", "n"})
+# Spreadsheets write TRUE and FALSE in the user's language.
+TRUE_WORDS = frozenset(
+    {"1", "1.0", "+1", "true", "t", "yes", "y", "x", "✓", "✔"}
+    | {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "ja", "oui", "sí", "sì"}
+)
+FALSE_WORDS = frozenset(
+    {"0", "0.0", "-1", "-1.0", "false", "f", "no", "n"}
+    | {"falsch", "faux", "falso", "onwaar", "nein", "nee", "non"}
+)
 
 
 def folded(name: str) -> str:

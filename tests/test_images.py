@@ -94,7 +94,7 @@ def test_full_size_trunk_has_the_printed_shapes_and_takes_a_step(torch):
         (512, 256, 3, 3),
         (1024, 512, 3, 3),
         (512, 1024 * 64),
-        (64, 512),
+        (3, 512),  # one output a label, as in AttCNN
     ]
     assert_allclose(layers[-1].bias.detach().abs().max(), 1e-3, rtol=1e-3)  # Adam's first step, from zero
 

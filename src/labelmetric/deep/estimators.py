@@ -31,7 +31,8 @@ class _ImageModel(BaseEstimator):
     channels, n_hidden, dropout : the trunk. The paper does not give the hidden width.
     learning_rate, batch_size, max_epochs : settings of Adam.
     validation_fraction, patience : share of rows that choose the epoch; epochs to wait for a better one.
-    n_components, margin_weight, n_neighbors : as in `BiR`; AttCNN ignores them.
+    n_components, margin_weight, n_neighbors : as in `BiR`; AttCNN ignores them. By default there is one
+        component a label, as in AttCNN: in many more, the noise of dropout alone fills the margins.
     device : "auto" takes a GPU if there is one, with mixed precision under CUDA.
     checkpoint : a file that is written after each epoch, and resumed from if it exists.
     """
@@ -47,7 +48,7 @@ class _ImageModel(BaseEstimator):
         max_epochs: int = 200,
         validation_fraction: float = 0.1,
         patience: int = 30,
-        n_components: int = 64,
+        n_components: int | None = None,
         margin_weight: float = 2.0,
         n_neighbors: int = 10,
         device: str = "auto",
@@ -79,7 +80,9 @@ class _ImageModel(BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
-        validation.require_counts(self, "n_hidden", "batch_size", "max_epochs", "patience", "n_components")
+        validation.require_counts(self, "n_hidden", "batch_size", "max_epochs", "patience")
+        if self.n_components is not None:
+            validation.require_counts(self, "n_components")
         validation.require_between(self, "validation_fraction", 0, 0.5)
         images = self._images(X, reset=True)
         Y = dense(validation.training_labels(X, y)[0]).astype(np.float32)
@@ -172,9 +175,10 @@ class BiRDNN(TransformerMixin, _ImageModel):
         return self._outputs(self._images(X))
 
     def _modules(self, image_size: int, n_labels: int) -> dict[str, nn.Module]:
+        n_components = self.n_components or n_labels
         return {
-            "trunk": trunk(image_size, self.channels, self.n_hidden, self.n_components, self.dropout),
-            "labels": nn.Linear(n_labels, self.n_components).apply(initialise),
+            "trunk": trunk(image_size, self.channels, self.n_hidden, n_components, self.dropout),
+            "labels": nn.Linear(n_labels, n_components).apply(initialise),
         }
 
     def _loss(self, outputs: Tensor, Y: Tensor) -> Tensor:

@@ -13,14 +13,14 @@ CONVOLUTION_STD = 0.02  # the paper says "normal", and gives no deviation
 def trunk(
     image_size: int, channels: Sequence[int], n_hidden: int, n_outputs: int, dropout: float
 ) -> nn.Sequential:
-    """Blocks of 3 × 3 convolution, batch normalisation, ReLU and pooling, then two dense layers."""
+    """Blocks of 3 × 3 convolution, batch normalisation, ReLU and pooling, then two dense layers around dropout."""
     side = image_size >> len(channels)
     if side < 1:
         raise ValueError(f"Images of {image_size} pixels are too small for {len(channels)} poolings.")
     layers: list[nn.Module] = []
     for before, after in zip([3, *channels], channels, strict=False):
         layers += [nn.Conv2d(before, after, 3, padding=1), nn.BatchNorm2d(after), nn.ReLU(), nn.MaxPool2d(2)]
-    layers += [nn.Flatten(), nn.Dropout(dropout), nn.Linear(channels[-1] * side**2, n_hidden), nn.ReLU()]
+    layers += [nn.Flatten(), nn.Linear(channels[-1] * side**2, n_hidden), nn.ReLU()]
     layers += [nn.Dropout(dropout), nn.Linear(n_hidden, n_outputs)]
     return nn.Sequential(*layers).apply(initialise)
 

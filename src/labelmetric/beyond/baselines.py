@@ -48,9 +48,8 @@ class _Tuned(LabelClassifier):
                     scores.setdefault(candidate, []).append(found)
 
         def precision(candidate: Any) -> float:
-            return ranking_measures(Y[rows], np.vstack(scores[candidate]), CONVENTIONS["paper"])[
-                "average_precision"
-            ]
+            measures = ranking_measures(Y[rows], np.vstack(scores[candidate]), CONVENTIONS["paper"])
+            return measures["average_precision"]
 
         self.chosen_ = max(scores, key=precision)
         self.threshold_, self.at_least_one_ = learn_rule(np.vstack(scores[self.chosen_]), dense(Y[rows]) > 0)
@@ -90,9 +89,8 @@ def logistic_weights(
         single = weights.astype(np.float32)
         logits = X @ single[1:] + (single[0] - mean @ single[1:])
         odds = np.exp(np.clip(logits, -60, 60, out=logits))
-        loss = np.log(odds + 1).sum(dtype=np.float64) - logits[positives.row, positives.col].sum(
-            dtype=np.float64
-        )
+        of_positives = logits[positives.row, positives.col]
+        loss = np.log(odds + 1).sum(dtype=np.float64) - of_positives.sum(dtype=np.float64)
         odds /= odds + 1
         odds[positives.row, positives.col] -= 1
         total = odds.sum(axis=0)

@@ -26,10 +26,8 @@ def fit_blend(evidence: list[Floats], truth: Booleans, rng: np.random.Generator)
     for _ in range(50):
         probability = expit(design @ weights)
         gradient = design.T @ (importance * (probability - target)) + RIDGE * weights
-        curvature = design.T * (importance * probability * (1 - probability)) @ design + RIDGE * np.eye(
-            len(weights)
-        )
-        step = np.linalg.solve(curvature, gradient)
+        curvature = design.T * (importance * probability * (1 - probability)) @ design
+        step = np.linalg.solve(curvature + RIDGE * np.eye(len(weights)), gradient)
         if gradient @ step < 1e-6 * value:
             break
         while (new_value := loss(weights - step)) > value:

@@ -27,10 +27,8 @@ def learn_rule(scores: Floats, truth: Booleans) -> tuple[float, bool]:
     grid = np.linspace(0.02, 0.8, 79)
 
     def counts_from(chosen: Booleans) -> Floats:
-        return (
-            np.histogram(scores[chosen & ~forced], np.append(grid, np.inf))[0][::-1].cumsum()[::-1]
-            + (chosen & forced).sum()
-        )
+        by_bin, _ = np.histogram(scores[chosen & ~forced], np.append(grid, np.inf))
+        return by_bin[::-1].cumsum()[::-1] + (chosen & forced).sum()
 
     f1 = 2 * counts_from(truth) / (truth.sum() + counts_from(np.ones_like(truth)))
     smooth = np.convolve(np.pad(f1, 3, mode="edge"), np.ones(7) / 7, mode="valid")

@@ -36,9 +36,8 @@ class TrainingOutput(NamedTuple):
 def squared_distances(A: Matrix, B: Matrix) -> Floats:
     """In float32, which is ample for a kernel with a ridge."""
     left, right = A.astype(np.float32), B.astype(np.float32)
-    products = dense(
-        left @ (dense(right).T.copy() if sparse.issparse(B) and B.shape[1] <= 10_000 else right.T)
-    )
+    is_narrow = sparse.issparse(B) and B.shape[1] <= 10_000  # a dense right side is then faster
+    products = dense(left @ (dense(right).T.copy() if is_narrow else right.T))
     products *= -2
     products += squared_norms(left)[:, None]
     products += squared_norms(right)
@@ -76,9 +75,8 @@ def _descend(
             origin = point
             while True:
                 step = tuple(at + sign * by for at, by in zip(point, move, strict=True))
-                if not all(0 <= at < size for at, size in zip(step, sizes, strict=True)) or error(
-                    *step
-                ) >= error(*point):
+                is_inside = all(0 <= at < size for at, size in zip(step, sizes, strict=True))
+                if not is_inside or error(*step) >= error(*point):
                     break
                 point = step
             if point != origin:
@@ -92,9 +90,8 @@ def choose_settings(X: Matrix, targets: Floats, views: dict[str, View]) -> Setti
 
     @cache
     def error(view: str, gamma: int, penalty: int) -> float:
-        return float(
-            np.sum(exact_solution(rbf(squared[view], GAMMAS[gamma]), targets, PENALTIES[penalty])[1] ** 2)
-        )
+        _, residuals = exact_solution(rbf(squared[view], GAMMAS[gamma]), targets, PENALTIES[penalty])
+        return float(np.sum(residuals**2))
 
     start = GAMMAS.index(0.5), PENALTIES.index(1.0)
     view = min(views, key=lambda name: error(name, *start))

@@ -103,11 +103,9 @@ class MIMLSVM(LabelClassifier):
     def predict(self, X: Any) -> Any:
         """The labels with a positive score, or the top one if there is none."""
         scores = self.decision_function(X)
-        return self._predictions(
-            scores, (scores > 0) | (np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None])
-        )
+        is_top = np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
+        return self._predictions(scores, (scores > 0) | is_top)
 
     def _bags(self, X: Floats) -> Floats:
-        return self.scaler_.transform(X.reshape(len(X) * self.n_instances, -1)).reshape(
-            len(X), self.n_instances, -1
-        )
+        instances = self.scaler_.transform(X.reshape(len(X) * self.n_instances, -1))
+        return instances.reshape(len(X), self.n_instances, -1)

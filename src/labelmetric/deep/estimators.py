@@ -151,12 +151,8 @@ class _ImageModel(BaseEstimator):
     def _outputs(self, images: Tensor) -> Floats:
         self.network_.eval()
         with torch.no_grad():
-            return (
-                torch.cat([self._forward(batch) for batch in images.split(self.batch_size)])
-                .cpu()
-                .double()
-                .numpy()
-            )
+            outputs = torch.cat([self._forward(batch) for batch in images.split(self.batch_size)])
+        return outputs.cpu().double().numpy()
 
     def _images(self, X: Any, reset: bool = False) -> Tensor:
         if not reset:

@@ -13,7 +13,7 @@ CONVOLUTION_STD = 0.02  # the paper says "normal", and gives no deviation
 def trunk(
     image_size: int, channels: Sequence[int], n_hidden: int, n_outputs: int, dropout: float
 ) -> nn.Sequential:
-    """Blocks of 3 × 3 convolution, batch normalisation, ReLU and pooling, then two dense layers around dropout."""
+    """Blocks of 3 × 3 convolution, batch normalisation, ReLU and pooling, then dense, dropout and dense."""
     side = image_size >> len(channels)
     if side < 1:
         raise ValueError(f"Images of {image_size} pixels are too small for {len(channels)} poolings.")

@@ -148,9 +148,8 @@ class BiR(Learner):
         weights = Weights(*(array.astype(dtype, copy=False) for array in weights))
         blocks = (X[start : start + BLOCK] for start in range(0, X.shape[0], BLOCK))
         hidden = (hidden_layer(weights, block, self.mean_) for block in blocks)
-        return np.vstack([layer @ weights.output + weights.output_bias for layer in hidden]).astype(
-            np.float64
-        )
+        outputs = [layer @ weights.output + weights.output_bias for layer in hidden]
+        return np.vstack(outputs).astype(np.float64)
 
     def _train(self, X: Matrix, Y: Matrix, rng: np.random.Generator) -> None:
         n_held_out = min(int(self.validation_fraction * X.shape[0]), MOST_HELD_OUT)

@@ -42,9 +42,8 @@ def main(log_file: str, output: str) -> int:
 def _peak_megabytes() -> int:
     import resource
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
+    per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // per_megabyte
 
 
 if __name__ == "__main__":

@@ -99,10 +99,8 @@ class Plan:
             "size": size,
             "backbone": backbone,
         }
-        seconds, megabytes = (
-            2 + rows * (0.06 if backbone else 0.004),
-            1200 + rows * (size or 0) ** 2 // 100_000,
-        )
+        seconds = 2 + rows * (0.06 if backbone else 0.004)
+        megabytes = 1200 + rows * (size or 0) ** 2 // 100_000
         job = Job("prepare_images", f"prepare the {form} of {name}", args, [receipt], seconds, megabytes)
         weights = checksum(Path(backbone)) if backbone and Path(backbone).is_dir() else None
         return self._add(jobs.PREPARED, f"{slug(name)}-{form}", job, weights)
@@ -130,19 +128,16 @@ class Plan:
         }
         megabytes, libraries = cost.megabytes(shape), library_versions()
         if form := learner["input"] or classifier["input"]:
-            size, backbone = (
-                study.image_size if form != "bags" else None,
-                study.backbone if form == "backbone" else None,
-            )
+            size = study.image_size if form != "bags" else None
+            backbone = study.backbone if form == "backbone" else None
             args |= {"prepared": self._images(dataset, form, size, backbone), "preprocessing": None}
             shape = shape._replace(features=3 * study.image_size**2 if form == "pixels" else 500)
         if form == "pixels":
             megabytes, libraries = cost.image_megabytes(shape), libraries | library_versions("torch")
         name = learner["name"] + (f"+{classifier['name']}" if fitted_with else "")
         on_gpu = study.gpu and form == "pixels"
-        seconds = cost.fold_seconds(shape, learner, fitted_with, config.inner_folds) / (
-            cost.GPU_SPEEDUP if on_gpu else 1
-        )
+        seconds = cost.fold_seconds(shape, learner, fitted_with, config.inner_folds)
+        seconds /= cost.GPU_SPEEDUP if on_gpu else 1
         outputs = []
         for folds in cost.fold_batches(self._n_folds(dataset), seconds):
             span, total = f"{folds[0]}-{folds[-1]}", cost.START_SECONDS + seconds * len(folds)

@@ -58,9 +58,9 @@ def sensitivity(results: Results, parameter: str) -> Picture:
     for axes in grid[-1]:
         axes.set_xlabel(parameter)
     caption = (
-        f"Average precision as {parameter} varies and the other parameters keep "
-        "their defaults. The band is one standard "
-        "deviation over the folds. A cross marks a fall back to the original distance in some fold."
+        f"Average precision as {parameter} varies and the other parameters keep their defaults. "
+        "The band is one standard deviation over the folds. "
+        "A cross marks a fall back to the original distance in some fold."
     )
     return Picture(f"sensitivity_{''.join(filter(str.isalnum, parameter))}", caption, figure)
 

@@ -131,24 +131,15 @@ def _numbers(
     if len(marks) == 1:
         return with_comma if "," in marks else with_point, None
     for cell in distinct:
-        if with_point[cell] != with_comma[cell] and not is_missing(cell):
-            if with_point[cell] is None:
-                return with_point | {
-                    cell: value for cell, value in with_comma.items() if value is not None
-                }, (
-                    cell,
-                    "has a decimal comma, but other rows have a decimal point",
-                )
-            if (
-                with_comma[cell] is not None
-                and ("," in cell or delimiter == ";")
-                and not decimal_marks(distinct)
-            ):
-                readings = f"{with_point[cell]:g} or {with_comma[cell]:g}"
-                return with_point, (
-                    cell,
-                    f"could be {readings}; write it with no thousands separator or four decimals",
-                )
+        if with_point[cell] == with_comma[cell] or is_missing(cell):
+            continue
+        if with_point[cell] is None:
+            either = with_point | {cell: value for cell, value in with_comma.items() if value is not None}
+            return either, (cell, "has a decimal comma, but other rows have a decimal point")
+        if with_comma[cell] is not None and ("," in cell or delimiter == ";") and not decimal_marks(distinct):
+            readings = f"{with_point[cell]:g} or {with_comma[cell]:g}"
+            advice = "write it with no thousands separator or four decimals"
+            return with_point, (cell, f"could be {readings}; {advice}")
     return with_point, None
 
 

@@ -99,13 +99,8 @@ class Scorer:
         test: Matrix,
         convention: Convention,
     ) -> None:
-        self.record, self.classifier, self.train, self.test, self.convention = (
-            record,
-            classifier,
-            train,
-            test,
-            convention,
-        )
+        self.record, self.classifier, self.convention = record, classifier, convention
+        self.train, self.test = train, test
         if "scores" in record:
             self.scores, self.predicted = record["scores"], record.get("predicted")
         else:

@@ -110,9 +110,8 @@ def fit_fold(
     seconds = {"tune": tuned - started, "learn": learned - tuned, "classify": time.perf_counter() - learned}
     if hasattr(fitted, "retrieve") and sparse.issparse(test.Y) and len(query) >= RETRIEVED:
         # The test label sets are only the queries here; the learner is already fitted.
-        result["retrieved"] = fitted.retrieve(distinct_label_sets(test.Y)[0], test.X, RETRIEVED).astype(
-            np.int32
-        )
+        retrieved = fitted.retrieve(distinct_label_sets(test.Y)[0], test.X, RETRIEVED)
+        result["retrieved"] = retrieved.astype(np.int32)
     return result | {"params": for_learner | for_classifier, "seconds": seconds, "diagnostics": diagnostics}
 
 

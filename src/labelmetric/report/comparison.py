@@ -77,9 +77,7 @@ def summary_line(name: str, comparison: pd.DataFrame) -> str:
         return f"{name}: none of the published cells was run."
     line = (
         f"{name}: {counts['match']} of {ran} published cells match, "
-        f"{counts['better']} are better and {counts['worse']} worse"
+        f"with {counts['better']} better and {counts['worse']} worse; not run: {counts['not_run']}"
     )
     suspect = int((comparison.note != "").sum())
-    return f"{line}; not run: {counts['not_run']}" + (
-        f"; suspect, and counted apart: {suspect}." if suspect else "."
-    )
+    return f"{line}; suspect, and counted apart: {suspect}." if suspect else f"{line}."

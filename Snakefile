@@ -35,6 +35,7 @@ rule all:
 
 onstart:
     plan.write_jobs()
+    wiring.stop_polling(workflow)
 
 
 onsuccess:

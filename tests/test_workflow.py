@@ -31,7 +31,8 @@ def test_commu_study_on_embedded_yeast_with_small_budgets(tmp_path):
         "sweep": {"values": {"alpha": [0, 1], "C": None, "theta": None}},
     }
     write_config(tmp_path, run=["commu"], folds=3, learners=learners, studies={"commu": study})
-    log = labelmetric(tmp_path, "run", "--cores", "2").stderr
+    log = labelmetric(tmp_path, "run", "--cores", "2", "--verbose").stderr
+    assert 0 < log.count("Ready jobs:") <= log.count("Finished jobid:") + 1  # the scheduler does not poll
     assert (
         "genbase is unavailable: downloads are off; put genbase.arff and genbase.xml in data/genbase/" in log
     )

@@ -27,6 +27,7 @@ __all__ = [
     "has_own_config",
     "print_summary",
     "start",
+    "stop_polling",
 ]
 
 STEP = '"$LABELMETRIC_PYTHON" -m labelmetric.pipeline {log:q} {output:q}'
@@ -118,6 +119,17 @@ def start(workflow: Any, config: dict[str, Any]) -> WiredPlan:
         sys.exit(f"labelmetric: {error}")
     except OSError as error:
         sys.exit(f"labelmetric: {error.filename}: {error.strerror}.")
+
+
+def stop_polling(workflow: Any) -> None:
+    """Drop Snakemake's default limit of 100 job starts a second, which no run here reaches.
+
+    Under any limit, each finished job adds a timer that reruns the scheduler every second until the run
+    ends. After sixty jobs that takes a third of a core.
+    """
+    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
 
 
 def print_summary(plan: Plan) -> None:

@@ -74,7 +74,7 @@ def heat_map(results: Results, comparison: pd.DataFrame) -> Picture:
         )
         axes.set_xticks(range(len(pairs)), map(layout.title, pairs), rotation=90)
         axes.set_yticks(range(len(datasets)), datasets)
-        axes.set_title(describe(measure).title)
+        axes.set_title(describe(measure).title.replace(", ", ",\n"))
     figure.colorbar(image, ax=grid, label="gap, in tolerances", extend="both", pad=0.01)
     caption = (
         "The gap to the published mean: + is better, − is worse, "

@@ -76,8 +76,7 @@ def test_tutorial_then_an_edit_a_failure_and_going_back(tmp_path):
     failed = labelmetric(tmp_path, "run", check=False)
     assert failed.returncode != 0
     assert (
-        "could not fit relevance+mlknn on tickets, folds 0-9: ValueError: Input X contains NaN"
-        in failed.stderr
+        "could not fit relevance+mlknn on tickets, folds 0-9: Relevance.transform gave NaN" in failed.stderr
     )
     assert "Traceback" not in failed.stderr
     assert fits(tmp_path) == first_fits

@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.utils import get_tags
 
 from labelmetric.arrays import Floats, Matrix, dense
+from labelmetric.errors import InputError
 
 
 def is_ours(estimator: Any) -> bool:
@@ -35,7 +36,7 @@ def fit(estimator: Any, X: Matrix, Y: Matrix) -> Any:
 
 
 def transform(learner: Any, X: Matrix) -> Matrix:
-    return _as_matrix(learner.transform(features_for(learner, X)))
+    return _embedding(learner, learner.transform(features_for(learner, X)))
 
 
 def fit_transform(learner: Any, X: Matrix, Y: Matrix) -> Matrix:
@@ -43,7 +44,8 @@ def fit_transform(learner: Any, X: Matrix, Y: Matrix) -> Matrix:
     if not hasattr(learner, "fit_transform"):
         return transform(fit(learner, X, Y), X)
     embedded = learner.fit_transform(features_for(learner, X), targets_for(learner, Y))
-    return _as_matrix(embedded[0] if isinstance(embedded, tuple) else embedded)  # PLS also returns Y's scores
+    # PLS also returns Y's scores.
+    return _embedding(learner, embedded[0] if isinstance(embedded, tuple) else embedded)
 
 
 def predict(classifier: Any, X: Matrix) -> Floats:
@@ -64,5 +66,9 @@ def label_scores(classifier: Any, X: Matrix) -> Floats:
     return np.asarray(dense(scores), dtype=np.float64)
 
 
-def _as_matrix(embedded: Any) -> Matrix:
-    return embedded if sparse.issparse(embedded) else np.asarray(embedded)
+def _embedding(learner: Any, embedded: Any) -> Matrix:
+    embedded = embedded if sparse.issparse(embedded) else np.asarray(embedded)
+    values = embedded.tocsr().data if sparse.issparse(embedded) else embedded
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise InputError(f"{type(learner).__name__}.transform gave NaN or infinity.")
+    return embedded

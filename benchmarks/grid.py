@@ -7,6 +7,7 @@ from sklearn.pipeline import make_pipeline
 
 import labelmetric as lm
 from benchmarks.common import first_fold, report, timed
+from labelmetric.arrays import Floats
 from labelmetric.measures import CONVENTIONS
 from labelmetric.tuning import candidates, score_candidates
 
@@ -22,11 +23,15 @@ def main() -> None:
         scores = make_pipeline(lm.COMMU(**params), lm.MLkNN()).fit(X, Y).predict_proba(T)
         return lm.evaluate(truth, scores, scores >= 0.5)["average_precision"]
 
-    with warnings.catch_warnings(action="ignore"):
-        separately({})
-        theirs, expected = timed(lambda: list(map(separately, grid)), 1)
-    ours, (found, _) = timed(
-        lambda: score_candidates(lm.COMMU(), lm.MLkNN(), grid, [{}], train, held_out, CONVENTIONS["paper"]), 1
-    )
+    def together() -> Floats:
+        return score_candidates(lm.COMMU(), lm.MLkNN(), grid, [{}], train, held_out, CONVENTIONS["paper"])[0]
+
+    ours = theirs = np.inf
+    for _ in range(3):  # in turns, so that a slow spell of the machine hits both
+        with warnings.catch_warnings(action="ignore"):
+            seconds, expected = timed(lambda: list(map(separately, grid)), 1)
+        theirs = min(theirs, seconds)
+        seconds, found = timed(together, 1)
+        ours = min(ours, seconds)
     assert np.array_equal(found[:, 0], expected)
     report("COMMU's grid", ours, "separate fits", theirs)

@@ -75,6 +75,6 @@ def main() -> None:
         print(f"EUR-Lex size: skipped, as {folder} is missing")
         return
     Y = eurlex_labels(folder)[:17_413]
-    # Memory peaks within the first steps, so the iterative learners are cut short.
-    for model in (lm.MLkNN(), lm.PLST(), lm.COMMU(max_iter=2), lm.BiR(max_epochs=2), lm.LM(max_iter=2)):
+    # Memory peaks within the first steps, so COMMU and BiR are cut short. LM takes all its 50.
+    for model in (lm.MLkNN(), lm.PLST(), lm.COMMU(max_iter=2), lm.BiR(max_epochs=2), lm.LM(tol=0)):
         show(model, Y, 5000, 236, 1935)

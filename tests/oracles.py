@@ -109,18 +109,14 @@ def nje_epoch(targets, Y, partners):
         for point, g in ((i, gradient), (j, -gradient)):
             steps[point] += 1
             mean[point], square[point] = 0.9 * mean[point] + 0.1 * g, 0.999 * square[point] + 0.001 * g**2
-            t[point] -= (
-                0.01
-                * mean[point]
-                / (1 - 0.9 ** steps[point])
-                / np.sqrt(square[point] / (1 - 0.999 ** steps[point]) + 1e-8)
-            )
+            rate = 0.01 * np.sqrt(1 - 0.999 ** steps[point]) / (1 - 0.9 ** steps[point])
+            t[point] -= rate * mean[point] / np.sqrt(square[point] + 1e-8)
     return t - t.mean(axis=0)
 
 
-def bir_loss(F, G, Y, k, weight):
+def bir_loss(F, G, Y, k, weight, power):
     pairs = [(i, j) for i, rows in enumerate(nearest(F, None, k)) for j in rows]
-    hinges = [max(0, np.sum((Y[i] - Y[j]) ** 2) - np.sum((F[i] - F[j]) ** 2)) for i, j in pairs]
+    hinges = [max(0, np.linalg.norm(Y[i] - Y[j]) ** power - np.sum((F[i] - F[j]) ** 2)) for i, j in pairs]
     return np.mean([np.sum((f - g) ** 2) for f, g in zip(F, G, strict=True)]) + weight * np.mean(hinges)
 
 

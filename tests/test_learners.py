@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import labelmetric as lm
@@ -18,7 +19,7 @@ from labelmetric.learners.base import ZeroWeightsWarning
 from labelmetric.learners.bir import CollapseWarning
 from labelmetric.learners.commu import label_bases
 from labelmetric.learners.commu_triplets import TripletMiner, TripletObjective
-from labelmetric.learners.lm import MarginObjective
+from labelmetric.learners.lm_objective import SINGLE_PRECISION_FROM, MarginObjective, without_negative_part
 from labelmetric.learners.nje import jaccard_targets
 
 LEARNERS = [
@@ -27,6 +28,7 @@ LEARNERS = [
     lm.COMMU(bases="pca", add_identity=True),
     lm.LM(),
     lm.NJE(3, n_epochs=20, n_estimators=3, random_state=0),
+    lm.NJE(3, n_epochs=20, n_estimators=3, forest_per_component=True, rescale=True, random_state=0),
     lm.BiR(4, n_hidden=8, max_epochs=3, random_state=0),
 ]
 
@@ -65,6 +67,16 @@ def test_commu_follows_the_equations(alpha, C, theta, seed):
     X, Y = toy(40, seed=seed)
     M, objective = oracles.commu(X, Y, alpha, C, theta, k=3, max_iter=8)
     model = next(lm.COMMU(alpha, C, theta, n_similar=3, n_dissimilar=3, max_iter=8).fit_each(X, Y, [{}]))
+    assert_allclose(model.objective_path_, objective)
+    assert_allclose(model.components_.T @ model.components_, M, atol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_commu_follows_the_equations_with_duplicate_rows_and_many_label_sets(seed):
+    X, Y = toy(150, 8, 12, seed=seed)
+    rows = np.random.default_rng(seed).permutation(np.r_[0:150, [0] * 9, 1:20])
+    M, objective = oracles.commu(X[rows], Y[rows], 0.5, 10, 3, k=3, max_iter=4)
+    model = lm.COMMU(0.5, 10, 3, n_similar=3, n_dissimilar=3, max_iter=4).fit(X[rows], Y[rows])
     assert_allclose(model.objective_path_, objective)
     assert_allclose(model.components_.T @ model.components_, M, atol=1e-10)
 
@@ -127,6 +139,23 @@ def test_lm_follows_the_equations(p, q, density):
     assert_allclose(model.components_.T @ model.components_, M, atol=1e-8)
 
 
+@pytest.mark.parametrize("density", [1, 0.07])
+def test_lm_in_single_precision_follows_the_equations(density):
+    X, Y = toy(40, 30, SINGLE_PRECISION_FROM, density=density)
+    M, objective = oracles.lm(X, Y, C=10, k=4, max_iter=4)
+    model = lm.LM(n_neighbors=4, max_iter=4).fit(X, Y)
+    assert_allclose(model.objective_path_, objective, rtol=1e-4)
+    assert_allclose(model.components_.T @ model.components_, M, atol=1e-4 * abs(M).max())
+
+
+@pytest.mark.parametrize("shift", [-9, 0, 9])
+def test_the_projection_zeroes_exactly_the_negative_eigenvalues(shift):
+    axes, values = np.linalg.qr(toy(6)[0])[0], np.arange(-2.5, 3) + shift
+    assert_allclose(
+        without_negative_part(axes * values @ axes.T), axes * np.maximum(values, 0) @ axes.T, atol=1e-12
+    )
+
+
 def test_lm_gradient():
     rng, (X, Y) = np.random.default_rng(0), toy()
     objective = MarginObjective(X, rng.normal(size=(6, 4)), label_matrix(Y), lm.nearest(X, k=4), C=10)
@@ -138,7 +167,7 @@ def test_lm_gradient():
 def test_nje_epoch_follows_the_authors_update():
     Y, rng = toy(30)[1], np.random.default_rng(5)
     expected = oracles.nje_epoch(rng.normal(scale=0.02, size=(30, 3)), Y, rng.integers(30, size=30))
-    assert_allclose(jaccard_targets(label_matrix(Y), 3, 1, np.random.default_rng(5)), expected, atol=1e-12)
+    assert_allclose(jaccard_targets(label_matrix(Y), 3, 1, np.random.default_rng(5)), expected, atol=1e-7)
 
 
 @pytest.mark.parametrize("apart", [False, True])
@@ -152,10 +181,22 @@ def test_nje_distances_follow_jaccard(apart):
     assert np.corrcoef(pdist(model.transform(X)), jaccard)[0, 1] > 0.7
 
 
-def test_bir_loss_follows_the_equations():
+def test_nje_rescales_to_the_training_rows_range():
+    X, Y = toy()
+    plain, scaled = (
+        lm.NJE(3, n_epochs=9, rescale=flag, random_state=0).fit(X[:40], Y[:40]) for flag in (0, 1)
+    )
+    assert_allclose(
+        scaled.transform(X), MinMaxScaler().fit(plain.transform(X[:40])).transform(plain.transform(X))
+    )
+
+
+@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("squared", [True, False])
+def test_bir_loss_follows_the_equations(squared, storage):
     (F, Y), G = toy(20), toy(20, seed=1)[0]
-    assert bir_network.embedding_loss(F / 3, G, Y, 4, 0.7)[0] == pytest.approx(
-        oracles.bir_loss(F / 3, G, Y, 4, 0.7)
+    assert bir_network.embedding_loss(F / 3, G, storage(Y), 4, 0.7, squared)[0] == pytest.approx(
+        oracles.bir_loss(F / 3, G, Y, 4, 0.7, 1 + squared)
     )
 
 

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 EPOCHS_PER_CHECK = 2
 MOST_HELD_OUT = 1000  # caps the cost of a check, which keeps a fit linear in the rows
 COLLAPSED_BELOW = 0.05  # spread of the embedding, as a share of the spread of the labels
-BLOCK = 4096
+BLOCK = 512
 
 
 class CollapseWarning(UserWarning):
@@ -48,6 +48,7 @@ class BiR(Learner):
     ----------
     n_components, n_hidden : dimensions of the embedding and of the hidden layer.
     margin_weight : weight of Eq. 11 against Eq. 10.
+    squared_margin : whether Δ of Eq. 11 is the squared distance of the label vectors, or the distance.
     n_neighbors : neighbours in the batch that Eq. 11 looks at, and that vote in early stopping.
     dropout, learning_rate, batch_size, max_epochs : settings of the training by Adam.
     validation_fraction : share of rows held out to choose the epoch; 0 trains for `max_epochs`.
@@ -63,12 +64,15 @@ class BiR(Learner):
     collapsed_ : whether the kept embedding has collapsed.
     """
 
+    squared_margin = True  # for models saved without it
+
     def __init__(
         self,
         n_components: int = 64,
         *,
         n_hidden: int = 512,
         margin_weight: float = 2.0,
+        squared_margin: bool = True,
         n_neighbors: int = 10,
         dropout: float = 0.5,
         learning_rate: float = 1e-3,
@@ -82,6 +86,7 @@ class BiR(Learner):
         self.n_components = n_components
         self.n_hidden = n_hidden
         self.margin_weight = margin_weight
+        self.squared_margin = squared_margin
         self.n_neighbors = n_neighbors
         self.dropout = dropout
         self.learning_rate = learning_rate
@@ -184,12 +189,13 @@ class BiR(Learner):
         self, adam: Adam, X: Matrix, Y: Matrix, order: Integers, rng: np.random.Generator
     ) -> float:
         losses = []
-        for batch in np.array_split(order, -(-len(order) // self.batch_size)):
-            kept = rng.random((len(batch), self.n_hidden), np.float32) >= self.dropout
-            mask = kept * np.float32(1 / (1 - self.dropout))
-            loss, gradient = loss_and_gradient(
-                adam.weights, X[batch], self.mean_, Y[batch], mask, self.n_neighbors, self.margin_weight
-            )
+        settings = self.n_neighbors, self.margin_weight, self.squared_margin
+        X, Y = X[order], Y[order]
+        for batch in np.array_split(np.arange(len(order)), -(-len(order) // self.batch_size)):
+            kept = rng.random((len(batch), self.n_hidden), np.float32)
+            np.multiply(kept >= self.dropout, np.float32(1 / (1 - self.dropout)), out=kept)
+            x, y = (matrix[batch[0] : batch[-1] + 1] for matrix in (X, Y))
+            loss, gradient = loss_and_gradient(adam.weights, x, self.mean_, y, kept, *settings)
             adam.step(gradient)
             losses.append(loss)
         if not np.isfinite(losses).all():

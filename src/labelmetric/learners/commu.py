@@ -1,7 +1,7 @@
 """COMMU: a distance composed of one rank-1 term per label."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache
@@ -53,7 +53,7 @@ class _Problem:
         self.projections = np.ascontiguousarray(X @ self.bases.T)
         self.cosines = directions @ directions.T
         self.cooccurrence = dense(Y.T @ Y) / np.maximum(Y.sum(axis=0), 1)[:, None]
-        self.miner = TripletMiner(Y)
+        self.miner = TripletMiner(Y, np.unique(self.projections, axis=0, return_inverse=True)[1])
         self.last_mined: dict[tuple[float, ...], TripletObjective] = {}
 
     def objective(self, alpha: float, theta: float, n_similar: int, n_dissimilar: int) -> TripletObjective:
@@ -129,39 +129,55 @@ class COMMU(Learner):
 
     def fit_each(self, X: Any, y: Any, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:
         """Yield a fitted copy per set of parameters, sharing bases and, between neighbours, triplets."""
-        template = copy(self)
-        X = validation.training_features(template, X)
-        Y, _ = validation.training_labels(X, y)
-        problem = lru_cache(maxsize=1)(lambda bases, unit_bases: _Problem(X, Y, bases, unit_bases))
-        for candidate in candidates:
-            model = copy(template).set_params(**candidate)
-            model._check_parameters()
-            model._solve(problem(model.bases, model.unit_bases))
-            yield model
+        return map(self._fitter(X, y), candidates)
 
     def embed_each(
         self, X: Matrix, Y: Labels, query: Matrix, candidates: Iterable[dict[str, Any]]
     ) -> Iterator[tuple[Matrix, Matrix] | None]:
         """Per candidate, X and `query` with the distances of `transform`; None where it falls back."""
+        return map(self.embedder(X, Y, query), candidates)
+
+    def embedder(
+        self, X: Matrix, Y: Labels, query: Matrix
+    ) -> Callable[[dict[str, Any]], tuple[Matrix, Matrix] | None]:
+        """As `embed_each`, for a search that chooses its candidates one by one."""
         X = with_storage(X)
-        query = with_storage(query, sparse.issparse(X))
-        for model in self.fit_each(X, Y, candidates):
+        query, fitted = with_storage(query, sparse.issparse(X)), self._fitter(X, Y)
+        projected: dict[tuple[str, bool], list[Floats]] = {}
+
+        def embed(candidate: dict[str, Any]) -> tuple[Matrix, Matrix] | None:
+            model = fitted(candidate)
             if model.fell_back_:
-                yield None
-            elif model.add_identity:
-                yield model.transform(X), model.transform(query)
-            else:
-                used = np.flatnonzero(model.weights_)
-                yield (
-                    (X @ model.components_.T).take(used, axis=1),
-                    (query @ model.components_.T).take(used, axis=1),
-                )
+                return None
+            if model.add_identity:
+                return model.transform(X), model.transform(query)
+            if (key := (model.bases, model.unit_bases)) not in projected:
+                projected[key] = [rows @ model.bases_.T for rows in (X, query)]
+            used = np.flatnonzero(model.weights_)
+            first, second = (Z.take(used, axis=1) * np.sqrt(model.weights_[used]) for Z in projected[key])
+            return first, second
+
+        return embed
+
+    def _fitter(self, X: Any, y: Any) -> Callable[[dict[str, Any]], Self]:
+        template = copy(self)
+        X = validation.training_features(template, X)
+        Y, _ = validation.training_labels(X, y)
+        problem = lru_cache(maxsize=1)(lambda bases, unit_bases: _Problem(X, Y, bases, unit_bases))
+
+        def fitted(candidate: dict[str, Any]) -> Any:
+            model = copy(template).set_params(**candidate)
+            model._check_parameters()
+            model._solve(problem(model.bases, model.unit_bases))
+            return model
+
+        return fitted
 
     def transform(self, X: Any) -> Matrix:
         features = validation.query_features(self, X)
         if self.fell_back_:
             return features if sparse.issparse(X) else dense(features)
-        embedded = features @ self.components_.T
+        embedded = (features @ self.bases_.T) * np.sqrt(self.weights_)  # rounds as in `embedder`
         if not self.add_identity:
             return embedded
         if sparse.issparse(X):

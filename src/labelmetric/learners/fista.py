@@ -1,5 +1,6 @@
 """The accelerated proximal gradient method of COMMU's Table 1, which LM shares."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
@@ -12,10 +13,14 @@ MAX_BACKTRACKS = 40  # the max in both losses has kinks, where no step may pass 
 
 
 class Objective(Protocol):
-    """F = f + g, with a smooth loss f and a penalty g that has a proximal step."""
+    """F = f + g, with a smooth loss f and a penalty g that has a proximal step.
+
+    `extrapolate` gives new + weight × (new − old), and lets a loss reuse what it knows of those two.
+    """
 
     def loss(self, point: Floats) -> float: ...
     def loss_and_gradient(self, point: Floats) -> tuple[float, Floats]: ...
+    def extrapolate(self, new: Floats, old: Floats, weight: float) -> Floats: ...
     def penalty(self, point: Floats) -> float: ...
     def proximal(self, point: Floats, step: float) -> Floats: ...
 
@@ -43,7 +48,8 @@ def fista(
             proposal = objective.proximal(lookahead - gradient / curvature, 1 / curvature)
             move = proposal - lookahead
             new_loss = objective.loss(proposal)
-            if new_loss <= loss + np.vdot(gradient, move) + curvature / 2 * np.vdot(move, move):  # Eq. 9
+            slope, length = float(np.vdot(gradient, move)), float(np.vdot(move, move))
+            if new_loss <= loss + slope + curvature / 2 * length:  # Eq. 9
                 break
             curvature /= ETA
         new_value = new_loss + objective.penalty(proposal)
@@ -52,7 +58,7 @@ def fista(
         if (decrease if stop_on_increase else abs(decrease)) <= tol * value:
             return
         # Line 22 as printed extrapolates from stale iterates; this is Beck and Teboulle's step.
-        new_momentum = (1 + np.sqrt(1 + 4 * momentum**2)) / 2
-        lookahead = proposal + (momentum - 1) / new_momentum * (proposal - point)
+        new_momentum = (1 + math.sqrt(1 + 4 * momentum**2)) / 2
+        lookahead = objective.extrapolate(proposal, point, (momentum - 1) / new_momentum)
         point, value, momentum = proposal, new_value, new_momentum
         loss, gradient = objective.loss_and_gradient(lookahead)

@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from labelmetric import validation
-from labelmetric.arrays import Floats, Integers, Labels
+from labelmetric.arrays import Floats, Integers, Labels, Matrix
 from labelmetric.jit import kernel, vector_kernel
 from labelmetric.learners.base import Learner
+from labelmetric.learners.nje_forest import PlainForest, SortedColumns
 
 LEARNING_RATE, BETA1, BETA2, EPSILON = 0.01, 0.9, 0.999, 1e-8
 EPOCHS_PER_DRAW = 100  # partners are drawn in bulk
@@ -17,49 +18,57 @@ EPOCHS_PER_DRAW = 100  # partners are drawn in bulk
 def jaccard_targets(Y: Labels, n_components: int, n_epochs: int, rng: np.random.Generator) -> Floats:
     """One free point per row, fitted by Adam on random pairs and then centred."""
     n_rows = Y.shape[0]
-    state = np.zeros((n_rows, 3, n_components))  # per point: its position and Adam's two moments
-    state[:, 0] = rng.normal(scale=0.02, size=(n_rows, n_components))
+    points = rng.normal(scale=0.02, size=(n_rows, n_components)).astype(np.float32)
+    moments = np.zeros_like(points), np.zeros_like(points)
     decay = np.ones((n_rows, 2))  # β₁ and β₂ to the power of the point's own step count
     for done in range(0, n_epochs, EPOCHS_PER_DRAW):
         partners = rng.integers(n_rows, size=(min(EPOCHS_PER_DRAW, n_epochs - done), n_rows))
-        _run_epochs(state, decay, partners, Y.indices, Y.indptr)
-    return state[:, 0] - state[:, 0].mean(axis=0)
+        jaccards = _jaccard_distances(partners, Y.indices, Y.indptr, Y.shape[1])
+        _run_epochs(points, *moments, decay, partners, jaccards)
+    return points - points.mean(axis=0, dtype=np.float64)
 
 
 @kernel
-def _jaccard_distance(labels: Integers, starts: Integers, i: int, j: int) -> float:
-    shared = 0
-    for first in range(starts[i], starts[i + 1]):
-        for second in range(starts[j], starts[j + 1]):
-            shared += labels[first] == labels[second]
-    union = starts[i + 1] - starts[i] + starts[j + 1] - starts[j] - shared
-    return 1 - shared / union if union else 0.0
+def _jaccard_distances(partners: Integers, labels: Integers, starts: Integers, n_labels: int) -> Floats:
+    distances, has = np.empty(partners.shape, np.float32), np.zeros(n_labels, np.int64)
+    for i in range(partners.shape[1]):
+        has[labels[starts[i] : starts[i + 1]]] = 1
+        for epoch in range(len(partners)):
+            j, shared = partners[epoch, i], 0
+            for entry in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
+                shared += has[np.uint64(labels[entry])]
+            union = starts[i + 1] - starts[i] + starts[j + 1] - starts[j] - shared
+            distances[epoch, i] = 1 - shared / union if union else 0.0
+        has[labels[starts[i] : starts[i + 1]]] = 0
+    return distances
 
 
 @vector_kernel
-def _run_epochs(state: Floats, decay: Floats, partners: Integers, labels: Integers, starts: Integers) -> None:
-    gap = np.empty(state.shape[2])
+def _run_epochs(
+    points: Floats, means: Floats, squares: Floats, decay: Floats, partners: Integers, jaccards: Floats
+) -> None:
+    single = np.float32
+    gap = np.empty(points.shape[1], single)
     for epoch in range(len(partners)):
-        for i in range(len(state)):
-            j = partners[epoch, i]
-            distance = 0.0
+        for i in range(np.uint64(len(points))):
+            j, jaccard, distance = np.uint64(partners[epoch, i]), jaccards[epoch, i], single(0)
             for axis in range(len(gap)):
-                gap[axis] = state[i, 0, axis] - state[j, 0, axis]
-                distance += gap[axis] ** 2
-            jaccard = _jaccard_distance(labels, starts, i, j)
+                gap[axis] = points[i, axis] - points[j, axis]
+                distance += gap[axis] * gap[axis]
             # The loss is (D − J)², or −min(1, D) for rows that share no label.
-            slope = 2 * (distance - jaccard) if jaccard < 1 else -1.0 * (distance < 1)
-            for point, pull in ((np.int64(i), slope), (np.int64(j), -slope)):
-                # The floor keeps the powers from becoming slow subnormal numbers.
+            slope = single(2 * (distance - jaccard) if jaccard < 1 else -1.0 * (distance < 1))
+            for side in range(2):
+                point, pull = (j, -slope) if side else (i, slope)
+                # The floors keep the powers and the moments from becoming slow subnormal numbers.
                 decay[point, 0] = max(decay[point, 0] * BETA1, 1e-30)
                 decay[point, 1] = max(decay[point, 1] * BETA2, 1e-30)
-                rate, unbias = LEARNING_RATE / (1 - decay[point, 0]), 1 / (1 - decay[point, 1])
+                rate = single(LEARNING_RATE * np.sqrt(1 - decay[point, 1]) / (1 - decay[point, 0]))
                 for axis in range(len(gap)):
-                    gradient = pull * gap[axis]
-                    mean = BETA1 * state[point, 1, axis] + (1 - BETA1) * gradient
-                    square = BETA2 * state[point, 2, axis] + (1 - BETA2) * gradient**2
-                    state[point, 1, axis], state[point, 2, axis] = mean, square
-                    state[point, 0, axis] -= rate * mean / np.sqrt(square * unbias + EPSILON)
+                    gradient = pull * gap[axis] + single(1e-16)
+                    mean = single(BETA1) * means[point, axis] + single(1 - BETA1) * gradient
+                    square = single(BETA2) * squares[point, axis] + single(1 - BETA2) * (gradient * gradient)
+                    means[point, axis], squares[point, axis] = mean, square
+                    points[point, axis] -= rate * mean / np.sqrt(square + single(EPSILON))
 
 
 class NJE(Learner):
@@ -73,6 +82,7 @@ class NJE(Learner):
     n_epochs : passes over the rows when fitting the targets.
     n_estimators : trees in a forest.
     forest_per_component : fit one forest per dimension, as the authors do, not one multi-output forest.
+    rescale : scale each dimension to [0, 1] on the training rows, as the authors' classifiers do.
     random_state : seed of the targets and the forests.
 
     Attributes
@@ -81,6 +91,8 @@ class NJE(Learner):
     forests_ : the fitted forests.
     """
 
+    rescale = False  # for models saved without it
+
     def __init__(
         self,
         n_components: int = 16,
@@ -88,31 +100,51 @@ class NJE(Learner):
         n_epochs: int = 10_000,
         n_estimators: int = 100,
         forest_per_component: bool = False,
+        rescale: bool = False,
         random_state: Any = None,
     ) -> None:
         self.n_components = n_components
         self.n_epochs = n_epochs
         self.n_estimators = n_estimators
         self.forest_per_component = forest_per_component
+        self.rescale = rescale
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
         validation.require_counts(self, "n_components", "n_epochs", "n_estimators")
         X = validation.training_features(self, X)
         Y, _ = validation.training_labels(X, y)
         rng = validation.generator(self.random_state)
         self.targets_ = jaccard_targets(Y, self.n_components, self.n_epochs, rng)
         per_split = int(np.log2(X.shape[1])) + 1  # Weka's default, which the authors used
-        apart = self.forest_per_component or self.n_components == 1
-        self.forests_ = [
-            RandomForestRegressor(
+        self.forests_: list[Any] = []
+        if self.forest_per_component or self.n_components == 1:
+            columns, n_rows = SortedColumns(X), X.shape[0]
+            for target in self.targets_.T:
+                draws = rng.integers(n_rows, size=(self.n_estimators, n_rows))
+                counts = np.array([np.bincount(drawn, minlength=n_rows) for drawn in draws])
+                self.forests_.append(
+                    PlainForest.grown(columns, target, counts, per_split, int(rng.integers(2**63)))
+                )
+        else:
+            forest = RandomForestRegressor(
                 self.n_estimators, max_features=per_split, random_state=int(rng.integers(2**31))
-            ).fit(X, target)
-            for target in (self.targets_.T if apart else [self.targets_])
-        ]
+            )
+            self.forests_.append(forest.fit(X, self.targets_))
         self._n_features_out = self.n_components
-        return self
+        embedded = self._predicted(X)
+        self.lowest_, self.range_ = embedded.min(axis=0), np.ptp(embedded, axis=0)
+        return self._scaled(embedded)
 
     def transform(self, X: Any) -> Floats:
-        X = validation.query_features(self, X)
+        return self._scaled(self._predicted(validation.query_features(self, X)))
+
+    def _predicted(self, X: Matrix) -> Floats:
         return np.column_stack([forest.predict(X) for forest in self.forests_])
+
+    def _scaled(self, embedded: Floats) -> Floats:
+        return (embedded - self.lowest_) / np.where(self.range_, self.range_, 1) if self.rescale else embedded

@@ -29,8 +29,8 @@ from labelmetric.learners.bir_network import Weights
 from labelmetric.learners.commu import COMMU
 from labelmetric.learners.lm import LM
 from labelmetric.learners.nje import NJE
+from labelmetric.learners.nje_forest import PlainForest
 from labelmetric.learners.original import Original
-from labelmetric.models.forest import PlainForest
 from labelmetric.models.model import Model
 from labelmetric.preprocessing import Preprocessor
 

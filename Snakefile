@@ -1,25 +1,8 @@
-from pathlib import Path
+# The settings and studies are in config.yaml. docs/workflow.md says how the rules fit together.
 
 from labelmetric.pipeline import wiring
 
-DEFAULTS = Path(workflow.basedir, "config.yaml")
-
-
-configfile: DEFAULTS
-
-
-# Installed, the workflow runs in the user's folder, whose config.yaml adds to the defaults.
-if wiring.has_own_config(DEFAULTS):
-
-    configfile: "config.yaml"
-
-
 plan = wiring.start(workflow, config)
-
-
-include: "workflow/rules/data.smk"
-include: "workflow/rules/experiment.smk"
-include: "workflow/rules/report.smk"
 
 
 resource_scopes:
@@ -27,16 +10,13 @@ resource_scopes:
     gpu="local",
 
 
-rule all:
-    default_target: True
+rule:
+    name:
+        wiring.target_name(workflow)
     input:
         plan.targets(),
 
 
-onstart:
-    plan.write_jobs()
-    wiring.stop_polling(workflow)
-
-
-onsuccess:
-    wiring.print_summary(plan)
+include: "workflow/rules/data.smk"
+include: "workflow/rules/experiment.smk"
+include: "workflow/rules/report.smk"

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from labelmetric.arrays import with_storage
-from labelmetric.datasets.folds import random_folds
+from labelmetric._utils.arrays import with_storage
 from labelmetric.datasets.loading import read_dataset
 from labelmetric.datasets.sources import Fetcher, RemoteFile
+from labelmetric.evaluation.folds import random_folds
+from labelmetric.evaluation.tuning import Rows
 from labelmetric.pipeline.availability import find_sources
 from labelmetric.pipeline.config import parse_config, with_defaults
-from labelmetric.tuning import Rows
 
 
 def first_fold(name: str) -> tuple[Rows, Rows]:

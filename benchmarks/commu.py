@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.common import first_fold, peak_megabytes, report, timed
-from labelmetric.arrays import Floats, dense
+from labelmetric._utils.arrays import Floats, dense
 from labelmetric.learners.commu import COMMU
 from tests.oracles import accelerated_descent
 

@@ -7,9 +7,9 @@ from sklearn.pipeline import make_pipeline
 
 import labelmetric as lm
 from benchmarks.common import first_fold, report, timed
-from labelmetric.arrays import Floats
-from labelmetric.measures import CONVENTIONS
-from labelmetric.tuning import candidates, score_candidates
+from labelmetric._utils.arrays import Floats
+from labelmetric.evaluation.measures import CONVENTIONS
+from labelmetric.evaluation.tuning import candidates, score_candidates
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.common import first_fold, report, timed
-from labelmetric.arrays import dense
+from labelmetric._utils.arrays import dense
 from labelmetric.classifiers.mlknn import MLkNN
 from tests import oracles
 

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegressionCV
 
 import labelmetric as lm
 from benchmarks.common import first_fold, peak_megabytes, report, timed
-from labelmetric.arrays import dense
+from labelmetric._utils.arrays import dense
 
 
 def main() -> None:

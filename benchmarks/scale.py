@@ -16,7 +16,7 @@ from scipy import sparse
 
 import labelmetric as lm
 from benchmarks.common import first_fold
-from labelmetric.arrays import Labels, Matrix, with_storage
+from labelmetric._utils.arrays import Labels, Matrix, with_storage
 
 
 def features_for(Y: Labels, n_features: int, per_row: int) -> Matrix:

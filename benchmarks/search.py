@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.common import first_fold, report, timed
-from labelmetric.arrays import Floats, Integers, Matrix, dense
+from labelmetric._utils.arrays import Floats, Integers, Matrix, dense
 from labelmetric.learners.commu import label_bases
 from labelmetric.neighbors.search import nearest
 

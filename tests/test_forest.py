@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from labelmetric.learners.nje_forest import LEAF, PlainForest, SortedColumns
+from labelmetric.learners._nje_forest import LEAF, PlainForest, SortedColumns
 
 
 @pytest.mark.parametrize("density", [1, 0.5, 0.05])

@@ -7,7 +7,7 @@ from PIL import Image
 
 import labelmetric as lm
 from labelmetric.datasets import images
-from labelmetric.learners import bir_network
+from labelmetric.learners import _bir_network as bir_network
 
 TINY = {
     "channels": [4, 4],

@@ -13,13 +13,13 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import labelmetric as lm
-from labelmetric.arrays import dense, label_matrix
-from labelmetric.learners import bir_network
+from labelmetric._utils.arrays import dense, label_matrix
+from labelmetric.learners import _bir_network as bir_network
+from labelmetric.learners._commu_triplets import TripletMiner, TripletObjective
+from labelmetric.learners._lm_objective import SINGLE_PRECISION_FROM, MarginObjective, without_negative_part
 from labelmetric.learners.base import ZeroWeightsWarning
 from labelmetric.learners.bir import CollapseWarning
 from labelmetric.learners.commu import label_bases
-from labelmetric.learners.commu_triplets import TripletMiner, TripletObjective
-from labelmetric.learners.lm_objective import SINGLE_PRECISION_FROM, MarginObjective, without_negative_part
 from labelmetric.learners.nje import jaccard_targets
 
 LEARNERS = [
@@ -148,7 +148,7 @@ def test_lm_in_single_precision_follows_the_equations(density):
     assert_allclose(model.components_.T @ model.components_, M, atol=1e-4 * abs(M).max())
 
 
-@pytest.mark.parametrize("shift", [-9, 0, 9])
+@pytest.mark.parametrize("shift", [-9, -2, 0, 2, 9])
 def test_the_projection_zeroes_exactly_the_negative_eigenvalues(shift):
     axes, values = np.linalg.qr(toy(6)[0])[0], np.arange(-2.5, 3) + shift
     assert_allclose(

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 import labelmetric as lm
-from labelmetric.arrays import label_matrix
-from labelmetric.measures import accuracy_measures, retrieval_precision, rrmse
+from labelmetric._utils.arrays import label_matrix
+from labelmetric.evaluation.measures import accuracy_measures, retrieval_precision, rrmse
 
 GOLDEN = pd.read_csv(ROOT / "tests/fixtures/mlknn-golden.csv")
 

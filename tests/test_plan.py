@@ -8,10 +8,10 @@ import sys
 import pytest
 from helpers import ROOT, labelmetric, toy, write_config, write_csv
 
+from labelmetric._utils.digests import PACKAGE
 from labelmetric.errors import InputError
 from labelmetric.pipeline import config as configuring
 from labelmetric.pipeline.config import parse_config, read_yaml, with_defaults
-from labelmetric.pipeline.digests import PACKAGE
 from labelmetric.pipeline.plan import Plan
 
 MINE = {

@@ -10,12 +10,12 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 from labelmetric import storage
-from labelmetric.arrays import label_matrix
-from labelmetric.datasets.folds import random_folds, stratified_folds
+from labelmetric._utils.arrays import label_matrix
+from labelmetric._utils.files import sha256
 from labelmetric.datasets.preparation import read_parts
-from labelmetric.files import sha256
+from labelmetric.evaluation.experiment import Experiment
+from labelmetric.evaluation.folds import random_folds, stratified_folds
 from labelmetric.pipeline.config import validated, with_defaults
-from labelmetric.pipeline.experiment import Experiment
 from labelmetric.pipeline.steps import prepare, split
 
 

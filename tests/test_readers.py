@@ -18,7 +18,7 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 import labelmetric as lm
-from labelmetric.arrays import dense
+from labelmetric._utils.arrays import dense
 from labelmetric.datasets import limits
 from labelmetric.datasets.audit import audit, statistics
 

@@ -11,11 +11,11 @@ from sklearn.metrics import f1_score
 from sklearn.metrics.pairwise import rbf_kernel
 
 import labelmetric as lm
-from labelmetric.arrays import label_matrix
-from labelmetric.beyond import kernel_ridge
-from labelmetric.beyond.baselines import logistic_weights
-from labelmetric.beyond.calibration import fit_blend
-from labelmetric.beyond.decision import decide, learn_rule
+from labelmetric._utils.arrays import label_matrix
+from labelmetric.classifiers import _kernel_ridge as kernel_ridge
+from labelmetric.classifiers._calibration import fit_blend
+from labelmetric.classifiers._decision import decide, learn_rule
+from labelmetric.classifiers.baselines import logistic_weights
 
 
 def test_leave_one_out_values_equal_refitting():

@@ -9,10 +9,10 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
+from labelmetric.evaluation.significance import friedman, holm, paired_p_value
 from labelmetric.report import comparison, significance_tables
 from labelmetric.report.published import published_cells, published_significance
 from labelmetric.report.score_tables import measure_tables
-from labelmetric.report.statistics import friedman, holm, paired_p_value
 from labelmetric.report.study import SCORE_COLUMNS, Layout, Part, Results
 from labelmetric.report.table import Table
 

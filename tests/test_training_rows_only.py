@@ -13,11 +13,11 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 
 import labelmetric as lm
 from labelmetric import storage
-from labelmetric.arrays import dense, label_matrix
-from labelmetric.measures import CONVENTIONS
+from labelmetric._utils.arrays import dense, label_matrix
+from labelmetric.evaluation.measures import CONVENTIONS
+from labelmetric.evaluation.tuning import Rows, candidates, score_candidates, tune
 from labelmetric.pipeline.schema import Method
 from labelmetric.pipeline.steps import fit
-from labelmetric.tuning import Rows, candidates, score_candidates, tune
 
 
 def spec(name, **settings):

@@ -1,39 +1,25 @@
 """Metric learning for multi-label classification."""
 
+import ast
+import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Any
+
+from labelmetric._utils.moved import MovedModules
 
 __version__ = "0.1.0"
 
-# Names are imported on first use, so that planning a run loads no scikit-learn.
+sys.meta_path.append(MovedModules())
+
+# The stub lists the public names once, for type checkers and for this lazy import.
 EXPORTS = {
-    "BiR": "labelmetric.learners.bir",
-    "COMMU": "labelmetric.learners.commu",
-    "LM": "labelmetric.learners.lm",
-    "NJE": "labelmetric.learners.nje",
-    "Original": "labelmetric.learners.original",
-    "KNN": "labelmetric.classifiers.knn",
-    "KNNRegressor": "labelmetric.classifiers.knn",
-    "MIMLSVM": "labelmetric.classifiers.mimlsvm",
-    "MLkNN": "labelmetric.classifiers.mlknn",
-    "MMOC": "labelmetric.classifiers.mmoc",
-    "PLST": "labelmetric.classifiers.plst",
-    "KernelNeighbors": "labelmetric.beyond.model",
-    "TunedExtraTrees": "labelmetric.beyond.baselines",
-    "TunedLogistic": "labelmetric.beyond.baselines",
-    "Preprocessor": "labelmetric.preprocessing",
-    "Dataset": "labelmetric.datasets.dataset",
-    "InputError": "labelmetric.errors",
-    "evaluate": "labelmetric.measures",
-    "generalization_bound": "labelmetric.learners.commu_bound",
-    "load": "labelmetric.datasets.loading",
-    "load_model": "labelmetric.models.file",
-    "nearest": "labelmetric.neighbors.search",
-    "recommended": "labelmetric.beyond.model",
+    name.name: str(line.module)
+    for line in ast.parse(Path(__file__).with_suffix(".pyi").read_bytes()).body
+    if isinstance(line, ast.ImportFrom)
+    for name in line.names
 }
-__all__ = list(EXPORTS)
-# These need PyTorch, so `import *` leaves them out.
-EXPORTS |= dict.fromkeys(["AttCNN", "BiRDNN"], "labelmetric.deep.estimators")
+__all__ = [name for name, module in EXPORTS.items() if ".deep." not in module]  # those need PyTorch
 
 
 def __getattr__(name: str) -> Any:

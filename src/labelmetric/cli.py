@@ -147,7 +147,11 @@ def build_parser() -> Parser:
         help="a number, or 'paper' for the verdict rule (default: paper against published, else 1e-5)",
     )
     diff.add_argument("--allow-better", action="store_true", help="fail only on cells where A is worse")
-    diff.add_argument("--strict", action="store_true", help="also fail on cells of B that A did not run")
+    diff.add_argument(
+        "--strict",
+        action="store_true",
+        help="also fail on cells of B that A did not run, or ran on other folds",
+    )
     return parser
 
 

@@ -8,8 +8,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from labelmetric import validation
-from labelmetric.arrays import Floats, Matrix, dense, with_storage
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Matrix, dense, with_storage
 
 
 def filled(X: Matrix, fill: Floats) -> Matrix:

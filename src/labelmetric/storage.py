@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from labelmetric._utils.files import atomic
 from labelmetric.errors import InputError
-from labelmetric.files import atomic
 
 FORMAT_VERSION = 1
 CONTENTS = "contents.json"
 
 
-def write(path: Path, kind: str, content: Any) -> None:
+def write(path: Path, kind: str, content: Any, comment: bytes = b"") -> None:
     """Store nested dicts and lists of plain values, arrays and sparse matrices."""
     with (
         atomic(path) as scratch,
@@ -36,6 +36,7 @@ def write(path: Path, kind: str, content: Any) -> None:
                 return {"$array": name}
             raise TypeError(f"a {type(value).__name__} cannot be stored")
 
+        archive.comment = comment
         document = {"kind": kind, "format_version": FORMAT_VERSION, "content": content}
         archive.writestr(CONTENTS, json.dumps(document, default=encode))
 

@@ -1,46 +1,93 @@
 rule download:
-    """Copy or download a data set's files, verify them, and record where they came from."""
+    """Copy or download a data set's files, verify them, and record their checksums."""
     output:
-        wiring.SOURCES,
+        "results/store/sources/{dataset}-{key}.npz",
     log:
-        "results/logs/sources/{name}.log",
+        "results/logs/sources/{dataset}-{key}.log",
+    benchmark:
+        "results/logs/sources/{dataset}-{key}.tsv"
     priority: wiring.BEFORE_FITS
     localrule: True
     conda:
-        "../../envs/labelmetric.yaml"
+        wiring.ENVIRONMENT
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
+        sources=plan.unkeyed,
     shell:
-        wiring.STEP
+        "{params.labelmetric} download "
+        "--sources {params.sources:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"
 
 
 rule prepare:
     """Read the files into features and labels."""
     input:
-        plan.inputs(wiring.PREPARED),
+        receipt=plan.input("receipt"),
     output:
-        wiring.PREPARED,
+        "results/store/prepared/{dataset}-{key}.npz",
     log:
-        "results/logs/prepared/{name}.log",
+        "results/logs/prepared/{dataset}-{key}.log",
+    benchmark:
+        "results/logs/prepared/{dataset}-{key}.tsv"
     priority: wiring.BEFORE_FITS
     conda:
-        "../../envs/labelmetric.yaml"
+        wiring.ENVIRONMENT
     resources:
-        **plan.resources(wiring.PREPARED),
+        **plan.resources(),
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
     shell:
-        wiring.STEP
+        "{params.labelmetric} prepare --receipt {input.receipt:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"
+
+
+rule prepare_images:
+    """Store images as thumbnails, pixels, a backbone's features or bags."""
+    input:
+        receipt=plan.input("receipt"),
+    output:
+        "results/store/images/{dataset}/{form}-{key}.npz",
+    log:
+        "results/logs/images/{dataset}/{form}-{key}.log",
+    benchmark:
+        "results/logs/images/{dataset}/{form}-{key}.tsv"
+    priority: wiring.BEFORE_FITS
+    conda:
+        wiring.ENVIRONMENT
+    resources:
+        **plan.resources(),
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
+    shell:
+        "{params.labelmetric} prepare_images --receipt {input.receipt:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"
 
 
 rule split:
     """Assign each row to the fold that tests it."""
     input:
-        plan.inputs(wiring.FOLDS),
+        data=plan.input("data"),
     output:
-        wiring.FOLDS,
+        "results/store/folds/{dataset}-{key}.npz",
     log:
-        "results/logs/folds/{name}.log",
+        "results/logs/folds/{dataset}-{key}.log",
+    benchmark:
+        "results/logs/folds/{dataset}-{key}.tsv"
     priority: wiring.BEFORE_FITS
     conda:
-        "../../envs/labelmetric.yaml"
+        wiring.ENVIRONMENT
     resources:
-        **plan.resources(wiring.FOLDS),
+        **plan.resources(),
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
     shell:
-        wiring.STEP
+        "{params.labelmetric} split --data {input.data:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"

@@ -1,48 +1,75 @@
 rule fit:
     """Tune and fit one learner on a batch of folds, and keep the neighbours."""
     input:
-        plan.inputs(wiring.FITS),
+        data=plan.input("data"),
+        folds=plan.input("folds"),
     output:
-        wiring.FITS,
+        "results/store/fits/{dataset}/{method}-{key}/folds-{first}-{last}.npz",
     log:
-        "results/logs/fits/{name}.log",
-    priority: plan.priority(wiring.FITS)
+        "results/logs/fits/{dataset}/{method}-{key}/folds-{first}-{last}.log",
+    benchmark:
+        "results/logs/fits/{dataset}/{method}-{key}/folds-{first}-{last}.tsv"
+    priority: plan.priority
     conda:
-        "../../envs/labelmetric.yaml"
+        wiring.ENVIRONMENT
     threads: plan.config.threads
     resources:
-        **plan.resources(wiring.FITS),
+        **plan.resources(),
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
+        skip=plan.unkeyed,
     shell:
-        wiring.STEP
+        "{params.labelmetric} fit --data {input.data:q} --folds {input.folds:q} "
+        "--first {wildcards.first} --last {wildcards.last} --skip {params.skip:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"
 
 
 rule sweep:
     """Score a learner as one parameter at a time varies."""
     input:
-        plan.inputs(wiring.SWEEPS),
+        data=plan.input("data"),
+        folds=plan.input("folds"),
     output:
-        wiring.SWEEPS,
+        "results/store/sweeps/{dataset}-{key}.npz",
     log:
-        "results/logs/sweeps/{name}.log",
+        "results/logs/sweeps/{dataset}-{key}.log",
+    benchmark:
+        "results/logs/sweeps/{dataset}-{key}.tsv"
     conda:
-        "../../envs/labelmetric.yaml"
+        wiring.ENVIRONMENT
     resources:
-        **plan.resources(wiring.SWEEPS),
+        **plan.resources(),
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
     shell:
-        wiring.STEP
+        "{params.labelmetric} sweep --data {input.data:q} --folds {input.folds:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"
 
 
 rule classify:
     """Vote over the stored neighbours of one data set, and measure the votes."""
     input:
-        plan.inputs(wiring.SCORES),
+        data=plan.input("data"),
+        folds=plan.input("folds"),
+        fits=plan.input("fits"),
     output:
-        wiring.SCORES,
+        "results/store/scores/{study}/{dataset}-{key}.npz",
     log:
-        "results/logs/scores/{name}.log",
+        "results/logs/scores/{study}/{dataset}-{key}.log",
+    benchmark:
+        "results/logs/scores/{study}/{dataset}-{key}.tsv"
     conda:
-        "../../envs/labelmetric.yaml"
+        wiring.ENVIRONMENT
     resources:
-        **plan.resources(wiring.SCORES),
+        **plan.resources(),
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
     shell:
-        wiring.STEP
+        "{params.labelmetric} classify --data {input.data:q} --folds {input.folds:q} --fits {input.fits:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"

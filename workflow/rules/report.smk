@@ -1,50 +1,187 @@
-# These files have fixed names. Each job also writes a stamp whose name is the digest of all that
-# went into them, so that they are remade whenever they are not current.
+# Everything is made in the store, under its digest, and then copied to its fixed name.
 
-for study, stamp in plan.study_stamps.items():
 
-    rule:
-        name:
-            f"tables_{study}"
-        input:
-            plan.jobs[stamp].inputs,
-        output:
-            stamp,
-            report(f"results/{study}/scores.csv", category=study, subcategory="scores"),
-            report(f"results/{study}/comparison.csv", category=study, subcategory="scores"),
-            report(
-                directory(f"results/{study}/tables"),
-                patterns=["{table}.csv"],
-                category=study,
-                subcategory="tables",
-            ),
-            report(
-                directory(f"results/{study}/figures"),
-                patterns=["{figure}.png"],
-                category=study,
-                subcategory="figures",
-            ),
-        log:
-            f"results/logs/tables/{study}.log",
-        localrule: True
-        conda:
-            "../../envs/labelmetric.yaml"
-        shell:
-            wiring.STEP
+rule tables:
+    """Write a study's claims, tables, figures and comparison with its paper."""
+    input:
+        scores=plan.input("scores"),
+        sweeps=plan.input("sweeps"),
+    output:
+        report(
+            directory("results/store/studies/{study}-{key}"),
+            patterns=["{table}.csv", "tables/{table}.csv", "figures/{figure}.png"],
+            category="{study}",
+        ),
+    log:
+        "results/logs/studies/{study}-{key}.log",
+    benchmark:
+        "results/logs/studies/{study}-{key}.tsv"
+    localrule: True
+    conda:
+        wiring.ENVIRONMENT
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
+    shell:
+        "{params.labelmetric} tables --scores {input.scores:q} --sweeps {input.sweeps:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"
+
+
+rule pair:
+    """Write one pair's scores."""
+    input:
+        scores=plan.input("scores"),
+    output:
+        directory("results/store/pairs/{dataset}-{key}"),
+    log:
+        "results/logs/pairs/{dataset}-{key}.log",
+    benchmark:
+        "results/logs/pairs/{dataset}-{key}.tsv"
+    localrule: True
+    conda:
+        wiring.ENVIRONMENT
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
+    shell:
+        "{params.labelmetric} pair --scores {input.scores:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"
 
 
 rule summarise:
     """Write the report and the provenance."""
     input:
-        plan.jobs[plan.report_stamp].inputs,
+        studies=plan.input("studies"),
+        receipts=plan.input("receipts"),
     output:
-        plan.report_stamp,
+        directory("results/store/reports/{key}"),
+    log:
+        "results/logs/reports/{key}.log",
+    benchmark:
+        "results/logs/reports/{key}.tsv"
+    localrule: True
+    conda:
+        wiring.ENVIRONMENT
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
+    shell:
+        "{params.labelmetric} summarise --studies {input.studies:q} --receipts {input.receipts:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"
+
+
+rule publish_study:
+    """Copy a study's whole folder."""
+    input:
+        made=plan.made,
+    output:
+        "results/{study}/scores.csv",
+        "results/{study}/comparison.csv",
+        "results/{study}/claims.csv",
+    log:
+        "results/logs/published/{study}.log",
+    wildcard_constraints:
+        study=plan.study_names(),
+    localrule: True
+    conda:
+        wiring.ENVIRONMENT
+    params:
+        labelmetric=plan.program,
+        title="publish {study}",
+    shell:
+        "{params.labelmetric} publish --made {input.made:q} "
+        "--output {output:q} --title {params.title:q} --log {log:q}"
+
+
+rule publish_part:
+    """Copy one table or figure, when it is asked for by name."""
+    input:
+        made=plan.made,
+    output:
+        "results/{study}/{part}",
+    log:
+        "results/logs/published/{study}/{part}.log",
+    wildcard_constraints:
+        study=plan.study_names(),
+        part=r"(tables|figures)/[^/]+|diff\.md|fits\.csv|sensitivity\.csv",
+    localrule: True
+    conda:
+        wiring.ENVIRONMENT
+    params:
+        labelmetric=plan.program,
+        title="publish {study}",
+        part="{part}",
+    shell:
+        "{params.labelmetric} publish --made {input.made:q} "
+        "--part {params.part:q} "
+        "--output {output:q} --title {params.title:q} --log {log:q}"
+
+
+rule publish_folder:
+    """Copy a study's tables or its figures, when their folder is asked for by name."""
+    input:
+        made=plan.made,
+    output:
+        directory("results/{study}/{part}"),
+    log:
+        "results/logs/published/{study}/{part}.log",
+    wildcard_constraints:
+        study=plan.study_names(),
+        part="tables|figures",
+    localrule: True
+    conda:
+        wiring.ENVIRONMENT
+    params:
+        labelmetric=plan.program,
+        title="publish {study}",
+        part="{part}",
+    shell:
+        "{params.labelmetric} publish --made {input.made:q} "
+        "--part {params.part:q} "
+        "--output {output:q} --title {params.title:q} --log {log:q}"
+
+
+rule publish_pair:
+    """Copy one pair's scores. Asking for them runs only what they need."""
+    input:
+        made=plan.made,
+    output:
+        "results/{study}/pairs/{dataset}/{learner}/{classifier}.csv",
+    log:
+        "results/logs/published/{study}/pairs/{dataset}/{learner}/{classifier}.log",
+    wildcard_constraints:
+        study=plan.study_names(),
+    localrule: True
+    conda:
+        wiring.ENVIRONMENT
+    params:
+        labelmetric=plan.program,
+        title="publish a pair of {study}",
+        part="pairs/{dataset}/{learner}/{classifier}.csv",
+    shell:
+        "{params.labelmetric} publish --made {input.made:q} "
+        "--part {params.part:q} "
+        "--output {output:q} --title {params.title:q} --log {log:q}"
+
+
+rule publish_report:
+    """Copy the report and the provenance."""
+    input:
+        made=plan.report_folder,
+    output:
         report("results/report.html", category="report"),
         report("results/provenance.json", category="report"),
     log:
-        "results/logs/report.log",
+        "results/logs/published/report.log",
     localrule: True
     conda:
-        "../../envs/labelmetric.yaml"
+        wiring.ENVIRONMENT
+    params:
+        labelmetric=plan.program,
+        title="publish the report",
     shell:
-        wiring.STEP
+        "{params.labelmetric} publish --made {input.made:q} "
+        "--output {output:q} --title {params.title:q} --log {log:q}"

@@ -8,8 +8,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from labelmetric import validation
-from labelmetric.arrays import Booleans, Floats, Integers, Labels, Matrix
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix
+from labelmetric._utils.cost import Cost, Shape
 from labelmetric.neighbors.search import Neighbors, search
 
 
@@ -50,6 +51,7 @@ class NeighborClassifier(LabelClassifier):
     n_neighbors: int
     threshold: float
     needs_training_neighbors = False
+    decision_params = ("threshold",)  # these change no score, and so no choice in tuning
 
     def fit_neighbors(self, Y: Labels, among_train: Neighbors | None) -> Self:
         """Learn from the training labels and, if needed, each training row's nearest others."""
@@ -96,3 +98,6 @@ class NeighborClassifier(LabelClassifier):
     def _search(self, X: Any) -> Neighbors:
         query = validation.query_features(self, X)
         return search(self.train_, query, self.n_neighbors)
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        return Cost(0)

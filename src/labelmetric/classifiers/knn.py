@@ -1,13 +1,14 @@
 """k nearest neighbours, for labels and for real-valued targets."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils import check_array, check_consistent_length
 
-from labelmetric import validation
-from labelmetric.arrays import Floats, Labels, Matrix, dense
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Labels, Matrix, dense
+from labelmetric._utils.cost import Cost, Shape
 from labelmetric.classifiers.base import NeighborClassifier, weighted_sum
 from labelmetric.neighbors.search import Neighbors, search
 
@@ -31,6 +32,9 @@ class KNN(NeighborClassifier):
     weights : "uniform", or "distance" for 1/d.
     threshold : score from which a label is predicted.
     """
+
+    # A cell that does not match its paper is rescored under these, for a hint.
+    other_votes: ClassVar = {"unweighted": {"weights": "uniform"}, "1/d": {"weights": "distance"}}
 
     def __init__(self, n_neighbors: int = 10, *, weights: str = "uniform", threshold: float = 0.5) -> None:
         self.n_neighbors = n_neighbors
@@ -74,3 +78,6 @@ class KNNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        return Cost(0)

@@ -7,8 +7,8 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
-from labelmetric import validation
-from labelmetric.arrays import Floats, Integers, dense
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Integers, dense
 from labelmetric.classifiers.base import LabelClassifier
 
 BLOCK = 32

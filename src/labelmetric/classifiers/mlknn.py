@@ -4,10 +4,10 @@ from typing import Self
 
 import numpy as np
 
-from labelmetric import validation
-from labelmetric.arrays import Floats, Integers, Labels
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Integers, Labels
+from labelmetric._utils.jit import kernel
 from labelmetric.classifiers.base import NeighborClassifier
-from labelmetric.jit import kernel
 from labelmetric.neighbors.search import Neighbors
 
 

@@ -7,11 +7,12 @@ import numpy as np
 from scipy import linalg, special
 from sklearn.linear_model import LogisticRegression
 
-from labelmetric import validation
-from labelmetric.arrays import Floats, Matrix, dense
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Matrix, dense
+from labelmetric._utils.cost import Cost, Shape
+from labelmetric._utils.ridge import ridge_coefficients
 from labelmetric.classifiers.base import LabelClassifier
 from labelmetric.classifiers.plst import with_constant
-from labelmetric.ridge import ridge_coefficients
 
 MOST_LABELS = 12
 
@@ -112,3 +113,6 @@ class MMOC(LabelClassifier):
             - X @ self.coef_ @ self.codes_ @ coded.T
             - X @ self.logit_coef_ @ sets.T
         )
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        return Cost(1e-5 * shape.rows * 2 ** min(shape.labels, MOST_LABELS))

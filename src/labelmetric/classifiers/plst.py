@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 from scipy import linalg, sparse
 
-from labelmetric import validation
-from labelmetric.arrays import Floats, Matrix, dense
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Matrix, dense
+from labelmetric._utils.cost import Cost, Shape
+from labelmetric._utils.ridge import ridge_coefficients
 from labelmetric.classifiers.base import LabelClassifier
-from labelmetric.ridge import ridge_coefficients
 
 
 def with_constant(X: Matrix) -> Matrix:
@@ -56,3 +57,8 @@ class PLST(LabelClassifier):
     def predict(self, X: Any) -> Any:
         scores = self.decision_function(X)
         return self._predictions(scores, scores > 0)
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        rows, features, labels = shape
+        megabytes = 1e-6 * (32 * labels**2 + 24 * min(rows, features) ** 2 + 16 * rows * labels)
+        return Cost(3e-10 * (labels**3 + features**3 / 20) + 3e-8 * rows * labels, megabytes)

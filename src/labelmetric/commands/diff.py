@@ -43,18 +43,29 @@ def _tolerance(text: str | None, against_paper: bool) -> float | None:
         raise InputError(f"--tolerance must be a number or 'paper', not '{text}'.") from None
 
 
+def _folds_differ(name: str, first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """Say so if the means of some cell rest on different numbers of folds."""
+    counts = [scores[scores.status == "ok"].groupby(CELL).size() for scores in (first, second)]
+    both = pd.concat(counts, axis=1, join="inner", keys=["A", "B"]).query("A != B")
+    if len(both):
+        cell, (in_first, in_second) = " ".join(both.index[0]), both.iloc[0]
+        print(
+            f"{name}: in {len(both)} cells one side has fewer folds than the other; "
+            f"{cell} has {in_first} in A and {in_second} in B."
+        )
+    return bool(len(both))
+
+
 def main(options: Namespace) -> int:
     ours, against_paper = read_scores(options.first), options.second == "published"
+    others = {} if against_paper else read_scores(Path(options.second))
+    if len(ours) == len(others) == 1:
+        others = dict(zip(ours, others.values(), strict=True))
     if against_paper:
         studies = with_defaults()["studies"]
         theirs = {name: published_cells((studies.get(name) or {}).get("paper")) for name in ours}
     else:
-        theirs = {
-            name: cell_summary(scores).assign(note="")
-            for name, scores in read_scores(Path(options.second)).items()
-        }
-        if len(ours) == len(theirs) == 1:
-            theirs = dict(zip(ours, theirs.values(), strict=True))
+        theirs = {name: cell_summary(scores).assign(note="") for name, scores in others.items()}
     failing = ["worse"] + ["better"] * (not options.allow_better) + ["not_run"] * options.strict
     n_compared = n_failed = 0
     for name, reference in theirs.items():
@@ -73,6 +84,7 @@ def main(options: Namespace) -> int:
             f"{name}: "
             + ", ".join(f"{count} {verdict.replace('_', ' ')}" for verdict, count in counts.items())
         )
+        n_failed += name in others and _folds_differ(name, scores, others[name]) and options.strict
         n_compared += len(cells) - counts["not_run"]
         n_failed += sum(counts[verdict] for verdict in failing)
     if not n_compared:

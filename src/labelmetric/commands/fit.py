@@ -2,19 +2,21 @@
 
 from argparse import Namespace
 from collections.abc import Mapping
-from typing import Any
 
-from labelmetric import estimators
+from labelmetric._utils import estimators
+from labelmetric._utils.classes import check_method
 from labelmetric.commands.options import read_data, refuse_overwriting
 from labelmetric.datasets.preparation import require_two_labels
 from labelmetric.errors import InputError, nearest_name
+from labelmetric.evaluation.fitting import choose
+from labelmetric.evaluation.tuning import Rows
 from labelmetric.models.file import save_model
 from labelmetric.models.model import Model
-from labelmetric.pipeline.classes import check_method, instantiate
 from labelmetric.pipeline.config import validated, with_defaults
+from labelmetric.pipeline.plan import estimator
 from labelmetric.pipeline.schema import Method
+from labelmetric.pipeline.steps.fit import recipe
 from labelmetric.preprocessing import Preprocessor
-from labelmetric.tuning import Rows, tune
 
 
 def _method(catalogue: Mapping[str, Method], kind: str, name: str, ability: str) -> Method:
@@ -36,31 +38,15 @@ def main(options: Namespace) -> int:
     data = read_data(options)
     require_two_labels(options.file, data)
 
-    def build(method: Method, chosen: dict[str, Any]) -> Any:
-        return instantiate(method.class_path, method.params | chosen, config.seed)
-
-    for_learner: dict[str, Any] = {}
-    for_classifier: dict[str, Any] = {}
+    recipes = [recipe(estimator(method), config.seed) for method in (learner, classifier)]
     try:
         preprocessor = Preprocessor(options.scale).fit(data.X)
         train = Rows(preprocessor.transform(data.X), data.targets)
-        if learner.tune or classifier.tune:
-            for_learner, for_classifier, _ = tune(
-                build(learner, {}),
-                build(classifier, {}),
-                learner.tune,
-                classifier.tune,
-                train,
-                config.inner_folds,
-                config.seed,
-            )
-        model = Model(
-            data.features,
-            data.label_names,
-            preprocessor,
-            build(learner, for_learner),
-            build(classifier, for_classifier),
-        )
+        for_learner, for_classifier, _ = choose(
+            recipes[0], recipes[1:], train, config.inner_folds, config.seed
+        )[0]
+        built = recipes[0].build(for_learner), recipes[1].build(for_classifier)
+        model = Model(data.features, data.label_names, preprocessor, *built)
         estimators.fit(model.classifier, estimators.fit_transform(model.learner, *train), train.Y)
         model.predict(data.X[:1])  # some faults, such as fewer rows than k, show only now
     except (ValueError, TypeError) as error:

@@ -3,8 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
+from labelmetric._utils.files import write_text
 from labelmetric.errors import InputError
-from labelmetric.files import write_text
 
 
 def main(options: Namespace) -> int:

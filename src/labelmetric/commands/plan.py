@@ -7,17 +7,8 @@ import yaml
 
 from labelmetric.errors import InputError
 from labelmetric.pipeline.config import parse_config, read_yaml, shipped_or_own, with_defaults
+from labelmetric.pipeline.cost import duration
 from labelmetric.pipeline.plan import Plan
-
-
-def duration(seconds: float) -> str:
-    return (
-        f"{seconds:.0f} s"
-        if seconds < 100
-        else f"{seconds / 60:.0f} min"
-        if seconds < 6000
-        else f"{seconds / 3600:.1f} h"
-    )
 
 
 def _setting(text: str) -> dict[str, object]:
@@ -32,19 +23,19 @@ def _setting(text: str) -> dict[str, object]:
 
 def main(options: Namespace) -> int:
     files = [read_yaml(Path(shipped_or_own(file))) for file in options.configfile]
-    plan = Plan(parse_config(with_defaults(*files, *map(_setting, options.config))), download=False)
+    plan = Plan(parse_config(with_defaults(*files, *map(_setting, options.config))))
     pending = [job for output, job in plan.jobs.items() if not Path(output).exists()]
     width = max((len(job.title) for job in pending), default=3)
     print(f"{'Job':<{width}}  {'Time':>7}  {'Memory':>9}")
     for job in pending:
-        print(f"{job.title:<{width}}  {duration(job.seconds):>7}  {job.megabytes:>6} MB")
+        print(f"{job.title:<{width}}  {duration(job.seconds):>7}  {job.megabytes:>6.0f} MB")
     seconds, megabytes = (
         sum(job.seconds for job in pending),
         max((job.megabytes for job in pending), default=0),
     )
     print(
         f"\n{len(pending)} of {len(plan.jobs)} jobs to run: "
-        f"about {duration(seconds)} on one core, and up to {megabytes} MB each."
+        f"about {duration(seconds)} on one core, and up to {megabytes:.0f} MB each."
     )
     for name, source in plan.sources.items():
         if source.unavailable:

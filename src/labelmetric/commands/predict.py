@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import compress
 from typing import Any
 
-from labelmetric.arrays import Matrix
+from labelmetric._utils.arrays import Matrix
+from labelmetric._utils.escaping import as_csv_text
+from labelmetric._utils.files import atomic
 from labelmetric.commands.options import print_notices, refuse_overwriting
 from labelmetric.datasets.loading import read_features
 from labelmetric.errors import InputError
-from labelmetric.escaping import as_csv_text
-from labelmetric.files import atomic
 from labelmetric.models.file import load_model
 from labelmetric.models.model import Model
 

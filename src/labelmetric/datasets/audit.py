@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from labelmetric.arrays import Matrix, dense, distinct_label_sets, with_storage
+from labelmetric._utils.arrays import Matrix, dense, distinct_label_sets, with_storage
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.errors import listing
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from labelmetric.arrays import Matrix
+from labelmetric._utils.arrays import Matrix
 
 
 class Feature(NamedTuple):

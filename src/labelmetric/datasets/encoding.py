@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from labelmetric.arrays import Floats, Matrix
+from labelmetric._utils.arrays import Floats, Matrix
 from labelmetric.datasets import limits
 from labelmetric.datasets.dataset import Feature
 from labelmetric.datasets.readers.table import Column, Table, folded, spelling_key, truth

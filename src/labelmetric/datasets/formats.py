@@ -1,9 +1,9 @@
 """Opening a file, packed or not, and handing it to the reader of its format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from labelmetric.datasets.archives import packing, unpack
 from labelmetric.datasets.readers.arff import read_arff
@@ -59,6 +59,24 @@ def read_table(
     if suffix in (".svm", ".libsvm") or (suffix not in (".csv", ".tsv") and SVM_START.match(text[:100_000])):
         return read_svm(source, text)
     return read_csv(source, text, labels, find_labels, as_text)
+
+
+def readers_for(paths: Sequence[str]) -> list[tuple[str, str]]:
+    """The module and name of the code that reads these files; of every reader where a name does not tell."""
+    by_suffix: dict[str, list[Callable[..., Any]]] = {
+        ".arff": [decode, read_arff],
+        ".csv": [decode, read_csv],
+        ".tsv": [decode, read_csv],
+        ".svm": [decode, read_svm],
+        ".mat": [read_matlab],
+        ".npz": [read_npz],
+        ".xml": [read_label_names],
+    }
+    every = [reader for readers in by_suffix.values() for reader in readers]
+    suffixes = [PurePosixPath(re.sub(r"\.(gz|bz2)$", "", path.lower())).suffix for path in paths]
+    return sorted(
+        {(one.__module__, one.__name__) for suffix in suffixes for one in by_suffix.get(suffix, every)}
+    )
 
 
 def _open(path: Path) -> tuple[Content, Content | None]:

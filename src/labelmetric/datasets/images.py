@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image, ImageOps
 
-from labelmetric.arrays import Floats, Labels, label_matrix
+from labelmetric._utils.arrays import Floats, Labels, label_matrix
 from labelmetric.datasets.formats import read_table
 from labelmetric.datasets.labels import label_columns, label_positions
 from labelmetric.datasets.loading import LabelChoice, label_choice

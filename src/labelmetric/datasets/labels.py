@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from labelmetric.arrays import Floats, Labels, Matrix, dense, with_storage
+from labelmetric._utils.arrays import Floats, Labels, Matrix, dense, with_storage
 from labelmetric.datasets.encoding import column_values, find_columns
 from labelmetric.datasets.readers.table import Table, truth
 from labelmetric.errors import InputError, excerpt

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from scipy import sparse
 
-from labelmetric.arrays import Matrix
+from labelmetric._utils.arrays import Matrix
 from labelmetric.datasets.dataset import Dataset, Feature
 from labelmetric.datasets.encoding import choose_features, encode
 from labelmetric.datasets.formats import read_table

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from labelmetric.arrays import Booleans
+from labelmetric._utils.arrays import Booleans
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import LabelChoice, read_dataset
 from labelmetric.errors import InputError

@@ -10,7 +10,7 @@ import torch
 from transformers import AutoModel
 from transformers.utils import cached_file
 
-from labelmetric.arrays import Floats
+from labelmetric._utils.arrays import Floats
 from labelmetric.deep.device import choose_device
 from labelmetric.errors import InputError
 

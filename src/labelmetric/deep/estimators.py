@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Sequence
 from copy import deepcopy
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,11 +14,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor, nn
 
-from labelmetric import validation
-from labelmetric.arrays import Floats, Integers, dense
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Integers, dense
+from labelmetric._utils.cost import Cost, Shape
+from labelmetric._utils.files import atomic
 from labelmetric.deep.device import choose_device
 from labelmetric.deep.network import embedding_loss, initialise, trunk
-from labelmetric.files import atomic
 from labelmetric.learners.bir import neighbor_error
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,8 @@ class _ImageModel(BaseEstimator):
     device : "auto" takes a GPU if there is one, with mixed precision under CUDA.
     checkpoint : a file that is written after each epoch, and resumed from if it exists.
     """
+
+    resumes_from = "checkpoint"  # the parameter in which a study names that file
 
     def __init__(
         self,
@@ -162,6 +166,15 @@ class _ImageModel(BaseEstimator):
         if 3 * side**2 != X.shape[1]:
             raise ValueError(f"A row must be a square RGB image, but has {X.shape[1]} values.")
         return torch.tensor(X).reshape(-1, side, side, 3).permute(0, 3, 1, 2)
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        blocks = enumerate(pairwise([3, *self.channels]))
+        products = sum(
+            3 * shape.features / 4**block * inputs * outputs for block, (inputs, outputs) in blocks
+        )
+        # The memory is PyTorch's, a few copies of the pixels, and one batch's activations.
+        megabytes = 700 + 1e-6 * shape.features * (5 * shape.rows + 100_000)
+        return Cost(shape.rows * self.max_epochs * (1.5e-10 * products + 5e-4), megabytes)
 
 
 class BiRDNN(TransformerMixin, _ImageModel):

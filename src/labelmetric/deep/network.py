@@ -35,7 +35,7 @@ def initialise(layer: nn.Module) -> None:
 
 
 def embedding_loss(F: Tensor, G: Tensor, Y: Tensor, n_neighbors: int, margin_weight: float) -> Tensor:
-    """Eqs. 10 and 11, as in `labelmetric.learners.bir_network.embedding_loss`."""
+    """Eqs. 10 and 11, as in `labelmetric.learners._bir_network.embedding_loss`."""
     rows = torch.as_tensor(nearest_in_batch(F.detach().cpu().numpy(), n_neighbors), device=F.device)
     margins = (Y[:, None] - Y[rows]).square().sum(dim=2)
     shortfall = (margins - (F[:, None] - F[rows]).square().sum(dim=2)).relu()

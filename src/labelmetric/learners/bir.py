@@ -8,10 +8,11 @@ import numpy as np
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from labelmetric import validation
-from labelmetric.arrays import Floats, Integers, Matrix, dense, squared_norms
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Integers, Matrix, dense, squared_norms
+from labelmetric._utils.cost import Cost, Shape, search_seconds
+from labelmetric.learners._bir_network import Adam, Weights, hidden_layer, initial_weights, loss_and_gradient
 from labelmetric.learners.base import Learner
-from labelmetric.learners.bir_network import Adam, Weights, hidden_layer, initial_weights, loss_and_gradient
 from labelmetric.neighbors.search import nearest
 
 log = logging.getLogger(__name__)
@@ -201,3 +202,8 @@ class BiR(Learner):
         if not np.isfinite(losses).all():
             raise ValueError("BiR's loss diverged; lower learning_rate.")
         return float(np.mean(losses))
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        rows, features, labels = shape
+        seconds = 5e-9 * rows * (features + labels / 4 + 1500) * self.max_epochs
+        return Cost(seconds + search_seconds(rows, self.n_components))

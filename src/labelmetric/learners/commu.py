@@ -11,11 +11,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.decomposition import PCA
 
-from labelmetric import validation
-from labelmetric.arrays import Floats, Labels, Matrix, dense, with_storage
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Labels, Matrix, dense, with_storage
+from labelmetric._utils.cost import Cost, Shape, search_seconds
+from labelmetric.learners._commu_triplets import TripletMiner, TripletObjective
+from labelmetric.learners._fista import fista
 from labelmetric.learners.base import Learner, ZeroWeightsWarning
-from labelmetric.learners.commu_triplets import TripletMiner, TripletObjective
-from labelmetric.learners.fista import fista
 
 
 def label_bases(X: Matrix, Y: Labels) -> Floats:
@@ -212,3 +213,9 @@ class COMMU(Learner):
         self.n_iter_ = len(path) - 1
         self.objective_path_ = np.array([step.objective for step in path])
         self.nonzero_path_ = np.array([np.count_nonzero(step.point) for step in path])
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        rows, features, labels = shape
+        steps = 1 if self.stop_on_increase else 40
+        candidate = 4e-8 * rows * (labels + 100) * steps + search_seconds(rows, labels)
+        return Cost(2 * candidate, 8e-6 * labels * (3 * labels + 8 * features + 6 * rows), candidate)

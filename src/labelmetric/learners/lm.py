@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from labelmetric import validation
-from labelmetric.arrays import Matrix, dense
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Matrix, dense
+from labelmetric._utils.cost import Cost, Shape, search_seconds
+from labelmetric._utils.ridge import ridge_coefficients
+from labelmetric.learners._fista import fista
+from labelmetric.learners._lm_objective import MarginObjective, positive_factor
 from labelmetric.learners.base import Learner, ZeroWeightsWarning
-from labelmetric.learners.fista import fista
-from labelmetric.learners.lm_objective import MarginObjective, positive_factor
 from labelmetric.neighbors.search import nearest
-from labelmetric.ridge import ridge_coefficients
 
 log = logging.getLogger(__name__)
 
@@ -84,3 +85,10 @@ class LM(Learner):
         if self.fell_back_:
             return features if sparse.issparse(X) else dense(features)
         return features @ self.components_.T
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        rows, features, labels = shape
+        steps, gram = min(20 + labels // 30, self.max_iter), min(rows, features)
+        seconds = steps * (2e-10 * labels**3 + 1e-8 * rows * (labels + 60)) + 1e-10 * gram**3
+        megabytes = 1e-6 * (40 * labels**2 + 24 * gram**2 + 16 * features * labels)
+        return Cost(seconds + search_seconds(rows, labels / 2), megabytes)

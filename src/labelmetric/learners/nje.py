@@ -5,11 +5,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
-from labelmetric import validation
-from labelmetric.arrays import Floats, Integers, Labels, Matrix
-from labelmetric.jit import kernel, vector_kernel
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix
+from labelmetric._utils.cost import Cost, Shape
+from labelmetric._utils.jit import kernel, vector_kernel
+from labelmetric.learners._nje_forest import PlainForest, SortedColumns
 from labelmetric.learners.base import Learner
-from labelmetric.learners.nje_forest import PlainForest, SortedColumns
 
 LEARNING_RATE, BETA1, BETA2, EPSILON = 0.01, 0.9, 0.999, 1e-8
 EPOCHS_PER_DRAW = 100  # partners are drawn in bulk
@@ -148,3 +149,7 @@ class NJE(Learner):
 
     def _scaled(self, embedded: Floats) -> Floats:
         return (embedded - self.lowest_) / np.where(self.range_, self.range_, 1) if self.rescale else embedded
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        nodes = 1.3 * shape.rows * self.n_estimators * self.n_components
+        return Cost(6e-8 * shape.rows * self.n_epochs + 1e-6 * nodes, 3e-5 * nodes)

@@ -5,7 +5,8 @@ from typing import Any, Self
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from labelmetric.arrays import Matrix
+from labelmetric._utils.arrays import Matrix
+from labelmetric._utils.cost import Cost, Shape, search_seconds
 
 
 class Original(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -23,3 +24,6 @@ class Original(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        return Cost(search_seconds(shape.rows, min(shape.features, 40)))

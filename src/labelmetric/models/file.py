@@ -7,37 +7,35 @@ Any other estimator is stored by skops, and loads only if skops or the user trus
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from labelmetric import __version__, storage
-from labelmetric.beyond.baselines import TunedExtraTrees, TunedLogistic
-from labelmetric.beyond.kernel_ridge import LabelRegression
-from labelmetric.beyond.model import KernelNeighbors
-from labelmetric.beyond.views import View
-from labelmetric.classifiers.knn import KNN
-from labelmetric.classifiers.mlknn import MLkNN
-from labelmetric.classifiers.mmoc import MMOC
-from labelmetric.classifiers.plst import PLST
+from labelmetric import __version__, classifiers, learners, storage
 from labelmetric.datasets.dataset import Feature
 from labelmetric.errors import InputError
-from labelmetric.learners.bir import BiR
-from labelmetric.learners.bir_network import Weights
-from labelmetric.learners.commu import COMMU
-from labelmetric.learners.lm import LM
+from labelmetric.learners._bir_network import Weights
+from labelmetric.learners._nje_forest import PlainForest
 from labelmetric.learners.nje import NJE
-from labelmetric.learners.nje_forest import PlainForest
-from labelmetric.learners.original import Original
 from labelmetric.models.model import Model
 from labelmetric.preprocessing import Preprocessor
 
-LEARNERS = (Original, COMMU, LM, NJE, BiR)
-CLASSIFIERS = (KNN, MLkNN, PLST, MMOC, KernelNeighbors, TunedLogistic, TunedExtraTrees)
-PARTS = (Model, Preprocessor, LabelRegression, View, PlainForest)
-OWN_TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*LEARNERS, *CLASSIFIERS, *PARTS)}
+_MODULES = [
+    import_module(found.name)
+    for package in (learners, classifiers)
+    for found in iter_modules(package.__path__, f"{package.__name__}.")
+]
+# Every class that a method's file defines, so that a new method needs no entry here.
+OWN_TYPES: dict[str, Any] = {"Model": Model, "Preprocessor": Preprocessor} | {
+    name: kind
+    for module in _MODULES
+    for name, kind in vars(module).items()
+    if isinstance(kind, type) and kind.__module__ == module.__name__ and not issubclass(kind, tuple)
+}
 TUPLES: dict[str, Any] = {"Feature": Feature, "Weights": Weights}
 
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from labelmetric import estimators
-from labelmetric.arrays import Floats, Integers, Matrix
+from labelmetric._utils import estimators
+from labelmetric._utils.arrays import Floats, Integers, Matrix
 from labelmetric.datasets.dataset import Feature
 from labelmetric.errors import InputError
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from labelmetric.arrays import Floats, Matrix, dense
+from labelmetric._utils.arrays import Floats, Matrix, dense
 from labelmetric.errors import InputError
 from labelmetric.neighbors.search import Neighbors, search
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from labelmetric.arrays import Floats, Integers, squared_norms
+from labelmetric._utils.arrays import Floats, Integers, squared_norms
 
 
 def nearest_in_batch(points: Floats, k: int) -> Integers:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from labelmetric.arrays import Floats, Integers
-from labelmetric.jit import kernel, vector_kernel
+from labelmetric._utils.arrays import Floats, Integers
+from labelmetric._utils.jit import kernel, vector_kernel
 
 BISECTIONS = 10
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import ThreadpoolController
 
-from labelmetric.arrays import Floats, Integers, Matrix, squared_norms, with_storage
+from labelmetric._utils.arrays import Floats, Integers, Matrix, squared_norms, with_storage
 from labelmetric.neighbors.kernels import largest_magnitude, select_dense, select_sparse, widened
 
 QUERY_BLOCK = 512

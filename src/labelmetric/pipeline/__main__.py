@@ -1,50 +1,86 @@
-"""`python -m labelmetric.pipeline LOG OUTPUT...` runs the job whose first output is given."""
+"""`python -m labelmetric.pipeline STEP --name value ...` calls that step's `run` with those arguments."""
 
-import json
+import inspect
 import logging
+import os
 import sys
 import time
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
-from labelmetric.errors import InputError
-from labelmetric.pipeline.jobs import job_file
+from labelmetric._utils.notes import Note, cause, read_note, write_note
+
+log = logging.getLogger("labelmetric")
+Arguments = dict[str, list[str]]
 
 
-def main(log_file: str, output: str) -> int:
-    logging.raiseExceptions = False  # a full disk is reported once, by the step
+def parsed(words: list[str]) -> Arguments:
+    arguments: Arguments = {}
+    for word in words:
+        if word.startswith("--"):
+            values = arguments[word[2:]] = []
+        else:
+            values.append(word)
+    return arguments
+
+
+def call(step: str, arguments: Arguments) -> None:
+    run = import_module(f"labelmetric.pipeline.steps.{step}").run
+
+    def typed(kind: Any, words: list[str]) -> Any:
+        if kind == list[Path]:
+            return list(map(Path, words))
+        return getattr(kind, "model_validate_json", kind)(*words)
+
+    kinds = {name: parameter.annotation for name, parameter in inspect.signature(run).parameters.items()}
+    run(**{name: typed(kinds[name], words) for name, words in arguments.items() if name in kinds})
+
+
+def attempt(step: str, arguments: Arguments) -> str | None:
+    """Run the step, and return why it failed. It has a process of its own, so that a crash is caught too."""
+    reader, writer = os.pipe()
+    if not (child := os.fork()):
+        try:
+            call(step, arguments)
+        except (Exception, SystemExit) as error:
+            log.exception("failed")
+            os.write(writer, cause(error)[:5000].encode(errors="replace"))
+        sys.exit(0)
+    started, (_, status, usage) = time.perf_counter(), os.wait4(child, 0)
+    megabytes = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    log.info("ended after %.2f s, with a peak of %d MB", time.perf_counter() - started, megabytes)
+    if os.WIFSIGNALED(status):
+        why = f"signal {os.WTERMSIG(status)} killed it, after it had used {megabytes} MB."
+        # On a cluster the job itself fails, and is retried with more memory.
+        return sys.exit(why) if "SLURM_JOB_ID" in os.environ else why
+    os.write(writer, b" ")
+    return os.read(reader, 2**16).decode().strip() or (f"it exited with {status >> 8}." if status else None)
+
+
+def main(step: str, *words: str) -> int:
+    arguments = parsed(list(words))
+    (title,), (log_file,), output = arguments["title"], arguments["log"], Path(arguments["output"][0])
+    logging.raiseExceptions = False  # a full disk is reported once, below
     logging.captureWarnings(True)
-    log = logging.getLogger("labelmetric")
     log.setLevel(logging.INFO)
-    started = time.perf_counter()
-    job = json.loads(job_file(output).read_text(encoding="utf-8"))
     try:
         logging.basicConfig(
             filename=log_file, filemode="w", format="%(asctime)s %(message)s", encoding="utf-8"
         )
-        log.info(job["title"])
-        import_module(f"labelmetric.pipeline.steps.{job['step']}").run(Path(output), **job["args"])
-    except Exception as error:
-        if logging.root.handlers:
-            log.exception("failed")
-        if isinstance(error, OSError) and error.strerror:
-            cause = f"{error.filename}: {error.strerror}."
-        elif isinstance(error, InputError):
-            cause = str(error)
-        else:
-            cause = f"{type(error).__name__}: {error} (the traceback is in {log_file})."
-        print(f"labelmetric: could not {job['title']}: {cause}", file=sys.stderr)
-        return 1
-    log.info("finished in %.2f s, with a peak of %d MB", time.perf_counter() - started, _peak_megabytes())
+        log.info(title)
+        needed = [Path(path) for name in ("receipt", "data", "folds") for path in arguments.get(name, ())]
+        note = next(filter(None, map(read_note, needed)), None)
+        if not note and (why := attempt(step, arguments)):
+            note = Note("failed", [f"could not {title}: {why} See {log_file}"])
+        if note and output.suffix != ".npz":  # only stored files can carry a note
+            sys.exit(f"labelmetric: {note.causes[0]}")
+        if note:
+            write_note(output, note)
+    except OSError as error:
+        sys.exit(f"labelmetric: could not {title}: {cause(error)}")
     return 0
 
 
-def _peak_megabytes() -> int:
-    import resource
-
-    per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // per_megabyte
-
-
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:3]))
+    sys.exit(main(*sys.argv[1:]))

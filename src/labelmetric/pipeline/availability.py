@@ -1,112 +1,95 @@
-"""Finding out, before the jobs are laid out, which data sets can be had and what is in their files."""
+"""Which files a data set has, and whether they can be had. Nothing is fetched here."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from labelmetric._utils.digests import slug
+from labelmetric._utils.files import checksum
 from labelmetric.datasets.sidecars import xml_beside
-from labelmetric.datasets.sources import Fetcher, RemoteFile, Unavailable
+from labelmetric.datasets.sources import Fetcher, RemoteFile
 from labelmetric.errors import InputError
-from labelmetric.files import checksum, sha256
-from labelmetric.pipeline.digests import slug
-from labelmetric.pipeline.locations import DATA_DIR, EMBEDDED, real_path
-from labelmetric.pipeline.schema import Config, DatasetConfig
+from labelmetric.pipeline.locations import DATA_DIR, real_path
+from labelmetric.pipeline.schema import Config
+from labelmetric.pipeline.specs import DownloadSpec, Sources
 
 
 @dataclass
 class Source:
-    checksums: dict[str, str | None] = field(default_factory=dict)  # by path
-    remote: list[dict[str, Any]] = field(default_factory=list)
-    labels: Any = None
-    size: int = 0
+    spec: DownloadSpec
+    sources: Sources
+    size: int  # in bytes, of the files that are here
     unavailable: str | None = None  # why, and where to put the files
 
 
-def find_sources(config: Config, names: list[str], download: bool) -> dict[str, Source]:
-    """Downloads happen here, as their outcome decides which jobs exist.
-
-    Without `download`, they are assumed to work.
-    """
-    fetcher = Fetcher(DATA_DIR, config.mirror, config.offline)
-    sources = {}
-    for name in names:
-        dataset = config.datasets[name]
-        if dataset.path:
-            sources[name] = _local_source(name, dataset, dataset.path, dataset.labels)
-            continue
-        files = _remote_files(name, dataset)
-        try:
-            sources[name] = _remote_source(fetcher, files, dataset, download)
-        except Unavailable as error:
-            if dataset.embedded and not dataset.url:
-                sources[name] = _local_source(
-                    name, dataset, [EMBEDDED + dataset.embedded.file], dataset.embedded.labels
-                )
-                continue
-            wanted = [file.name for file in files] + [f"{dataset.images}/*.jpg"] * bool(dataset.images)
-            advice = f"{error}; put {' and '.join(wanted)} in {fetcher.place(files[0]).parent}/"
-            if config.strict or name in config.only or dataset.url:
-                raise InputError(f"The data set {name} is unavailable: {advice}.") from error
-            sources[name] = Source(unavailable=advice)
-    return sources
+def advice(why: object, sources: Sources) -> str:
+    wanted = [file.name for file in sources.remote]
+    wanted += [f"{PurePosixPath(sources.images[0]).name}/*.jpg"] if sources.images else []
+    return f"{why}; put {' and '.join(wanted)} in {DATA_DIR / sources.remote[0].folder}/"
 
 
-def _remote_files(name: str, dataset: DatasetConfig) -> list[RemoteFile]:
-    folder = dataset.folder or slug(name)
-    if dataset.url:
-        file = PurePosixPath(unquote(urlsplit(dataset.url).path.removesuffix("/download"))).name.lstrip(".")
-        return [RemoteFile(folder, file or "data", dataset.sha256, dataset.url)]
-    if not dataset.files:
-        raise InputError(f"config, datasets.{name}: needs a `path` or a `url`.")
-    return [
-        RemoteFile(folder, key, file.sha256, file.url, dataset.archive) for key, file in dataset.files.items()
-    ]
+def remote_files(sources: Sources) -> list[RemoteFile]:
+    if not sources.images:
+        return sources.remote
+    folder, images = sources.images
+    names = [f"{number}.jpg" for number in range(1, images.count + 1)]
+    return sources.remote + [RemoteFile(folder, name, url=f"{images.url}/{name}") for name in names]
 
 
-def _remote_source(
-    fetcher: Fetcher, files: list[RemoteFile], dataset: DatasetConfig, download: bool
-) -> Source:
-    source = Source(remote=[asdict(file) for file in files], labels=dataset.labels)
-    for file in files:
-        local = fetcher.find_local(file)
-        if not local and (download or not any(fetcher.urls(file))):
-            local = fetcher.fetch(file)
-        source.checksums[str(fetcher.place(file))] = file.sha256 or (sha256(local) if local else None)
-        source.size += local.stat().st_size if local else 0
-    if images := dataset.numbered_images:
-        folder = f"{files[0].folder}/{dataset.images}"
-        for number in range(1, images.count + 1):
-            file = RemoteFile(folder, f"{number}.jpg", url=f"{images.url}/{number}.jpg")
-            source.remote.append(asdict(file))
-            if not fetcher.find_local(file) and (download or not any(fetcher.urls(file))):
-                fetcher.fetch(file)
-        source.checksums[str(DATA_DIR / folder)] = images.sha256
-    _add_label_file(source)
+def find_source(config: Config, name: str) -> Source:
+    dataset = config.datasets[name]
+    source = _local_source(config, name) if dataset.path else _remote_source(config, name)
+    if isinstance(dataset.labels, str) and dataset.labels.lower().endswith(".xml"):
+        if not Path(dataset.labels).is_file():
+            raise InputError(f"{dataset.labels}: does not exist.")
+        source.spec.files[dataset.labels] = checksum(Path(dataset.labels))
     return source
 
 
-def _local_source(name: str, dataset: DatasetConfig, paths: list[str], labels: Any) -> Source:
-    source = Source(labels=labels)
-    for path in paths:
+def _remote_source(config: Config, name: str) -> Source:
+    dataset = config.datasets[name]
+    folder, images = dataset.folder or slug(name), dataset.numbered_images
+    remote = [
+        RemoteFile(folder, key, archive=dataset.archive, **dict(file)) for key, file in dataset.files.items()
+    ]
+    if dataset.url:
+        last = PurePosixPath(unquote(urlsplit(dataset.url).path.removesuffix("/download"))).name.lstrip(".")
+        remote = [RemoteFile(folder, last or "data", dataset.sha256, dataset.url)]
+    if not remote:
+        raise InputError(f"config, datasets.{name}: needs a `path` or a `url`.")
+    sources = Sources(
+        remote=remote,
+        images=(f"{folder}/{dataset.images}", images) if images else None,
+        mirror=config.mirror,
+        offline=config.offline,
+        required=config.strict or name in config.only or bool(dataset.url),
+    )
+    fetcher = Fetcher(DATA_DIR, config.mirror, config.offline)
+    files = {str(fetcher.place(file)): file.sha256 or file.git_blob or file.url or "" for file in remote}
+    files |= {str(DATA_DIR / sources.images[0]): sources.images[1].sha256} if sources.images else {}
+    spec = DownloadSpec(dataset=name, files=files, embedded=None if dataset.url else dataset.embedded)
+    copies = {file: fetcher.copies(file) for file in remote_files(sources)}
+    source = Source(spec, sources, sum(found[0].stat().st_size for found in copies.values() if found))
+    if not spec.embedded and not all(found or any(fetcher.urls(file)) for file, found in copies.items()):
+        source.unavailable = advice("downloads are off" if config.offline else "it has no source", sources)
+        if sources.required:
+            raise InputError(f"The data set {name} is unavailable: {source.unavailable}.")
+    return source
+
+
+def _local_source(config: Config, name: str) -> Source:
+    dataset, files = config.datasets[name], {}
+    for path in dataset.path:
         if not real_path(path).is_file():
             raise InputError(f"config, datasets.{name}.path: {path} does not exist, or is not a file.")
-        found = source.checksums[path] = sha256(real_path(path))
-        source.size += real_path(path).stat().st_size
-        if dataset.sha256 and len(paths) == 1 and found != dataset.sha256.lower():
+        found = files[path] = checksum(real_path(path))
+        if dataset.sha256 and len(dataset.path) == 1 and found != dataset.sha256.lower():
             raise InputError(f"{path}: has the SHA-256 checksum {found}, not {dataset.sha256}.")
-        if labels is None and (xml := xml_beside(real_path(path))):
-            source.checksums[str(xml)] = sha256(xml)
+        if dataset.labels is None and (xml := xml_beside(real_path(path))):
+            files[str(xml)] = checksum(xml)
     if dataset.images:
         if not real_path(dataset.images).is_dir():
             raise InputError(f"config, datasets.{name}.images: {dataset.images} is not a folder.")
-        source.checksums[dataset.images] = checksum(real_path(dataset.images))
-    _add_label_file(source)
-    return source
-
-
-def _add_label_file(source: Source) -> None:
-    if isinstance(source.labels, str) and source.labels.lower().endswith(".xml"):
-        if not Path(source.labels).is_file():
-            raise InputError(f"{source.labels}: does not exist.")
-        source.checksums[source.labels] = sha256(Path(source.labels))
+        files[dataset.images] = checksum(real_path(dataset.images))
+    size = sum(real_path(path).stat().st_size for path in dataset.path)
+    return Source(DownloadSpec(dataset=name, files=files), Sources(), size)

@@ -1,10 +1,9 @@
-"""Checking a config, and narrowing its studies to what will run."""
+"""Reading, merging and checking a config."""
 
 import os
 import re
-from collections.abc import Iterable, Mapping
-from importlib.util import find_spec
-from itertools import product
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,13 @@ import yaml
 from pydantic import ValidationError
 
 from labelmetric.errors import InputError, excerpt, nearest_name
-from labelmetric.pipeline.classes import check_method
-from labelmetric.pipeline.schema import Comparison, Config, Method, Pair, Study
+from labelmetric.pipeline.schema import Config
+from labelmetric.pipeline.studies import comparisons as comparisons
+from labelmetric.pipeline.studies import pairs_on as pairs_on
+from labelmetric.pipeline.studies import require_known, resolved, study_datasets
+from labelmetric.pipeline.studies import study_method as study_method
 
-FOLDER_NAME = re.compile(r"\w[\w.-]*")
 QUOTED = re.compile(r"'(.*?)'")
-RESERVED_FOLDERS = ("store", "logs", "report.html", "provenance.json")
 
 
 def workflow_root() -> Path:
@@ -38,7 +38,7 @@ def shipped_or_own(path: str) -> str:
 
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else path
@@ -57,12 +57,32 @@ def merged(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any]
     return result
 
 
-def with_defaults(*updates: Mapping[str, Any]) -> dict[str, Any]:
-    """The built-in config, then the working folder's, then the updates: the order of the Snakefile."""
-    config, own = read_yaml(workflow_root() / "config.yaml"), Path("config.yaml")
-    for update in (read_yaml(own) if own.is_file() else {}, *updates):
+def with_defaults(*updates: Mapping[str, Any], own_file: bool = True) -> dict[str, Any]:
+    """The catalogue and the built-in config, then the working folder's, then the updates."""
+    root, own = workflow_root(), Path("config.yaml")
+    config: dict[str, Any] = {}
+    for file in (*sorted(root.glob("workflow/catalogue/*.yaml")), root / "config.yaml"):
+        config = merged(config, read_yaml(file))
+    has_own = own_file and own.is_file() and not own.samefile(root / "config.yaml")
+    built_in = list(config["studies"])
+    for update in (read_yaml(own) if has_own else {}, *updates):
+        with suppress(AttributeError, TypeError):  # validation will name what has the wrong form
+            _give_way(config, built_in, update.get("learners") or {})
         config = merged(config, update)
     return config
+
+
+def _give_way(config: dict[str, Any], studies: list[str], learners: Mapping[str, Any]) -> None:
+    """What a user says of a built-in learner wins over what we inferred for a paper."""
+    for name, change in learners.items():
+        known, tune = config["learners"].get(name) or {}, change.get("tune") or {}
+        is_other = change.get("class", known.get("class")) != known.get("class")
+        for study in filter(None, map(config["studies"].get, studies)):
+            params = (study.get("params") or {}).get(name) or {}
+            for key in list(params) if is_other else [*(change.get("params") or {}), *tune]:
+                params.pop(key, None)
+        if tune and set(tune) >= set(known.get("tune") or {}):  # a whole grid of their own
+            known.pop("tuning", None)
 
 
 def validated(raw: Mapping[str, Any]) -> Config:
@@ -77,9 +97,10 @@ def parse_config(raw: Mapping[str, Any]) -> Config:
     config = validated(raw)
     config.mirror = config.mirror or os.environ.get("LABELMETRIC_MIRROR") or None
     config.offline |= os.environ.get("LABELMETRIC_OFFLINE", "").lower() not in ("", "0", "false", "no")
-    _require_known("run", "study", config.run, config.studies)
-    _require_known("only", "data set", config.only, config.datasets)
-    studies = {name: _resolved(config, name, config.studies[name]) for name in config.run}
+    require_known("run", "study", config.run, config.studies)
+    require_known("only", "data set", config.only, config.datasets)
+    config._declared = config.studies
+    studies = {name: resolved(config, name) for name in config.run}
     config.studies = {name: study for name, study in studies.items() if study_datasets(study)}
     used = {dataset for study in config.studies.values() for dataset in study_datasets(study)}
     if unused := [name for name in config.only if name not in used]:
@@ -89,28 +110,6 @@ def parse_config(raw: Mapping[str, Any]) -> Config:
     if not used:
         raise InputError("config, run: these studies have no data set.")
     return config
-
-
-def comparisons(study: Study) -> list[Comparison]:
-    return [study, *study.extras.values()]
-
-
-def study_datasets(study: Study) -> list[str]:
-    swept = study.sweep.datasets if study.sweep else []
-    return list(dict.fromkeys([*(name for part in comparisons(study) for name in part.datasets), *swept]))
-
-
-def pairs_on(study: Study, dataset: str) -> list[Pair]:
-    return list(
-        dict.fromkeys(pair for part in comparisons(study) if dataset in part.datasets for pair in part.pairs)
-    )
-
-
-def study_method(catalogue: Mapping[str, Method], study: Study, name: str) -> Method:
-    """The method with the study's settings, which also take a parameter out of the tuning."""
-    method, fixed = catalogue[name], study.params.get(name, {})
-    tune = {key: values for key, values in method.tune.items() if key not in fixed}
-    return method.model_copy(update={"params": method.params | fixed, "tune": tune})
 
 
 def _config_error(error: Any) -> InputError:
@@ -126,88 +125,3 @@ def _config_error(error: Any) -> InputError:
         expected = re.sub(r" or instance of \w+", "", error["msg"].split(", ")[0])
         cause = f"{expected[0].lower()}{expected[1:]}, not {excerpt(str(error['input']))}."
     return InputError(f"config{', ' * bool(place)}{place}: {cause}")
-
-
-def _require_known(place: str, what: str, names: Iterable[str], known: Iterable[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise InputError(f"config, {place}: unknown {what} '{name}'; {nearest_name(name, known)}")
-
-
-def _resolved(config: Config, name: str, study: Study) -> Study:
-    place = f"studies.{name}"
-    for folder in (name, *study.extras):
-        if not FOLDER_NAME.fullmatch(folder) or name.lower() in RESERVED_FOLDERS:
-            raise InputError(
-                f"config, {place}: '{folder}' cannot name a folder of results; choose another name."
-            )
-    methods = {**config.learners, **config.classifiers}
-    _require_known(f"{place}.params", "method", study.params, methods)
-    _require_known(f"{place}.focus", "method", study.focus, methods)
-    study = study.model_copy(deep=True)
-    study.classifiers = study.classifiers or ["knn", "mlknn"]
-    _spell_out(config, place, study, study)
-    learners = {learner for learner, _ in study.pairs}
-    for key, extra in study.extras.items():
-        _spell_out(config, f"{place}.extras.{key}", extra, study)
-    # An extra or a sweep is about its first learner, and goes when that leaves the study.
-    study.extras = {
-        key: extra for key, extra in study.extras.items() if extra.datasets and extra.pairs[0][0] in learners
-    }
-    if study.sweep:
-        _require_known(f"{place}.sweep", "learner", [study.sweep.learner], config.learners)
-        study.sweep.datasets = _narrowed(config, f"{place}.sweep", study.sweep.datasets)
-        swept = config.learners[study.sweep.learner].model_copy(update={"tune": study.sweep.values})
-        check_method(f"{place}.sweep", swept, "transform")
-        if not study.sweep.datasets or study.sweep.learner not in learners:
-            study.sweep = None
-    return study
-
-
-def _spell_out(config: Config, place: str, part: Comparison, study: Study) -> None:
-    part.datasets = _narrowed(config, place, part.datasets)
-    if part.pairs:
-        part.learners = []  # a part has learners only if it is a full cross product
-    part.pairs = list(
-        dict.fromkeys(part.pairs or product(part.learners, part.classifiers or study.classifiers))
-    )
-    if not part.pairs:
-        raise InputError(f"config, {place}: needs `learners` or `pairs`.")
-    _check_inputs(config, place, part)
-    for at, kind, ability in ((0, "learner", "transform"), (1, "classifier", "predict")):
-        catalogue = config.classifiers if at else config.learners
-        names = dict.fromkeys(pair[at] for pair in part.pairs)
-        for name in names:
-            method = study_method(catalogue, study, name)
-            if part.datasets:
-                check_method(f"{kind}s.{name}", method, ability)
-            if method.tune and any(config.datasets[dataset].regression for dataset in part.datasets):
-                raise InputError(
-                    f"config, {place}: '{name}' is tuned by average precision, which needs labels."
-                )
-
-
-def _narrowed(config: Config, place: str, datasets: list[str]) -> list[str]:
-    _require_known(f"{place}.datasets", "data set", datasets, config.datasets)
-    return [name for name in dict.fromkeys(datasets) if not config.only or name in config.only]
-
-
-def _check_inputs(config: Config, place: str, part: Comparison) -> None:
-    """Image data goes with methods that say in what form they take it, and other data with the rest."""
-    for at, kind, catalogue in ((0, "learner", config.learners), (1, "classifier", config.classifiers)):
-        _require_known(place, kind, (pair[at] for pair in part.pairs), catalogue)
-    for dataset, (learner, classifier) in product(part.datasets, part.pairs):
-        form = config.learners[learner].input or config.classifiers[classifier].input
-        if bool(form) != bool(config.datasets[dataset].images):
-            cause = (
-                f"needs images, which {dataset} lacks"
-                if form
-                else f"needs an `input` to read the images of {dataset}"
-            )
-            raise InputError(f"config, {place}: {learner} with {classifier} {cause}.")
-        needed = {"pixels": ["torch"], "backbone": ["torch", "transformers"]}.get(form or "", [])
-        if not all(map(find_spec, needed)):
-            raise InputError(
-                f"config, {place}: images need the `deep` extra; "
-                "in labelmetric's folder, run: pip install '.[deep]'"
-            )

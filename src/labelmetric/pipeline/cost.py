@@ -1,24 +1,20 @@
 """Estimates of time and memory, which batch the folds into jobs and size the requests to a cluster.
 
-The constants are fitted to the default run on one core; docs/performance.md says how close they come.
+Each method states its own in `estimate_cost`. docs/performance.md says how close they come.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any, NamedTuple
+
+from labelmetric._utils.classes import import_class, instantiate
+from labelmetric._utils.cost import Cost, Shape, search_seconds
+from labelmetric.pipeline.specs import Estimator, FitSpec
 
 START_SECONDS = 2.0
 START_MEGABYTES = 300
 GPU_SPEEDUP = 100  # a guess
 JOB_SECONDS = 120  # folds share a job up to about this long
-Spec = Mapping[str, Any]
-
-
-class Shape(NamedTuple):
-    rows: int
-    features: int
-    labels: int
 
 
 def guessed_shape(file_bytes: int) -> Shape:
@@ -26,94 +22,57 @@ def guessed_shape(file_bytes: int) -> Shape:
     return Shape(max(file_bytes // 500, 100), 100, 20)
 
 
-def is_skipped(shape: Shape, *methods: Spec | None) -> bool:
-    return any(
-        shape.rows >= (method["skip_from_rows"] or math.inf)
-        or shape.labels >= (method["skip_from_labels"] or math.inf)
-        for method in methods
-        if method
-    )
-
-
-def _search_seconds(rows: float, dimensions: float) -> float:
-    return 3e-6 * rows + 2.7e-11 * rows**2 * (dimensions + 25)
-
-
-def _network_seconds(params: Spec, rows: float, values: int) -> float:
-    channels = params.get("channels", [192, 256, 512, 1024])
-    products = sum(3 * values / 4**block * a * b for block, (a, b) in enumerate(pairwise([3, *channels])))
-    return rows * params.get("max_epochs", 200) * (1.5e-10 * products + 5e-4)
-
-
-def _learner_seconds(learner: Spec, rows: float, shape: Shape) -> float:
-    """One fit, and the neighbour search in its space."""
-    _, features, labels = shape
-    params = learner["params"]
-    match learner["class"].removeprefix("labelmetric."):
-        case "Original":
-            return _search_seconds(rows, min(features, 40))
-        case "COMMU":
-            steps = 1 if params.get("stop_on_increase", True) else 40
-            return 6e-8 * rows * (labels + 150) * steps + _search_seconds(rows, labels)
-        case "LM":
-            steps = 20 + min(labels, 1000) // 30
-            return steps * (7e-10 * labels**3 + 2.5e-8 * rows * (labels + 30)) + _search_seconds(
-                rows, labels / 2
-            )
-        case "NJE":
-            return 2.2e-3 * rows * (10 if params.get("forest_per_component") else 1)
-        case "BiR":
-            return 6e-9 * rows * (features + labels + 1200) * params.get("max_epochs", 100) + _search_seconds(
-                rows, 64
-            )
-        case "BiRDNN":
-            return _network_seconds(params, rows, features)
-    return 1e-4 * rows + _search_seconds(rows, min(features, 100))
-
-
-def _classifier_seconds(classifier: Spec, rows: float, shape: Shape) -> float:
-    match classifier["class"].removeprefix("labelmetric."):
-        case "KNN" | "MLkNN" | "KNNRegressor":
-            return 0.0
-        case "PLST":
-            return 3e-10 * (shape.labels**3 + shape.features**3 / 20) + 3e-8 * rows * shape.labels
-        case "MMOC":
-            return 1e-5 * rows * 2 ** min(shape.labels, 12)
-        case "AttCNN":
-            return _network_seconds(classifier["params"], rows, shape.features)
-        case "KernelNeighbors":
-            return 4e-10 * min(rows, 2000) ** 3 / 2 + (rows > 2000) * 3e-7 * rows * (2000 + shape.labels * 2)
-        case "TunedExtraTrees":
-            return 3e-3 * rows
-    return 5e-6 * rows * (shape.labels + 60)
-
-
-def fold_seconds(shape: Shape, learner: Spec, classifier: Spec | None, inner_folds: int) -> float:
-    if is_skipped(shape, learner, classifier):
-        return 0.0
-
-    def once(rows: float) -> float:
-        return _learner_seconds(learner, rows, shape) + (
-            _classifier_seconds(classifier, rows, shape) if classifier else 0
-        )
-
-    grid = [values for method in (learner, classifier) if method for values in method["tune"].values()]
-    trials = inner_folds * math.prod(map(len, grid)) if grid else 0
-    rows = 0.9 * shape.rows
-    return once(rows) + trials * once(rows * (1 - 1 / inner_folds))
-
-
 def megabytes(shape: Shape) -> int:
+    """The data, and the scores of a test fold."""
+    return START_MEGABYTES + math.ceil(8e-6 * shape.rows * (4 * min(shape.features, 600) + shape.labels))
+
+
+def method_cost(method: Estimator, shape: Shape) -> Cost:
+    kind = import_class(method.class_path)
+    if hasattr(kind, "estimate_cost"):
+        try:
+            return instantiate(method.class_path, method.params, 0).estimate_cost(shape)
+        except Exception:  # a bad parameter is for the fit to report
+            return Cost(0)
     rows, features, labels = shape
-    values = 4 * rows * min(features, 600) + 4 * rows * labels + 12 * labels**2 + 3 * min(rows, features) ** 2
-    return START_MEGABYTES + math.ceil(8 * values / 1e6)
+    seconds = (
+        1e-4 * rows + search_seconds(rows, 100) if hasattr(kind, "transform") else 5e-6 * rows * (labels + 60)
+    )
+    return Cost(seconds, 8e-6 * rows * (2 * features + 3 * labels))
 
 
-def image_megabytes(shape: Shape) -> int:
-    """PyTorch, a few copies of the pixels, and one batch's activations."""
-    return 1000 + math.ceil(shape.features * (5 * shape.rows + 100_000) / 1e6)
+def fold_cost(spec: FitSpec, shape: Shape) -> Cost:
+    def costs(share: float) -> list[Cost]:
+        part = shape._replace(rows=int(share * shape.rows))
+        return [method_cost(method, part) for method in (spec.learner, *spec.classifiers)]
+
+    def n_candidates(method: Estimator) -> int:
+        sizes = [len(values) for values in method.tune.values()]
+        return sum(sizes) if method.tuning == "coordinate" and sizes else math.prod(sizes)
+
+    whole = costs(0.9)
+    seconds = sum(cost.seconds for cost in whole) * max(len(spec.classifiers), 1)
+    if any(method.tune for method in (spec.learner, *spec.classifiers)):
+        learner, *others = costs(0.9 * (1 - 1 / spec.inner_folds))
+        judging = sum(
+            cost.seconds * n_candidates(one) for cost, one in zip(others, spec.classifiers, strict=True)
+        )
+        trial = (learner.candidate_seconds or learner.seconds) + judging
+        seconds += spec.inner_folds * n_candidates(spec.learner) * trial
+    return Cost(seconds, megabytes(shape) + sum(cost.megabytes for cost in whole))
 
 
-def fold_batches(n_folds: int, seconds_per_fold: float) -> list[range]:
+def fold_batches(n_folds: int, seconds_per_fold: float, stored: Iterable[range] = ()) -> list[range]:
+    """Batches that are stored stay as they are, so that a new estimate refits nothing."""
     n_jobs = min(max(math.ceil(n_folds * seconds_per_fold / JOB_SECONDS), 1), n_folds)
-    return [range(n_folds * job // n_jobs, n_folds * (job + 1) // n_jobs) for job in range(n_jobs)]
+    cuts, taken = {n_folds * job // n_jobs for job in range(n_jobs + 1)}, 0
+    for batch in sorted(stored, key=lambda batch: (batch.start, -batch.stop)):
+        if batch.start >= taken:
+            cuts, taken = cuts - set(batch) | {batch.start, batch.stop}, batch.stop
+    return [range(*ends) for ends in pairwise(sorted(cuts))]
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

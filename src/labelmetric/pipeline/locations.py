@@ -1,12 +1,13 @@
-"""Where data files lie."""
+"""Where files lie."""
 
-import json
 from pathlib import Path
 
+from labelmetric import storage
+from labelmetric._utils.files import checksum
 from labelmetric.errors import InputError
-from labelmetric.files import checksum
 
 DATA_DIR = Path("data")
+STORE = "results/store"
 EMBEDDED = "embedded:"  # marks a file inside the package, whose location must not enter a digest
 
 
@@ -16,12 +17,16 @@ def real_path(path: str) -> Path:
     return Path(path).expanduser()
 
 
-def verified_paths(receipt: str) -> list[Path]:
-    """The files of a download's receipt, which must still be what the run was planned for."""
-    checksums = json.loads(Path(receipt).read_text(encoding="utf-8"))["checksums"]
-    for path, expected in checksums.items():
-        if checksum(real_path(path)) != expected.lower():
+def received(receipt: Path) -> dict[Path, str]:
+    """The files of a download, with the checksums that they had then."""
+    return {real_path(path): found for path, found in storage.read(receipt, "sources")["checksums"].items()}
+
+
+def verified_paths(receipt: Path) -> list[Path]:
+    """The files of a download, which must still be what the run was planned for."""
+    for path, expected in received(receipt).items():
+        if checksum(path) != expected.lower():
             raise InputError(
                 f"{path}: does not have the expected checksum; has it changed since the run began?"
             )
-    return [real_path(path) for path in checksums]
+    return list(received(receipt))

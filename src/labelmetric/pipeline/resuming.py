@@ -1,21 +1,46 @@
-"""Letting a killed run resume with no flags."""
+"""What a run must make again although it exists, and letting a killed run resume with no flags."""
 
 import fcntl
-import shutil
 import socket
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
+
+from labelmetric._utils.files import checksum
+from labelmetric._utils.notes import read_note
+from labelmetric.pipeline.locations import received
+from labelmetric.pipeline.specs import Limits
+from labelmetric.report.folders import is_copy
 
 STATE = Path(".snakemake")
 
 
-def claim_folder() -> IO[str] | None:
-    """Hold the folder until the returned file is closed, and clear what a killed run left in Snakemake's way.
+def is_stale(job: Any) -> bool:
+    """Whether a job's output is damaged or changed, or has a note that no longer holds or may not."""
+    output = Path(job.output[0])
+    if made := job.input.get("made"):
+        part = job.params.get("part", "")
+        return not is_copy(Path(made), output.parents[part.count("/")], part)
+    if not output.exists():
+        return False
+    if output.is_dir():
+        return not is_copy(output, output)
+    if note := read_note(output):
+        return note.status != "skipped" or not Limits.model_validate_json(job.params.skip).exclude(*note.size)
+    files = received(output) if job.params.get("sources") else {}
+    return any(path.is_file() and checksum(path) != found for path, found in files.items())
 
-    The system frees our lock when its holder dies, unlike Snakemake's. Its marks on unfinished outputs can go
-    too, since each appears whole or not at all. Another host's run is left to Snakemake to refuse.
+
+def lacks_files(receipt: Path) -> bool:
+    return receipt.exists() and not read_note(receipt) and not all(map(Path.exists, received(receipt)))
+
+
+def claim_folder(is_ours: Callable[[str], bool]) -> IO[str] | None:
+    """Hold the folder until the returned file is closed, and drop the locks that a killed run of ours left.
+
+    The system frees our lock when its holder dies, unlike Snakemake's. Another host's run is left to
+    Snakemake to refuse.
     """
-    STATE.mkdir(exist_ok=True)
     claim = (STATE / "labelmetric.lock").open("a+")
     try:
         fcntl.flock(claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -24,10 +49,10 @@ def claim_folder() -> IO[str] | None:
         return None
     claim.seek(0)
     host, last_host = socket.gethostname(), claim.read()
-    if last_host == host:
-        for leftover in ("locks", "incomplete"):
-            shutil.rmtree(STATE / leftover, ignore_errors=True)
-    if last_host == host or not any(STATE.glob("locks/*")):
+    locks = [lock for lock in STATE.glob("locks/*") if any(map(is_ours, lock.read_text().splitlines()))]
+    if last_host == host or not locks:
+        for lock in locks:
+            lock.unlink()
         claim.truncate(0)
         claim.write(host)
         claim.flush()

@@ -4,8 +4,9 @@ import re
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from labelmetric import papers
 from labelmetric.errors import nearest_name
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -70,6 +71,8 @@ class Section(BaseModel):
 class File(Section):
     url: str | None = None
     sha256: Checksum | None = None
+    git_blob: str | None = Field(None, pattern="^[0-9a-f]{40}$")
+    second_url: str | None = None
 
 
 class Embedded(Section):
@@ -107,12 +110,17 @@ class DatasetConfig(Section):
     domain: str = ""
 
 
-class Method(Section):
+class Settings(Section):
+    params: Params = {}
+    tune: Grid = {}
+    tuning: Literal["grid", "coordinate"] = "grid"
+    fallback_may_win: bool = True
+
+
+class Method(Settings):
     """A learner or a classifier."""
 
     class_path: str = Field(alias="class")
-    params: Params = {}
-    tune: Grid = {}
     title: str | None = None
     color: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$")
     votes: bool = False
@@ -137,8 +145,24 @@ class Sweep(Section):
     values: Grid
 
 
+class ReadingOption(Section):
+    """One way to make one choice differently from the study."""
+
+    choice: str
+    learners: dict[str, Settings] = {}
+    classifiers: dict[str, Settings] = {}
+    ties: Literal["worst", "higher_label", "lower_label"] | None = None
+    datasets: Names = []
+
+
+def _known_paper(name: str) -> str:
+    if name not in papers.names():
+        raise ValueError(f"cannot be '{name}'; {nearest_name(name, papers.names())}")
+    return name
+
+
 class Study(Comparison):
-    paper: Literal["commu", "bir", "bir-images"] | None = None
+    paper: Annotated[str, AfterValidator(_known_paper)] | None = None
     caveat: str = ""
     image_size: int = Field(128, ge=8)
     backbone: str = "facebook/dinov2-small"
@@ -150,6 +174,10 @@ class Study(Comparison):
     against_best_published: bool = False
     extras: dict[str, Comparison] = {}
     sweep: Sweep | None = None
+    convergence: Names = []
+    readings: dict[str, ReadingOption] = {}
+    infer_on: Names = []
+    readings_of: Names = []
 
 
 class Config(Section):
@@ -170,3 +198,5 @@ class Config(Section):
     datasets: dict[str, DatasetConfig]
     learners: dict[str, Method]
     classifiers: dict[str, Method]
+    _declared: dict[str, Study] = {}  # every study, also those that do not run
+    _resolved: dict[str, Study] = {}

@@ -1,153 +1,130 @@
-"""All that the Snakefile and the rules use."""
+"""All that the Snakefile and the rules use: the plan, as functions of wildcards."""
 
-import json
 import math
 import os
+import re
+import shlex
 import sys
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from labelmetric._utils.digests import PACKAGE
+from labelmetric._utils.notes import cause
 from labelmetric.errors import InputError
-from labelmetric.pipeline.config import parse_config, read_yaml
-from labelmetric.pipeline.digests import PACKAGE
-from labelmetric.pipeline.jobs import FITS, FOLDS, PREPARED, SCORES, SOURCES, SWEEPS, Job, write_job
-from labelmetric.pipeline.plan import Plan
-from labelmetric.pipeline.resuming import claim_folder
+from labelmetric.pipeline.config import parse_config, with_defaults, workflow_root
+from labelmetric.pipeline.plan import Job, Plan
+from labelmetric.pipeline.schema import Config
+from labelmetric.pipeline.studies import resolved, study_datasets, variants
+from labelmetric.pipeline.supervision import Supervisor, usable_cpus
 
-__all__ = [
-    "BEFORE_FITS",
-    "FITS",
-    "FOLDS",
-    "PREPARED",
-    "SCORES",
-    "SOURCES",
-    "STEP",
-    "SWEEPS",
-    "has_own_config",
-    "print_summary",
-    "start",
-    "stop_polling",
-]
-
-STEP = '"$LABELMETRIC_PYTHON" -m labelmetric.pipeline {log:q} {output:q}'
+ENVIRONMENT = str(workflow_root() / "envs" / "labelmetric.yaml")
 BEFORE_FITS = 100  # a priority: the longest fit cannot start first unless its data is ready
 TIME_MARGIN, MEMORY_MARGIN = 4, 1.5  # a cluster kills a job that outgrows its request
-LOOKING_FLAGS = ("--lint", "--dag", "--rulegraph", "--list-rules", "--summary", "--unlock", "--report")
 
 
-def usable_cpus() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+@contextmanager
+def one_sentence() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        sys.exit(f"labelmetric: {cause(error)}")
 
 
 class WiredPlan(Plan):
-    """A plan, with the functions of wildcards that rules need."""
+    """Snakemake reruns a job when its params change, except those that take `input`: they are in no key."""
 
-    claim: object = None  # holds the folder for as long as the run lives
+    command: list[str]
 
     def targets(self) -> list[str]:
-        studies = [
-            f"results/{name}/{part}"
-            for name in self.study_stamps
-            for part in ("scores.csv", "comparison.csv", "tables", "figures")
-        ]
-        return [*studies, "results/report.html", "results/provenance.json", self.report_stamp]
+        named = [f"results/{name}/scores.csv" for name in self.study_folders]
+        fits = [
+            output for output, job in self.jobs.items() if job.step == "fit"
+        ]  # so a deleted one comes back
+        return [*named, "results/report.html", *fits]
 
-    def write_jobs(self) -> None:
-        try:
-            for output, job in self.jobs.items():
-                write_job(output, job)
-        except OSError as error:
-            sys.exit(f"labelmetric: {error.filename}: {error.strerror}.")
+    def study_names(self) -> str:
+        return "|".join(map(re.escape, self.config._declared))
 
-    def inputs(self, pattern: str) -> Callable[[Any], list[str]]:
-        return lambda wildcards: self._job(pattern, wildcards).inputs
+    def input(self, name: str) -> Callable[[Any], Any]:
+        return lambda wildcards: self._job(wildcards).inputs[name]
 
-    def priority(self, pattern: str) -> Callable[[Any], int]:
+    def made(self, wildcards: Any) -> str:
+        with one_sentence():
+            if (dataset := wildcards.get("dataset")) is None:
+                return self.study(wildcards.study)
+            return self.pair(wildcards.study, dataset, (wildcards.learner, wildcards.classifier))
+
+    def spec(self, wildcards: Any) -> str:
+        return self._job(wildcards).spec.canonical()
+
+    def unkeyed(self, wildcards: Any, input: Any) -> str:
+        return self._job(wildcards).unkeyed.canonical()
+
+    def title(self, wildcards: Any, input: Any) -> str:
+        return self._job(wildcards).title.partition(", folds ")[0]
+
+    def program(self, wildcards: Any, input: Any) -> str:
+        return shlex.join(self.command)
+
+    def priority(self, wildcards: Any) -> int:
         """Long jobs start first, so that no core idles at the end."""
-        return lambda wildcards: int(math.log2(self._job(pattern, wildcards).seconds))
+        return int(math.log2(self._job(wildcards).seconds))
 
-    def resources(self, pattern: str) -> dict[str, Any]:
+    def resources(self) -> dict[str, Any]:
         """Memory in MB and minutes from the estimates, doubling with each retry."""
 
         def mem_mb(wildcards: Any, attempt: int) -> int:
-            return int(MEMORY_MARGIN * self._job(pattern, wildcards).megabytes) << (attempt - 1)
+            return int(MEMORY_MARGIN * self._job(wildcards).megabytes) << (attempt - 1)
 
         def runtime(wildcards: Any, attempt: int) -> int:
-            return 5 + math.ceil(TIME_MARGIN * self._job(pattern, wildcards).seconds / 60) << (attempt - 1)
+            return 5 + math.ceil(TIME_MARGIN * self._job(wildcards).seconds / 60) << (attempt - 1)
 
         return {
             "mem_mb": mem_mb,
             "runtime": runtime,
-            "gpu": lambda wildcards: int(self._job(pattern, wildcards).gpu),
+            "gpu": lambda wildcards: int(self._job(wildcards).gpu),
             "cpus_here": lambda wildcards, threads: min(threads, usable_cpus()),
         }
 
-    def _job(self, pattern: str, wildcards: Any) -> Job:
-        return self.jobs[pattern.format(name=wildcards.name)]
+    def _job(self, wildcards: Any) -> Job:
+        """By its key. A fit has a job for each batch, and the longest stands for all."""
+        mark = f"/{wildcards.method}-{wildcards.key}/" if wildcards.get("method") else wildcards.key
+        for _ in self._widenings():
+            if found := [job for output, job in self.jobs.items() if mark in output]:
+                return max(found, key=lambda job: job.seconds)
+        sys.exit(f"labelmetric: no job has the key {wildcards.key}; has the config or the code changed?")
 
-
-def has_own_config(defaults: Path) -> bool:
-    own = Path("config.yaml")
-    try:
-        return own.is_file() and not own.samefile(defaults) and bool(read_yaml(own))
-    except InputError as error:
-        sys.exit(f"labelmetric: {error}")
+    def _widenings(self) -> Iterator[None]:
+        """A cluster node is told only its own job, which may serve a file that was asked for by name."""
+        yield
+        for name in self.config._declared:
+            with suppress(InputError):
+                self.study(name)
+                yield
+                for dataset in study_datasets(study := resolved(self.config, name)):
+                    for pair in variants(self.config, study, dataset):
+                        self.pair(name, dataset, pair)
+                yield
 
 
 def start(workflow: Any, config: dict[str, Any]) -> WiredPlan:
-    """Check the config, get the data and lay out the jobs; or exit with one sentence."""
-    python = sys.executable
+    """Check the config and lay out the jobs, or exit with one sentence. It fetches and deletes nothing."""
+    if is_guest := len(workflow.included_stack) > 1:  # another workflow's config has keys of its own
+        config = config.get("labelmetric", {key: config[key] for key in config if key in Config.model_fields})
+    with one_sentence():
+        plan = WiredPlan(parse_config(with_defaults(config, own_file=not is_guest)))
+    plan.command = [sys.executable, "-m", "labelmetric.pipeline"]
     if any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method):
-        python, os.environ["PYTHONPATH"] = "python", str(PACKAGE.parent)
-    os.environ["LABELMETRIC_PYTHON"] = python
-    # Local jobs never outnumber the CPUs, whatever --cores says. On a cluster this limits nothing.
-    for resource, amount in (("cpus_here", usable_cpus()), ("gpu", 1)):
-        if workflow.global_resources.get(resource).value is None:
-            workflow.register_resource(resource, amount)
-    only_looks = workflow.output_settings.dryrun or any(flag in sys.argv for flag in LOOKING_FLAGS)
-    try:
-        parsed = parse_config(config)
-        os.environ["LABELMETRIC_OFFLINE"] = str(int(parsed.offline))  # for jobs that load a backbone
-        # On a compute node, the submit host has already downloaded all that could be had.
-        parsed.offline |= not workflow.is_main_process
-        plan = WiredPlan(parsed, download=not only_looks)
-        if workflow.is_main_process:
-            plan.claim = claim_folder()
-        return plan
-    except InputError as error:
-        sys.exit(f"labelmetric: {error}")
-    except OSError as error:
-        sys.exit(f"labelmetric: {error.filename}: {error.strerror}.")
+        plan.command = ["python", "-P", str(workflow_root() / "workflow" / "launch.py"), str(PACKAGE)]
+    os.environ["LABELMETRIC_OFFLINE"] = str(int(plan.config.offline))  # for jobs that load a backbone
+    if workflow.is_main_process:
+        Supervisor(workflow, plan)
+    return plan
 
 
-def stop_polling(workflow: Any) -> None:
-    """Drop Snakemake's default limit of 100 job starts a second, which no run here reaches.
-
-    Under any limit, each finished job adds a timer that reruns the scheduler every second until the run
-    ends. After sixty jobs that takes a third of a core.
-    """
-    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
-    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
-        workflow.scheduler.job_rate_limiter = None
-
-
-def print_summary(plan: Plan) -> None:
-    """The last lines of a run: what matched, what is missing, and what to open."""
-    stamp = Path(plan.report_stamp)
-    if not stamp.is_file():  # only some targets were asked for
-        return
-    lines = json.loads(stamp.read_text(encoding="utf-8"))["summary"]
-    lines += [
-        f"{name} is unavailable: {source.unavailable}"
-        for name, source in plan.sources.items()
-        if source.unavailable
-    ]
-    print(
-        "",
-        *lines,
-        "Open results/report.html; the tables are in results/<study>/tables/.",
-        "",
-        sep="\n",
-        file=sys.stderr,
+def target_name(workflow: Any) -> str:
+    """Under `include:` the name `all` belongs to the workflow that includes this one."""
+    return (
+        "labelmetric_all" if len(workflow.included_stack) > 1 and not workflow.modifier.is_module else "all"
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 
-from labelmetric.measure_names import describe
+from labelmetric.evaluation.registry import describe
 from labelmetric.report.canvas import Picture, legend_above, panels
 from labelmetric.report.comparison import tolerance
 from labelmetric.report.study import Results

@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from labelmetric.files import atomic
+from labelmetric._utils.files import atomic
 
 STYLE: Any = {
     "font.size": 9,

@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from labelmetric.measure_names import describe
+from labelmetric.evaluation.registry import describe
 from labelmetric.report.study import CELL
 
 COMPARISON_COLUMNS = [*CELL, "published_mean", "published_std", "mean", "std", "delta", "verdict", "note"]
@@ -25,8 +25,10 @@ def verdict(measure: str, delta: float, allowed: float) -> str:
 
 
 def cell_summary(scores: pd.DataFrame) -> pd.DataFrame:
-    """Mean and sample standard deviation over the folds that have a value."""
-    summary = scores[scores.status == "ok"].groupby(CELL, sort=False).value.agg(["mean", "std"])
+    """Mean and sample standard deviation over the folds with a value; none if a fold failed."""
+    has_failed = (scores.status == "failed").groupby([scores[name] for name in CELL]).transform("any")
+    sound = scores[(scores.status == "ok") & ~has_failed.astype(bool)]
+    summary = sound.groupby(CELL, sort=False).value.agg(["mean", "std"])
     return summary.fillna({"std": 0.0}).reset_index()
 
 

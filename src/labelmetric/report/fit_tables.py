@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from labelmetric.papers import read_paper
 from labelmetric.report import published
 from labelmetric.report.score_tables import numbered, score_text, without_idle_source
 from labelmetric.report.study import Results
@@ -13,12 +14,11 @@ from labelmetric.report.table import Table
 
 def time_table(results: Results) -> Table:
     layout, part = results.layout, results.layout.main
-    quoted = published.published_seconds() if layout.paper == "commu" else {}
-    name, title = numbered(9 if quoted else None, "time", "Training time in seconds")
-    note = "Ours is the sum over all folds of tuning, fitting and the neighbour search."
-    note += (
-        " The paper's hardware differs, it searches a larger grid, "
-        "and it does not say what its seconds cover." * bool(quoted)
+    quoted, paper = published.published_seconds(layout.paper), read_paper(layout.paper)
+    name, title = numbered(paper.tables.get("time"), "time", "Training time in seconds")
+    note = (
+        "Ours is the sum over all folds of tuning, fitting and the neighbour search. Classifiers that "
+        f"share a tuning pass share its time. {paper.notes.get('time', '')}"
     )
     table = Table(
         name, title, ["Data set", "Source", *map(layout.title, part.columns())], note=note, text_columns=2
@@ -26,8 +26,7 @@ def time_table(results: Results) -> Table:
     for dataset in results.ran(part):
         fits = [results.fits_of(dataset, pair) for pair in part.columns()]
         seconds = [
-            f"{sum(sum(fit['seconds'].values()) for fit in folds):.1f}" if folds else "skipped"
-            for folds in fits
+            f"{sum(sum(fit['seconds'].values()) for fit in folds):.1f}" if folds else "" for folds in fits
         ]
         table.rows.append([dataset, "ours", *seconds])
         if any(theirs := [quoted.get((dataset, *pair)) for pair in part.columns()]):
@@ -82,6 +81,25 @@ def parameter_table(results: Results) -> Table:
         )
     used = [column for column in range(len(header)) if column < 3 or any(row[column] for row in table.rows)]
     table.header, table.rows = [header[at] for at in used], [[row[at] for at in used] for row in table.rows]
+    return table
+
+
+def fallback_table(results: Results) -> Table:
+    layout, part = results.layout, results.layout.main
+    counts = {
+        (dataset, pair): [
+            fit["diagnostics"].get("fell_back", False) for fit in results.fits_of(dataset, pair)
+        ]
+        for dataset in results.ran(part)
+        for pair in part.columns()
+    }
+    pairs = list(dict.fromkeys(pair for (_, pair), folds in counts.items() if any(folds)))
+    note = "A learner whose own distance is zero falls back to the original one, and then ties with it."
+    header = ["Data set", *map(layout.title, pairs)]
+    table = Table("fallbacks", "Folds in which a learner was the original distance", header, note=note)
+    for name, datasets in [*((name, [name]) for name in results.ran(part)), ("In total", results.ran(part))]:
+        folds = [[fold for dataset in datasets for fold in counts[dataset, pair]] for pair in pairs]
+        table.rows.append([name, *(f"{sum(found)}/{len(found)}" for found in folds)])
     return table
 
 

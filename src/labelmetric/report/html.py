@@ -7,12 +7,14 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-OPENING_CHAPTERS = ("Verdict", "Agreement")
+OPENING_CHAPTERS = ("Claims", "Verdict", "Agreement")
 
 
 def render_report(sections: list[dict[str, Any]], provenance: dict[str, Any], results: Path) -> str:
-    def embedded(study: str, figure: str) -> str:
-        content = (results / study / "figures" / f"{figure}.png").read_bytes()
+    def embedded(section: dict[str, Any], figure: str) -> str:
+        content = (
+            section.get("folder", results / section["name"]) / "figures" / f"{figure}.png"
+        ).read_bytes()
         return "data:image/png;base64," + base64.b64encode(content).decode()
 
     environment = Environment(

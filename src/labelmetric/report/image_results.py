@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from labelmetric.measure_names import describe
+from labelmetric.evaluation.registry import describe
+from labelmetric.papers import read_paper
 from labelmetric.report.canvas import Picture, panels
 from labelmetric.report.published import published_cells
 from labelmetric.report.score_tables import add_scores, numbered, quoted_text, without_idle_source
@@ -23,7 +24,9 @@ def accuracy_table(results: Results) -> Table:
         (cell.dataset, (cell.learner, cell.classifier), cell.measure): cell
         for cell in published_cells(layout.paper).itertuples()
     }
-    name, title = numbered(4 if quoted else None, "images", f"Accuracy on images, study '{layout.name}'")
+    name, title = numbered(
+        read_paper(layout.paper).tables.get("images"), "images", f"Accuracy on images, study '{layout.name}'"
+    )
     note = (
         "Mean ± standard deviation over the folds. "
         "Average precision is the ranking measure. Precision is TP/(TP + FP), "

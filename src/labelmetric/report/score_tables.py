@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from labelmetric.arrays import Floats
-from labelmetric.measure_names import describe
+from labelmetric._utils.arrays import Floats
+from labelmetric.evaluation.registry import describe
+from labelmetric.papers import read_paper
 from labelmetric.report import published
 from labelmetric.report.study import Layout, Pair, Part, Results, deviation
 from labelmetric.report.table import Table
@@ -40,7 +41,7 @@ def numbered(number: int | None, name: str, title: str) -> tuple[str, str]:
 
 def dataset_table(results: Results) -> Table:
     layout, quoted = results.layout, published.published_datasets(results.layout.paper)
-    name, title = numbered(published.DATASET_TABLE.get(layout.paper or ""), "datasets", "Data sets")
+    name, title = numbered(read_paper(layout.paper).tables.get("datasets"), "datasets", "Data sets")
     header = ["Data set", "Source", "Domain", *(heading for heading, _ in STATISTICS.values())]
     table = Table(
         name, title, header, text_columns=3, note="Cardinality is labels per row, and density that per label."
@@ -72,7 +73,7 @@ def dataset_table(results: Results) -> Table:
 def measure_tables(results: Results) -> list[Table]:
     """One a measure, the paper's first."""
     layout, part = results.layout, results.layout.main
-    numbers = published.MEASURE_TABLES.get(layout.paper or "", {})
+    numbers = read_paper(layout.paper).measures
     quoted = {
         (cell.dataset, (cell.learner, cell.classifier), cell.measure): cell
         for cell in published.published_cells(layout.paper).itertuples()

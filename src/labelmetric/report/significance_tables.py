@@ -1,25 +1,29 @@
-"""Win/tie/loss counts, ranks, and COMMU's shares of first places."""
+"""Win/tie/loss counts, ranks, and shares of first places."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from labelmetric.arrays import Floats
-from labelmetric.measure_names import describe
+from labelmetric._utils.arrays import Floats
+from labelmetric.evaluation.registry import describe
+from labelmetric.evaluation.scores import defined
+from labelmetric.evaluation.significance import LEVEL, Ranking, friedman, holm, paired_p_value
+from labelmetric.papers import FirstPlaces, read_paper
 from labelmetric.report import published
 from labelmetric.report.score_tables import convention_note, numbered, without_idle_source
-from labelmetric.report.statistics import LEVEL, Ranking, friedman, holm, paired_p_value
 from labelmetric.report.study import Pair, Part, Results
 from labelmetric.report.table import Table
 
+USUAL = ("ranking_loss", "coverage", "average_precision", "micro_f1", "macro_f1")
+
 
 def headline_measures(results: Results, part: Part) -> list[str]:
-    """The measures of the study's paper; COMMU's if it has none."""
+    """The measures of the study's paper, or else the usual five."""
     available = results.measures(part)
-    tables = published.MEASURE_TABLES
     return [
-        name for name in tables.get(results.layout.paper or "", tables["commu"]) if name in available
+        name for name in read_paper(results.layout.paper).measures or USUAL if name in available
     ] or available
 
 
@@ -43,10 +47,9 @@ def win_tie_loss(
     results: Results, part: Part, pair: Pair, rival: Pair, measure: str, corrected: bool
 ) -> list[int]:
     """Counts over the data sets with folds. The corrected test has Holm's adjustment over those data sets."""
-    both = [
-        (gains(results, name, pair, measure), gains(results, name, rival, measure)) for name in part.datasets
-    ]
-    differences = [ours - theirs for ours, theirs in both if len(ours) == len(theirs) > 1]
+    by_fold = results.table.gains
+    paired = [defined(by_fold(name, pair, measure) - by_fold(name, rival, measure)) for name in part.datasets]
+    differences = [difference for difference in paired if len(difference) > 1]
     p_values = [paired_p_value(difference, corrected) for difference in differences]
     outcomes = [
         np.sign(difference.mean()) * (p_value < LEVEL)
@@ -59,8 +62,8 @@ def significance_table(results: Results, corrected: bool, extra: str | None = No
     layout = results.layout
     part = layout.extras[extra] if extra else layout.main
     matches = contests(part, [part.pairs[0][0]] if extra and None not in part.groups() else layout.focus)
-    is_table_8 = layout.paper == "commu" and not corrected and not extra
-    quoted = published.published_significance() if is_table_8 else {}
+    as_in_paper = None if corrected or extra else layout.paper
+    paper, quoted = read_paper(as_in_paper), published.published_significance(as_in_paper)
     test = (
         "Nadeau–Bengio corrected t-test with Holm's adjustment over the data sets"
         if corrected
@@ -68,7 +71,7 @@ def significance_table(results: Results, corrected: bool, extra: str | None = No
     )
     name = "_".join(filter(None, [extra, "significance", "corrected" * corrected]))
     name, title = numbered(
-        8 if is_table_8 else None,
+        paper.tables.get("significance"),
         name,
         f"{f'{part.title}: w' if extra else 'W'}in/tie/loss ({test}, level {LEVEL})",
     )
@@ -78,7 +81,7 @@ def significance_table(results: Results, corrected: bool, extra: str | None = No
         *(f"{layout.title(pair, part)} vs {layout.short_title(rival, part)}" for pair, rival in matches),
     ]
     note = "Counts of data sets. Identical folds are a tie, and a predefined split is not tested."
-    note += " The paper counts 15 data sets, or 10 against NJE." * is_table_8
+    note += f" {paper.notes['significance']}" if "significance" in paper.notes else ""
     table = Table(name, title, header, note=f"{note} {convention_note(layout)}", text_columns=2)
 
     measures = headline_measures(results, part)
@@ -90,7 +93,7 @@ def significance_table(results: Results, corrected: bool, extra: str | None = No
     theirs = {
         (measure, (pair, rival)): quoted.get((measure, pair[1], rival[0]))
         for measure, (pair, rival) in ours
-        if pair[0] == "commu"
+        if paper.first_places and pair[0] == paper.first_places.learners[0]
     }
     for label, summed in [
         *((describe(measure).title, [measure]) for measure in measures),
@@ -158,12 +161,12 @@ def rank_table(results: Results, found: list[GroupRanking]) -> Table:
     return table
 
 
-def first_place_table(results: Results) -> Table:
-    """How often COMMU ranks first and second among the paper's four learners."""
+def first_place_table(results: Results, counted: FirstPlaces) -> Table:
+    """How often a paper's own learner ranks first and second among those that it compares."""
     layout, datasets = results.layout, results.ran(results.layout.main)
     cells = {
         (cell.dataset, cell.learner, cell.classifier, cell.measure): cell.mean
-        for cell in published.published_cells("commu").itertuples()
+        for cell in published.published_cells(layout.paper).itertuples()
     }
 
     def ours(dataset: str, learner: str, classifier: str, measure: str) -> float | None:
@@ -171,46 +174,48 @@ def first_place_table(results: Results) -> Table:
         return round(float(values.mean()), 3) if len(values) else None
 
     note = (
-        "A case is a data set and one of the five measures. "
+        "A case is a data set and one of the paper's measures. "
         "Means are rounded to three decimals, and equals share the better rank."
     )
     table = Table(
         "first_places",
-        "How often COMMU ranks first among the paper's four learners",
+        f"How often {layout.learner_title(counted.learners[0])} ranks first among the paper's learners",
         ["Method", "Source", "Cases", "First", "Second"],
         note=note,
         text_columns=2,
     )
-    for classifier, claimed in published.COMMU_RANK_SHARES.items():
-        if not (places := _places(ours, datasets, classifier)):
+    cases = list(product(datasets, read_paper(layout.paper).measures))
+    for classifier, claimed in counted.per_cent.items():
+        pairs = [(learner, classifier) for learner in counted.learners]
+        if not (places := _places(ours, cases, pairs)):
             continue
-        title = layout.title(("commu", classifier))
+        title = layout.title(pairs[0])
         table.rows.append([title, "ours", *_shares(places)])
         table.add_quoted(
             [
                 title,
                 "the paper's tables, same data sets",
-                *_shares(_places(lambda *cell: cells.get(cell), datasets, classifier)),
+                *_shares(_places(lambda *cell: cells.get(cell), cases, pairs)),
             ]
         )
         table.add_quoted(
-            [title, "the paper's text, all data sets", "80", *(f"{share:.1f}%" for share in claimed)]
+            [
+                title,
+                "the paper's text, all data sets",
+                str(counted.cases),
+                *(f"{share:.1f}%" for share in claimed),
+            ]
         )
     return table
 
 
-def _places(
-    mean: Callable[[str, str, str, str], float | None], datasets: list[str], classifier: str
-) -> list[int]:
+def _places(mean: Callable[..., float | None], cases: list[tuple[str, str]], pairs: list[Pair]) -> list[int]:
     places = []
-    for measure in published.MEASURE_TABLES["commu"]:
+    for dataset, measure in cases:
         sign = 1 if describe(measure).higher_is_better else -1
-        for dataset in datasets:
-            own, *others = (
-                mean(dataset, learner, classifier, measure) for learner in published.COMMU_LEARNERS
-            )
-            if own is not None:
-                places.append(1 + sum(other is not None and sign * other > sign * own for other in others))
+        own, *others = (mean(dataset, *pair, measure) for pair in pairs)
+        if own is not None:
+            places.append(1 + sum(other is not None and sign * other > sign * own for other in others))
     return places
 
 

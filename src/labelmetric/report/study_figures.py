@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from labelmetric.measure_names import describe
+from labelmetric.evaluation.registry import describe
 from labelmetric.report.canvas import Picture, legend_above, panels
 from labelmetric.report.significance_tables import GroupRanking
 from labelmetric.report.study import Part, Results, deviation
@@ -99,7 +99,7 @@ def convergence(results: Results, paths: dict[str, dict[str, list[dict[str, Any]
     legend_above(figure, handles)
     return Picture(
         "convergence",
-        "COMMU's objective and non-zero weights by step: a line a fold, with a dot where it stopped.",
+        "The objective and non-zero weights by step: a line a fold, with a dot where it stopped.",
         figure,
     )
 

@@ -3,17 +3,23 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from labelmetric.escaping import as_csv_text
-from labelmetric.files import write_text
+from labelmetric._utils.escaping import write_csv
+from labelmetric._utils.files import write_text
+from labelmetric.evaluation.scores import CELL
+from labelmetric.papers import read_paper
 from labelmetric.report import (
     agreement_figures,
+    claim_figures,
+    claim_tables,
     fit_tables,
     image_results,
+    option_tables,
     score_tables,
     significance_tables,
     study_figures,
@@ -27,7 +33,6 @@ from labelmetric.report.study import Results
 from labelmetric.report.table import Table
 
 Item = Table | Picture
-OPTIONAL_FILES = ("diff.md", "fits.csv", "sensitivity.csv")
 
 
 @dataclass
@@ -43,22 +48,25 @@ class Section:
 def write_study(results: Results, folder: Path) -> Section:
     layout = results.layout
     comparison = compare(results.scores, published_cells(layout.paper))
-    for name in OPTIONAL_FILES:
-        (folder / name).unlink(missing_ok=True)
-    for name in ("tables", "figures"):
-        (folder / name).mkdir(parents=True, exist_ok=True)
-    _write_csv(results.scores, folder / "scores.csv")
-    _write_csv(
+    verdicts = claim_tables.verdicts(results)
+    write_csv(claim_tables.claim_frame(verdicts), folder / "claims.csv")
+    write_csv(results.scores, folder / "scores.csv")
+    write_csv(
         comparison.assign(note=(layout.caveat + " " + comparison.note).str.strip()), folder / "comparison.csv"
     )
-    if results.fits:
-        _write_csv(pd.DataFrame(map(_flat_fit, results.fits)), folder / "fits.csv")
+    if results.fits and layout.main.pairs:
+        write_csv(pd.DataFrame(map(_flat_fit, results.fits)), folder / "fits.csv")
     if len(results.sweep):
-        _write_csv(results.sweep, folder / "sensitivity.csv")
+        write_csv(results.sweep, folder / "sensitivity.csv")
 
     section = Section(layout.name, layout.main.title, _summary(results, comparison))
+    section.summary += claim_tables.summary(layout.name, verdicts)
+    if n_failed := len(results.scores[results.scores.status == "failed"].groupby(CELL[:3])):
+        section.summary.append(
+            f"{layout.name}: failed, and so left out: {n_failed} pairs of a method and a data set."
+        )
     with styled():
-        for chapter, item in _contents(results, comparison):
+        for chapter, item in chain(_claims(results, verdicts), _contents(results, comparison)):
             if isinstance(item, Picture):
                 item.write(folder / "figures")
                 section.chapters.setdefault(chapter, []).append(
@@ -80,8 +88,22 @@ def write_study(results: Results, folder: Path) -> Section:
     return section
 
 
+def _claims(results: Results, verdicts: list[claim_tables.Verdict]) -> Iterator[tuple[str, Item]]:
+    if results.layout.main.pairs:
+        yield "Claims", claim_tables.claim_table(verdicts)
+        return
+    yield "Claims", claim_tables.range_table(verdicts)
+    for verdict in verdicts:
+        yield "Readings", claim_tables.option_table(verdict)
+        yield "Readings", claim_figures.spread(verdict)
+    for varied in results.layout.varied:
+        yield "Defaults", option_tables.agreement_table(results, varied)
+
+
 def _contents(results: Results, comparison: pd.DataFrame) -> Iterator[tuple[str, Item]]:
     layout, main = results.layout, results.layout.main
+    if not main.pairs:  # a study of readings has only their claims
+        return
     if len(comparison):
         yield "Verdict", verdict_tables.verdict_table(results, comparison)
     if len(agreement_figures.comparable(comparison)):
@@ -122,8 +144,9 @@ def _significance(results: Results) -> Iterator[Item]:
         return
     yield significance_tables.significance_table(results, corrected=False)
     yield significance_tables.significance_table(results, corrected=True)
-    if results.layout.paper == "commu":
-        yield significance_tables.first_place_table(results)
+    yield fit_tables.fallback_table(results)
+    if counted := read_paper(results.layout.paper).first_places:
+        yield significance_tables.first_place_table(results, counted)
     if found := significance_tables.rankings(results):
         yield significance_tables.rank_table(results, found)
         yield study_figures.critical_differences(results, found)
@@ -138,14 +161,14 @@ def _analyses(results: Results) -> Iterator[Item]:
         yield significance_tables.significance_table(results, corrected=False, extra=name)
     for parameter in results.sweep.parameter.unique() if len(results.sweep) else ():
         yield study_figures.sensitivity(results, parameter)
-    # The longer paths go first, so that the shorter ones are drawn over them.
     paths: dict[str, dict[str, list[dict[str, Any]]]] = {}
-    for learner in ("commu-converged", "commu-untuned"):
+    for learner in results.layout.convergence:
         for dataset in results.statistics:
             fits = {
                 fit["fold"]: fit["diagnostics"]
                 for fit in results.fits
                 if (fit["dataset"], fit["learner"]) == (dataset, learner)
+                and "nonzero_path" in fit["diagnostics"]
             }
             if fits:
                 paths.setdefault(dataset, {})[learner] = list(fits.values())
@@ -180,7 +203,3 @@ def _flat_fit(fit: dict[str, Any]) -> dict[str, Any]:
     if "nonzero_path" in fit["diagnostics"]:
         found["nonzero_weights"] = fit["diagnostics"]["nonzero_path"][-1]
     return plain | {"params": json.dumps(fit["params"])} | seconds | found
-
-
-def _write_csv(frame: pd.DataFrame, path: Path) -> None:
-    write_text(path, frame.map(as_csv_text).to_csv(index=False, lineterminator="\n"))

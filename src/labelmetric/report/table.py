@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from labelmetric.escaping import as_csv_text
-from labelmetric.files import write_text
+from labelmetric._utils.escaping import as_csv_text
+from labelmetric._utils.files import write_text
 
 LATEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},

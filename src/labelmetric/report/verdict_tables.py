@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from labelmetric.measure_names import describe
+from labelmetric.evaluation.registry import describe
+from labelmetric.papers import names, read_paper
 from labelmetric.report.comparison import VERDICT_RULE, VERDICTS, hints, verdict_counts
 from labelmetric.report.published import published_cells
 from labelmetric.report.score_tables import convention_note
@@ -25,10 +26,7 @@ def verdict_table(results: Results, comparison: pd.DataFrame) -> Table:
         "Under each measure: cells that match, of those that ran. "
         f"{VERDICT_RULE} Suspect cells look misprinted."
     )
-    if layout.paper == "commu":
-        note += (
-            " The kNN vote was inferred from the kNN-Original column, so that row is no independent evidence."
-        )
+    note = f"{note} {read_paper(layout.paper).notes.get('verdicts', '')}"
     table = Table("verdicts", "Published cells that reproduce", header, note=note)
     pairs = [
         pair
@@ -66,7 +64,7 @@ def diff_table(results: Results, comparison: pd.DataFrame) -> Table:
     for cell in (
         cells[cells.verdict.isin(["better", "worse"])].sort_values("suspect", kind="stable").itertuples()
     ):
-        names = [
+        lead = [
             cell.dataset,
             results.layout.title((cell.learner, cell.classifier)),
             describe(cell.measure).title,
@@ -75,14 +73,14 @@ def diff_table(results: Results, comparison: pd.DataFrame) -> Table:
             f"{cell.published_mean:.3f} ± {cell.published_std:.3f}",
             f"{cell.mean:.3f} ± {cell.std:.3f}",
         ]
-        table.rows.append([*names, cell.verdict, *numbers, f"{cell.delta:+.3f}", cell.hint, cell.note])
+        table.rows.append([*lead, cell.verdict, *numbers, f"{cell.delta:+.3f}", cell.hint, cell.note])
     return table
 
 
 def best_published_table(results: Results) -> Table:
     """The study's first method against the best cell that either paper prints, suspect ones aside."""
     layout, pair = results.layout, results.layout.main.pairs[0]
-    cells = pd.concat([published_cells("commu"), published_cells("bir")])
+    cells = pd.concat([published_cells(name) for name in names() if read_paper(name).measures])
     printed = cells[cells.note == ""].groupby(["dataset", "measure"])["mean"].agg(["min", "max"])
     measures = list(dict.fromkeys(cells.measure))
     note = (

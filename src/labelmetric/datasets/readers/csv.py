@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from labelmetric.arrays import Floats
+from labelmetric._utils.arrays import Floats
 from labelmetric.datasets.readers.delimited import Grid, read_grid
 from labelmetric.datasets.readers.numbers import decimal_marks, is_missing, parse_number, split_unit
 from labelmetric.datasets.readers.table import Column, Table, folded, spelling_key, truth

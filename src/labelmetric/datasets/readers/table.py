@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from labelmetric.arrays import Matrix
+from labelmetric._utils.arrays import Matrix
 
 # Spreadsheets write TRUE and FALSE in the user's language.
 TRUE_WORDS = frozenset(

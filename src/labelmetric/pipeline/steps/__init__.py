@@ -1,1 +1,1 @@
-"""One module per rule. Each has `run(output, **args)`: read, call the library, write."""
+"""One module per rule. Each has a `run` that reads, calls the library, and writes."""

@@ -1,18 +1,26 @@
 """Put a data set's files in place, and record their checksums."""
 
-import json
 from pathlib import Path
-from typing import Any
 
-from labelmetric.datasets.sources import Fetcher, RemoteFile
-from labelmetric.files import write_text
-from labelmetric.pipeline.locations import DATA_DIR
+from labelmetric import storage
+from labelmetric._utils.files import checksum
+from labelmetric._utils.notes import Note, write_note
+from labelmetric.datasets.sources import Fetcher, Unavailable
+from labelmetric.pipeline.availability import advice, remote_files
+from labelmetric.pipeline.locations import DATA_DIR, EMBEDDED, real_path
+from labelmetric.pipeline.specs import DownloadSpec, Sources
 
 
-def run(
-    output: Path, checksums: dict[str, str], remote: list[dict[str, Any]], mirror: str | None, offline: bool
-) -> None:
-    fetcher = Fetcher(DATA_DIR, mirror, offline)
-    for file in remote:
-        fetcher.fetch(RemoteFile(**file))
-    write_text(output, json.dumps({"format_version": 1, "checksums": checksums}, indent=1))
+def run(output: Path, spec: DownloadSpec, sources: Sources) -> None:
+    fetcher, labels = Fetcher(DATA_DIR, sources.mirror, sources.offline), None
+    try:
+        for file in remote_files(sources):
+            fetcher.fetch(file)
+        checksums = spec.files | {str(path): checksum(path) for path in map(fetcher.place, sources.remote)}
+    except Unavailable as error:
+        if not spec.embedded:
+            why = f"{spec.dataset} is unavailable: {advice(error, sources)}"
+            return write_note(output, Note("failed" if sources.required else "unavailable", [why]))
+        path, labels = EMBEDDED + spec.embedded.file, spec.embedded.labels
+        checksums = {path: checksum(real_path(path))}
+    storage.write(output, "sources", {"dataset": spec.dataset, "checksums": checksums, "labels": labels})

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,11 +12,14 @@ from labelmetric.datasets.images import read_bags, read_image, read_image_list
 from labelmetric.datasets.preparation import require_two_labels
 from labelmetric.errors import InputError
 from labelmetric.pipeline.locations import verified_paths
+from labelmetric.pipeline.specs import ImageSpec
 
 
-def run(output: Path, receipt: str, labels: Any, form: str, size: int | None, backbone: str | None) -> None:
-    paths = verified_paths(receipt)
-    files, Y, label_names = read_image_list(paths[0], next(path for path in paths if path.is_dir()), labels)
+def run(output: Path, receipt: Path, spec: ImageSpec) -> None:
+    paths, size, backbone = verified_paths(receipt), spec.size, spec.backbone
+    files, Y, label_names = read_image_list(
+        paths[0], next(path for path in paths if path.is_dir()), spec.labels
+    )
     if size is None:
         bag_files = [path for path in paths if path.suffix == ".mat"]
         if not bag_files:
@@ -36,7 +38,7 @@ def run(output: Path, receipt: str, labels: Any, form: str, size: int | None, ba
     content = {
         "X": data.X,
         "Y": Y,
-        "form": form,
+        "form": spec.form,
         "is_test": np.zeros(len(X), dtype=bool),
         "label_names": label_names,
         "statistics": statistics(data) | {"features": None},

@@ -4,26 +4,20 @@ import json
 import platform
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
-from labelmetric import __version__
-from labelmetric.files import sha256, write_text
-from labelmetric.pipeline.digests import NUMERICAL_LIBRARIES, PACKAGE, digest, library_versions
-from labelmetric.pipeline.stamps import forget_other_stamps
+from labelmetric import __version__, storage
+from labelmetric._utils.digests import NUMERICAL_LIBRARIES, PACKAGE, digest, library_versions
+from labelmetric._utils.files import sha256, write_text
+from labelmetric._utils.notes import read_note
+from labelmetric.pipeline.specs import ReportSpec
+from labelmetric.report.folders import manifest, seal
 from labelmetric.report.html import render_report
 
-RESULTS = Path("results")
 
-
-def run(
-    output: Path,
-    studies: dict[str, str],
-    config: dict[str, Any],
-    checksums: dict[str, Any],
-    unavailable: list[str],
-) -> None:
-    forget_other_stamps(output)
-    sections = [json.loads(Path(stamp).read_text(encoding="utf-8")) for stamp in studies.values()]
+def run(output: Path, studies: list[Path], receipts: list[Path], spec: ReportSpec) -> None:
+    sections = [manifest(folder)["about"] | {"folder": folder} for folder in studies]
+    received = [storage.read(path, "sources") for path in receipts if not read_note(path)]
+    checksums = {receipt["dataset"]: receipt["checksums"] for receipt in received}
     provenance = {
         "format_version": 1,
         "written": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -33,14 +27,9 @@ def run(
         "platform": f"{platform.system()} {platform.machine()}",
         "libraries": library_versions(*NUMERICAL_LIBRARIES, "pandas", "matplotlib", "snakemake"),
         "data_checksums": checksums,
-        "unavailable": unavailable,
-        "config": config,
+        "unavailable": [name for name in spec.datasets if name not in checksums],
+        "config": spec.config,
     }
-    write_text(RESULTS / "provenance.json", json.dumps(provenance, indent=1) + "\n")
-    write_text(RESULTS / "report.html", render_report(sections, provenance, RESULTS))
-    write_text(
-        output,
-        json.dumps(
-            {"format_version": 1, "summary": [line for section in sections for line in section["summary"]]}
-        ),
-    )
+    write_text(output / "provenance.json", json.dumps(provenance, indent=1) + "\n")
+    write_text(output / "report.html", render_report(sections, provenance, output))
+    seal(output, {"summary": [line for section in sections for line in section["summary"]]})

@@ -2,61 +2,46 @@
 
 import logging
 from pathlib import Path
-from typing import Any
 
 from labelmetric import storage
-from labelmetric.measures import CONVENTIONS
-from labelmetric.pipeline.classes import instantiate
-from labelmetric.pipeline.experiment import Experiment
-from labelmetric.seeds import derive_seed
-from labelmetric.tuning import score_candidates
+from labelmetric._utils.classes import instantiate
+from labelmetric._utils.seeds import derive_seed
+from labelmetric.evaluation.experiment import Experiment
+from labelmetric.evaluation.measures import named_convention
+from labelmetric.evaluation.tuning import Judge, Trials, average_precision
+from labelmetric.pipeline.specs import SweepSpec
 
 log = logging.getLogger(__name__)
 
 
-def run(
-    output: Path,
-    dataset: str,
-    prepared: str,
-    folds: str,
-    preprocessing: dict[str, Any],
-    seed: int,
-    learner: dict[str, Any],
-    classifiers: list[dict[str, Any]],
-    values: dict[str, list[Any]],
-    convention: str,
-) -> None:
-    experiment = Experiment(prepared, folds)
-    settings = [(parameter, setting) for parameter, options in values.items() for setting in options]
-    candidates = [dict([setting]) for setting in settings]
-    rows = []
+def run(output: Path, data: Path, folds: Path, spec: SweepSpec) -> None:
+    experiment, rows = Experiment(data, folds), []
+    merits = [average_precision(named_convention(spec.convention, pair.ties)) for pair in spec.pairs]
     for fold in range(experiment.n_folds):
         log.info("fold %d", fold)
-        train, test = experiment.split(fold, preprocessing)
-        for classifier in classifiers:
-            pair = [
-                instantiate(spec["class"], spec["params"], derive_seed(seed, dataset, fold))
-                for spec in (learner, classifier)
-            ]
-            precision, fell_back = score_candidates(
-                pair[0], pair[1], candidates, [{}], train, test, CONVENTIONS[convention]
-            )
-            key = {
-                "dataset": dataset,
-                "learner": learner["name"],
-                "classifier": classifier["name"],
-                "fold": fold,
-            }
+        learner, *classifiers = (
+            instantiate(method.class_path, method.params, derive_seed(spec.seed, spec.dataset, fold))
+            for method in filter(None, (spec.learner, *(pair.voter for pair in spec.pairs)))
+        )
+        trials = Trials(learner, *experiment.split(fold, spec.preprocessing))
+        judges = [
+            Judge(classifier, [{}], merit) for classifier, merit in zip(classifiers, merits, strict=True)
+        ]
+        for parameter, setting in ((name, value) for name, values in spec.values.items() for value in values):
+            found, fell_back = trials.run({parameter: setting}, judges)
             rows += [
-                key
+                {
+                    "dataset": spec.dataset,
+                    "learner": pair.learner,
+                    "classifier": pair.classifier,
+                    "fold": fold,
+                }
                 | {
                     "parameter": parameter,
                     "setting": setting,
                     "average_precision": value,
-                    "fell_back": fallback,
+                    "fell_back": fell_back,
                 }
-                for (parameter, setting), value, fallback in zip(
-                    settings, precision[:, 0], fell_back, strict=True
-                )
+                for pair, (value,) in zip(spec.pairs, found, strict=True)
             ]
     storage.write(output, "sweep", rows)

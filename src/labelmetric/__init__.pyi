@@ -1,0 +1,29 @@
+# The public names. `__init__.py` reads this list too, and imports each on first use.
+from labelmetric.classifiers.baselines import TunedExtraTrees as TunedExtraTrees
+from labelmetric.classifiers.baselines import TunedLogistic as TunedLogistic
+from labelmetric.classifiers.knn import KNN as KNN
+from labelmetric.classifiers.knn import KNNRegressor as KNNRegressor
+from labelmetric.classifiers.mimlsvm import MIMLSVM as MIMLSVM
+from labelmetric.classifiers.mlknn import MLkNN as MLkNN
+from labelmetric.classifiers.mmoc import MMOC as MMOC
+from labelmetric.classifiers.plst import PLST as PLST
+from labelmetric.classifiers.recommended import KernelNeighbors as KernelNeighbors
+from labelmetric.classifiers.recommended import recommended as recommended
+from labelmetric.datasets.dataset import Dataset as Dataset
+from labelmetric.datasets.loading import load as load
+from labelmetric.deep.estimators import AttCNN as AttCNN
+from labelmetric.deep.estimators import BiRDNN as BiRDNN
+from labelmetric.errors import InputError as InputError
+from labelmetric.evaluation.measures import evaluate as evaluate
+from labelmetric.learners.bir import BiR as BiR
+from labelmetric.learners.commu import COMMU as COMMU
+from labelmetric.learners.commu_bound import generalization_bound as generalization_bound
+from labelmetric.learners.lm import LM as LM
+from labelmetric.learners.nje import NJE as NJE
+from labelmetric.learners.original import Original as Original
+from labelmetric.models.file import load_model as load_model
+from labelmetric.neighbors.search import nearest as nearest
+from labelmetric.preprocessing import Preprocessor as Preprocessor
+
+__version__: str
+EXPORTS: dict[str, str]

@@ -1,0 +1,136 @@
+"""From a method's `class` to the class and an instance."""
+
+import inspect
+import sys
+from collections.abc import Iterator
+from importlib import import_module, invalidate_caches
+from pathlib import Path
+from typing import Any, Protocol
+
+import labelmetric
+from labelmetric._utils.moved import present_name
+from labelmetric.errors import InputError, nearest_name
+
+_user_folders: list[Path] = []  # those that methods were imported from, the current one last
+
+
+class Method(Protocol):
+    class_path: str
+    params: dict[str, Any]
+    tune: dict[str, list[Any]]
+
+
+def locate(class_path: str) -> tuple[str, str]:
+    """The module and the name in `package.module.Name`, `module:Name` or `folder/file.py:Name`."""
+    module, _, name = class_path.rpartition(":" if ":" in class_path else ".")
+    folder = Path.cwd()
+    if module.endswith(".py"):
+        if not Path(module).is_file():
+            raise InputError(f"{module} does not exist.")
+        folder, module = Path(module).resolve().parent, Path(module).stem
+    if module == "labelmetric":
+        if name not in labelmetric.EXPORTS:
+            raise InputError(f"labelmetric has no class '{name}'; {nearest_name(name, labelmetric.EXPORTS)}")
+        module = labelmetric.EXPORTS[name]
+    if not all(part.isidentifier() for part in module.split(".")):
+        raise InputError(f"'{class_path}' is not of the form module.Class or file.py:Class.")
+    if not module.startswith("labelmetric.") and _user_folders[-1:] != [folder]:
+        _import_from(folder)
+    return present_name(module), name
+
+
+def _import_from(folder: Path) -> None:
+    """Let this folder's modules win over those of the same name in the user's other folders."""
+    others = [other for other in _user_folders if other != folder]
+    for name in list(sys.modules):
+        top = name.partition(".")[0]
+        file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
+        is_others = any(file == other / f"{top}.py" or other / top in file.parents for other in others)
+        if is_others and ((folder / f"{top}.py").exists() or (folder / top).is_dir()):
+            del sys.modules[name]
+    _user_folders[:] = [*others, folder]
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+    invalidate_caches()
+
+
+def import_class(class_path: str) -> Any:
+    module_name, name = locate(class_path)
+    try:
+        module = import_module(module_name)
+    except InputError:
+        raise
+    except Exception as error:  # importing runs the user's code
+        raise InputError(f"cannot import {module_name} ({type(error).__name__}: {error}).") from error
+    if not hasattr(module, name):
+        classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
+        raise InputError(f"{module_name} has no class '{name}'; {nearest_name(name, classes)}")
+    return getattr(module, name)
+
+
+def instantiate(class_path: str, params: dict[str, Any], seed: int) -> Any:
+    """An estimator. A parameter may itself be `{class, params}`; an unset `random_state` becomes `seed`."""
+
+    def built(value: Any) -> Any:
+        if isinstance(value, dict) and "class" in value:
+            return instantiate(value["class"], value.get("params", {}), seed)
+        return [built(item) for item in value] if isinstance(value, list) else value
+
+    estimator = import_class(class_path)(
+        **{key: built(value) for key, value in params.items() if "__" not in key}
+    )
+    if not hasattr(estimator, "get_params"):
+        return estimator
+    nested = {key: built(value) for key, value in params.items() if "__" in key}
+    unset = [
+        key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None
+    ]
+    estimator.set_params(**(dict.fromkeys(unset, seed) | nested))
+    return estimator
+
+
+def class_paths(value: Any) -> Iterator[str]:
+    """Every `class` in a method's description, nested ones included."""
+    if isinstance(value, dict) and "class" in value:
+        yield value["class"]
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from class_paths(item)
+
+
+def check_method(place: str, method: Method, ability: str) -> None:
+    """Refuse a class that cannot be found, lacks `ability`, or lacks one of the given parameters."""
+    try:
+        kind = import_class(method.class_path)
+        for needed in ("fit", ability):
+            if not any(needed in vars(base) for base in getattr(kind, "__mro__", ())):
+                role = "classifier" if ability == "predict" else "learner"
+                raise InputError(f"{method.class_path} has no `{needed}` method, so it cannot be a {role}.")
+        accepted = inspect.signature(kind).parameters
+        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
+        for key in (*method.params, *method.tune):
+            if not takes_any and key.split("__")[0] not in accepted:
+                raise InputError(
+                    f"{method.class_path} has no parameter '{key}'; {nearest_name(key, accepted)}"
+                )
+        for nested in class_paths(method.params):
+            import_class(nested)
+    except InputError as error:
+        raise InputError(f"config, {place}: {error}") from error
+
+
+def telling_params(method: Method, for_tuning: bool = False) -> dict[str, Any]:
+    """The parameters that can change a number, in one order: not defaults, nor in tuning a threshold."""
+    kind = import_class(method.class_path)
+    defaults = {name: parameter.default for name, parameter in inspect.signature(kind).parameters.items()}
+    idle = getattr(kind, "decision_params", ()) if for_tuning else ()
+
+    def ordered(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: ordered(value[key]) for key in sorted(value, key=str)}
+        return list(map(ordered, value)) if isinstance(value, list) else value
+
+    return {
+        name: value
+        for name, value in ordered(method.params).items()
+        if name not in idle and repr(value) != repr(defaults.get(name, ...))
+    }

@@ -1,0 +1,21 @@
+"""The terms in which a method's `estimate_cost` states its needs. No result depends on them."""
+
+from typing import NamedTuple
+
+
+class Shape(NamedTuple):
+    rows: int
+    features: int
+    labels: int
+
+
+class Cost(NamedTuple):
+    """Of one fit on one core; a learner's includes the neighbour search in its space."""
+
+    seconds: float
+    megabytes: float = 0  # beyond the data and a few arrays of rows × labels
+    candidate_seconds: float | None = None  # for each further candidate in tuning, if they share work
+
+
+def search_seconds(rows: float, dimensions: float) -> float:
+    return 3e-6 * rows + 2.7e-11 * rows**2 * (dimensions + 25)

@@ -1,0 +1,180 @@
+"""Digests of settings and code. A stored result has its digest in its name, so a stale one is never found.
+
+Our own code counts by definition: a function or class, and all that it names. A user's code counts by file.
+Neither counts with its comments, docstrings or layout.
+"""
+
+import ast
+import hashlib
+import json
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib import metadata
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any
+
+import labelmetric
+from labelmetric._utils.moved import present_name
+
+PACKAGE = Path(__file__).resolve().parents[1]
+NUMERICAL_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
+# No number depends on how these work. The planner names the one reader in place of the choice of readers.
+BOOKKEEPING = re.compile(
+    r"labelmetric\.(errors|storage|_utils\.(files|cost|classes|notes)|datasets\.formats|pipeline\.(?!steps\.)\w+)$"
+)
+Name = tuple[str, str]  # a module, and a name in it
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
+
+
+def slug(name: str) -> str:
+    """A name as part of a path; the digest beside it tells look-alikes apart."""
+    return re.sub(r"[^A-Za-z0-9_+-]+", "_", name)[:60]
+
+
+@cache
+def library_versions(*names: str) -> dict[str, str]:
+    return {name: metadata.version(name) for name in names or NUMERICAL_LIBRARIES}
+
+
+def code_digest(module: str, name: str) -> str:
+    return _own_digest(module, name) if module.startswith("labelmetric.") else _user_digest(module)
+
+
+class _Bare(ast.NodeTransformer):
+    """Drops docstrings and cost estimates; from our own code, also types, messages and logging."""
+
+    def __init__(self, is_ours: bool) -> None:
+        self.is_ours = is_ours
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        called = getattr(getattr(getattr(node.value, "func", None), "value", None), "id", None)
+        return None if isinstance(node.value, ast.Constant) or (self.is_ours and called == "log") else node
+
+    def visit_Raise(self, node: ast.Raise) -> Any:
+        return ast.Raise() if self.is_ours else node
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        for part in ast.walk(node) if self.is_ours else ():
+            vars(part).update(dict.fromkeys(vars(part).keys() & {"annotation", "returns"}))
+        return None if node.name == "estimate_cost" else self.generic_visit(node)
+
+
+def _imports(tree: ast.AST, package: list[str]) -> Iterator[tuple[str, Name]]:
+    """Each name that an import binds, and what it stands for."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((alias.asname or alias.name, (alias.name, "")) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parent = package[: len(package) - node.level + 1] if node.level else []
+            origin = ".".join([*parent, *filter(None, [node.module])])
+            yield from ((alias.asname or alias.name, (origin, alias.name)) for alias in node.names)
+
+
+def _mentions(tree: ast.AST, imports: dict[str, Name], module: str) -> Iterator[Name]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            yield imports.get(node.id, (module, node.id))
+        elif isinstance(node, ast.Attribute) and (owner := imports.get(getattr(node.value, "id", ""))):
+            yield ".".join(filter(None, owner)), node.attr
+
+
+@cache
+def _definitions(module: str) -> tuple[dict[str, ast.AST], dict[str, Name]]:
+    """What one of our modules defines and imports, by name."""
+    file = module_file(module)
+    if not file or BOOKKEEPING.match(module):
+        return {}, {}
+    tree = _Bare(is_ours=True).visit(ast.parse(file.read_bytes()))
+    found: dict[str, ast.AST] = {}
+    for node in tree.body:
+        targets = getattr(node, "targets", [getattr(node, "target", node)])
+        bound = [node] if hasattr(node, "name") else [part for target in targets for part in ast.walk(target)]
+        if not isinstance(node, ast.Import | ast.ImportFrom):
+            found |= {getattr(part, "name", None) or getattr(part, "id", ""): node for part in bound}
+    return found, dict(_imports(tree, []))
+
+
+@cache
+def _definition(module: str, name: str) -> tuple[str, frozenset[Name]]:
+    """Its text, and the names that it needs."""
+    if module == "labelmetric":
+        return "", frozenset([(labelmetric.EXPORTS[name], name)] if name in labelmetric.EXPORTS else [])
+    defined, imports = _definitions(present_name(module)) if module.startswith("labelmetric.") else ({}, {})
+    if not name or name not in defined:
+        return "", frozenset([imports[name]] if name in imports else [])
+    mentions = frozenset(_mentions(defined[name], imports, module))
+    outside = sorted(mention for mention in mentions if not mention[0].startswith("labelmetric"))
+    return digest(ast.dump(defined[name]), outside), mentions
+
+
+@cache
+def _own_digest(module: str, name: str) -> str:
+    seen, pending = set(), {(module, name)}
+    while pending:
+        seen |= pending
+        pending = {needed for own in pending for needed in _definition(*own)[1]} - seen
+    return digest(sorted({_definition(*own)[0] for own in seen}))
+
+
+def _user_digest(module: str) -> str:
+    """Of a module, its packages, and what they import; of an installed library, its version."""
+    found: dict[str, Any] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        if not name or name in found or name.startswith("labelmetric.") or name == "labelmetric":
+            continue
+        pending.append(name.rpartition(".")[0])
+        if not (file := module_file(name)):
+            continue
+        is_installed = bool({"site-packages", "dist-packages"} & set(file.parts)) or file.suffix != ".py"
+        found[name] = [_installed_version(name.partition(".")[0])] if is_installed else []
+        if file.suffix == ".py" and (name == module or not is_installed):
+            package = name.split(".")[: None if file.name == "__init__.py" else -1]
+            text, modules, mentions = _user_file(file.read_bytes(), tuple(package))
+            found[name] += [text, sorted({_own_digest(*own) for own in mentions})]
+            pending += [] if is_installed else modules
+    return digest(sorted(found.items()))
+
+
+@cache
+def _user_file(source: bytes, package: tuple[str, ...]) -> tuple[str, list[str], list[Name]]:
+    try:
+        tree = _Bare(is_ours=False).visit(ast.parse(source))
+    except SyntaxError:  # importing it will report the line
+        return "", [], []
+    imports = list(_imports(tree, list(package)))
+    mentions = [name for name in _mentions(tree, dict(imports), "") if name[0].startswith("labelmetric")]
+    return ast.dump(tree), [".".join(filter(None, name)) for _, name in imports], mentions
+
+
+def module_file(module: str) -> Path | None:
+    """A module's source, found without importing anything."""
+    top, *parts = module.split(".")
+    if top in sys.stdlib_module_names:
+        return None
+    spec = PathFinder.find_spec(top, [str(PACKAGE.parent)] if top == "labelmetric" else None)
+    if spec is None and (loaded := sys.modules.get(top)):  # an editable install with its own finder
+        spec = loaded.__spec__
+    if spec is None:
+        return None
+    if not parts:
+        return Path(spec.origin) if spec.has_location and spec.origin else None
+    bases = [Path(folder, *parts) for folder in spec.submodule_search_locations or ()]
+    files = (file for base in bases for file in (base / "__init__.py", base.with_suffix(".py")))
+    # The listing guards against a file system that takes the class COMMU for the module commu.
+    return next((file for file in files if file.is_file() and file in file.parent.iterdir()), None)
+
+
+@cache
+def _installed_version(package: str) -> str:
+    try:
+        return metadata.version({"sklearn": "scikit-learn"}.get(package, package))
+    except metadata.PackageNotFoundError:  # the slow way, for a distribution of another name
+        return " ".join(map(metadata.version, metadata.packages_distributions().get(package, ())))

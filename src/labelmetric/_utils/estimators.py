@@ -1,0 +1,78 @@
+"""Calling any scikit-learn estimator the same way, whoever wrote it."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import get_tags
+
+from labelmetric._utils.arrays import Floats, Matrix, dense
+from labelmetric.errors import InputError
+
+
+def is_ours(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("labelmetric.")
+
+
+def targets_for(estimator: Any, Y: Matrix) -> Matrix:
+    """Our estimators take sparse labels; others get the 0/1 array that scikit-learn expects."""
+    if not sparse.issparse(Y) or is_ours(estimator):
+        return Y
+    return Y.astype(np.int64).toarray()
+
+
+def features_for(estimator: Any, X: Matrix) -> Matrix:
+    """Sparse rows stay sparse only for an estimator whose tags say that it takes them."""
+    try:
+        takes_sparse = get_tags(estimator).input_tags.sparse
+    except AttributeError:
+        takes_sparse = False
+    return X if takes_sparse or not sparse.issparse(X) else X.toarray()
+
+
+def fit(estimator: Any, X: Matrix, Y: Matrix) -> Any:
+    estimator.fit(features_for(estimator, X), targets_for(estimator, Y))
+    return estimator
+
+
+def transform(learner: Any, X: Matrix) -> Matrix:
+    return _embedding(learner, learner.transform(features_for(learner, X)), X)
+
+
+def fit_transform(learner: Any, X: Matrix, Y: Matrix) -> Matrix:
+    """Fit in place, and embed the training rows as a scikit-learn pipeline would."""
+    if not hasattr(learner, "fit_transform"):
+        return transform(fit(learner, X, Y), X)
+    embedded = learner.fit_transform(features_for(learner, X), targets_for(learner, Y))
+    # PLS also returns Y's scores.
+    return _embedding(learner, embedded[0] if isinstance(embedded, tuple) else embedded, X)
+
+
+def predict(classifier: Any, X: Matrix) -> Floats:
+    return dense(classifier.predict(features_for(classifier, X)))
+
+
+def label_scores(classifier: Any, X: Matrix) -> Floats:
+    """Rows × labels scores, from probabilities, else decision values, else predictions."""
+    method = next(
+        name for name in ("predict_proba", "decision_function", "predict") if hasattr(classifier, name)
+    )
+    scores = getattr(classifier, method)(features_for(classifier, X))
+    if isinstance(scores, list):  # one array a label, with a column for each class that was seen
+        pairs = zip(scores, classifier.classes_, strict=True)
+        scores = np.column_stack(
+            [columns[:, np.asarray(classes) == 1].sum(axis=1) for columns, classes in pairs]
+        )
+    return np.asarray(dense(scores), dtype=np.float64)
+
+
+def _embedding(learner: Any, embedded: Any, X: Matrix) -> Matrix:
+    embedded = embedded if sparse.issparse(embedded) else np.asarray(embedded)
+    if embedded.ndim != 2 or embedded.shape[0] != X.shape[0]:
+        raise InputError(
+            f"{type(learner).__name__}.transform gave shape {embedded.shape} for {X.shape[0]} rows."
+        )
+    values = embedded.tocsr().data if sparse.issparse(embedded) else embedded
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
+        raise InputError(f"{type(learner).__name__}.transform gave NaN or infinity.")
+    return embedded

@@ -1,0 +1,60 @@
+"""Import paths of earlier releases, which give the modules that took their place."""
+
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+MOVED = {
+    "arrays": "_utils.arrays",
+    "beyond.baselines": "classifiers.baselines",
+    "beyond.calibration": "classifiers._calibration",
+    "beyond.decision": "classifiers._decision",
+    "beyond.kernel_ridge": "classifiers._kernel_ridge",
+    "beyond.model": "classifiers.recommended",
+    "beyond.views": "classifiers._views",
+    "datasets.folds": "evaluation.folds",
+    "escaping": "_utils.escaping",
+    "estimators": "_utils.estimators",
+    "files": "_utils.files",
+    "jit": "_utils.jit",
+    "learners.bir_network": "learners._bir_network",
+    "learners.commu_triplets": "learners._commu_triplets",
+    "learners.fista": "learners._fista",
+    "measure_names": "evaluation.registry",
+    "measures": "evaluation.measures",
+    "models.forest": "learners._nje_forest",
+    "pipeline.classes": "_utils.classes",
+    "pipeline.digests": "_utils.digests",
+    "pipeline.experiment": "evaluation.experiment",
+    "pipeline.gallery": "report.gallery",
+    "pipeline.jobs": "pipeline.plan",
+    "pipeline.stamps": "report.folders",
+    "report.statistics": "evaluation.significance",
+    "ridge": "_utils.ridge",
+    "seeds": "_utils.seeds",
+    "tuning": "evaluation.tuning",
+    "validation": "_utils.validation",
+}
+
+
+def present_name(module: str) -> str:
+    old = module.removeprefix("labelmetric.")
+    return f"labelmetric.{MOVED[old]}" if old != module and old in MOVED else module
+
+
+class MovedModules:
+    """An import hook. Both names give one module, so `isinstance` and patching work across them."""
+
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        is_package = name == "labelmetric.beyond"
+        is_moved = is_package or present_name(name) != name
+        return ModuleSpec(name, self, is_package=is_package) if is_moved else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if (name := present_name(module.__name__)) != module.__name__:
+            sys.modules[module.__name__] = import_module(name)

@@ -1,0 +1,151 @@
+"""Tuning and fitting on one fold. What is kept is enough to score it under any measure."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from labelmetric._utils import estimators
+from labelmetric._utils.arrays import Matrix, distinct_label_sets, label_matrix
+from labelmetric.errors import InputError
+from labelmetric.evaluation.tuning import (
+    Choice,
+    Grid,
+    Judge,
+    Params,
+    Rows,
+    Search,
+    average_precision,
+    candidates,
+    tune_together,
+)
+from labelmetric.neighbors.approximate import ApproximateIndex
+from labelmetric.neighbors.search import search
+
+Record = dict[str, Any]  # a fold of a stored "fits" file; docs/results.md lists its keys
+DIAGNOSTICS = ("n_iter", "best_epoch", "fell_back", "collapsed", "objective_path", "nonzero_path")
+RETRIEVED = 10
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make a method from chosen parameters, and how to choose them."""
+
+    build: Callable[[Params], Any]
+    grid: Grid = field(default_factory=dict)
+    search: Search = "grid"
+    fallback_may_win: bool = True
+    final_params: Params = field(default_factory=dict)  # for the fit on all training rows only
+
+
+class KeptNeighbors(NamedTuple):
+    k: int
+    method: str = "exact"
+
+
+def choose(
+    learner: Recipe, classifiers: Sequence[Recipe], train: Rows, n_folds: int, seed: int
+) -> list[Choice]:
+    """The parameters for each classifier, or one empty choice if there is no classifier."""
+    if not any(recipe.grid for recipe in (learner, *classifiers)):
+        return [Choice({}, {}, np.nan)] * max(len(classifiers), 1)
+    judges = [Judge(recipe.build({}), candidates(recipe.grid), average_precision()) for recipe in classifiers]
+    return tune_together(
+        learner.build({}),
+        learner.grid,
+        judges,
+        train,
+        n_folds,
+        seed,
+        learner.search,
+        learner.fallback_may_win,
+    )
+
+
+def fit_fold(
+    train: Rows,
+    test: Rows,
+    learner: Recipe,
+    classifiers: Sequence[Recipe],
+    kept: KeptNeighbors | None,
+    inner_folds: int,
+    seed: int,
+) -> list[Record]:
+    """A record for each classifier: with `kept` the neighbours, and else that classifier's own output.
+
+    An untuned learner needs no classifier to keep its neighbours, and then gives one record.
+    """
+    _require_rows(train, kept, inner_folds if learner.grid else None)
+    np.random.seed(seed)  # for users' estimators that draw from the global generator
+    learner.build({})  # imports it before the clock starts
+    started = time.perf_counter()
+    choices = choose(learner, classifiers, train, inner_folds, seed)
+    tuning = (time.perf_counter() - started) / len(choices)
+    records: list[Record] = []
+    for at, choice in enumerate(choices):
+        if kept and (first := [other.learner for other in choices].index(choice.learner)) < at:
+            records.append(records[first])
+            continue
+        started = time.perf_counter()
+        fitted = learner.build(choice.learner | learner.final_params)
+        embedded, query = estimators.fit_transform(fitted, *train), estimators.transform(fitted, test.X)
+        learned, diagnostics = time.perf_counter(), _diagnostics(fitted)
+        if kept:
+            record = _neighbors(embedded, query, kept, diagnostics)
+        else:
+            model = classifiers[at].build(choice.classifier | classifiers[at].final_params)
+            diagnostics |= _diagnostics(estimators.fit(model, embedded, train.Y))
+            record = _predictions(model, query, test.Y)
+        seconds = {"tune": tuning, "learn": learned - started, "classify": time.perf_counter() - learned}
+        if hasattr(fitted, "retrieve") and sparse.issparse(test.Y) and len(query) >= RETRIEVED:
+            # The test label sets are only the queries here; the learner is already fitted.
+            retrieved = fitted.retrieve(distinct_label_sets(test.Y)[0], test.X, RETRIEVED)
+            record["retrieved"] = retrieved.astype(np.int32)
+        params = choice.learner | choice.classifier
+        records.append(record | {"params": params, "seconds": seconds, "diagnostics": diagnostics})
+    return records
+
+
+def _require_rows(train: Rows, kept: KeptNeighbors | None, inner_folds: int | None) -> None:
+    n_rows = train.Y.shape[0]
+    if inner_folds:
+        n_rows = n_rows * (inner_folds - 1) // inner_folds
+    if kept and n_rows <= kept.k:
+        when = " while tuning" if inner_folds else ""
+        raise InputError(f"{n_rows} training rows are left{when}, too few for k = {kept.k} neighbours.")
+
+
+def _diagnostics(fitted: Any) -> dict[str, Any]:
+    found = {name: getattr(fitted, f"{name}_", None) for name in DIAGNOSTICS}
+    return {name: np.asarray(value).tolist() for name, value in found.items() if value is not None}
+
+
+def _neighbors(embedded: Matrix, query: Matrix, kept: KeptNeighbors, diagnostics: dict[str, Any]) -> Record:
+    if kept.method == "exact":
+        among_train, found = (search(embedded, rows, kept.k) for rows in (None, query))
+    else:
+        index = ApproximateIndex(embedded)
+        among_train, found = (index.search(rows, kept.k) for rows in (None, query))
+        diagnostics["recall"] = index.recall(query, found)
+    return {
+        "train_neighbors": among_train.rows.astype(np.int32),
+        "test_neighbors": found.rows.astype(np.int32),
+        "test_distances": found.distances,
+        "test_embedding": query,
+    }
+
+
+def _predictions(model: Any, query: Matrix, truth: Matrix) -> Record:
+    predicted, is_labels = estimators.predict(model, query), sparse.issparse(truth)
+    scores = estimators.label_scores(model, query) if is_labels else predicted.reshape(len(predicted), -1)
+    for what, values in (("scores", scores), ("predictions", predicted if is_labels else scores)):
+        if values.shape != truth.shape:
+            raise InputError(
+                f"{type(model).__name__} gave {what} of shape {values.shape}, not {truth.shape}."
+            )
+        if not np.isfinite(values).all():
+            raise InputError(f"{type(model).__name__} gave {what} with NaN or infinity.")
+    return {"scores": scores} | ({"predicted": label_matrix(predicted)} if is_labels else {})

@@ -1,0 +1,59 @@
+"""Readings: ways to fill what a paper leaves unsaid, and how they combine."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+DEFAULT = "default"
+
+
+class Option(NamedTuple):
+    """One way to make one choice differently from the default, with the methods that it changes."""
+
+    name: str
+    choice: str
+    learners: tuple[str, ...] = ()
+    classifiers: tuple[str, ...] = ()
+    ties: str | None = None
+    datasets: tuple[str, ...] = ()  # if any, the others keep the default
+
+
+class Reading(NamedTuple):
+    """At most one option for each choice."""
+
+    options: tuple[Option, ...] = ()
+    study: str = ""  # names the study that is varied, where several share a table of scores
+
+    @property
+    def name(self) -> str:
+        return "+".join(option.name for option in self.options) or DEFAULT
+
+    def changing(self, dataset: str, pair: tuple[str, str]) -> tuple[list[Option], list[Option]]:
+        """The options that change the pair's learner, and those that change its scoring."""
+        options = [option for option in self.options if not option.datasets or dataset in option.datasets]
+        return (
+            [option for option in options if pair[0] in option.learners],
+            [option for option in options if pair[1] in option.classifiers or option.ties],
+        )
+
+    def labels(self, dataset: str, pair: tuple[str, str]) -> tuple[str, str]:
+        """The pair's names in the scores, such as commu:lm@ridge-1 and knn@unweighted+ties-worst."""
+        learner, classifier = (
+            name + "@" * bool(options) + "+".join(option.name for option in options)
+            for name, options in zip(pair, self.changing(dataset, pair), strict=True)
+        )
+        return f"{self.study}:{learner}" if self.study else learner, classifier
+
+
+def combinations(options: Sequence[Option], study: str) -> list[Reading]:
+    """Every reading that the options' own fits give: no two of its options change one learner."""
+    by_choice: dict[str, list[Option | None]] = {}
+    for option in options:
+        by_choice.setdefault(option.choice, [None]).append(option)
+    readings = []
+    for picked in product(*by_choice.values()):
+        chosen = tuple(option for option in picked if option)
+        learners = [learner for option in chosen for learner in option.learners]
+        if len(learners) == len(set(learners)):
+            readings.append(Reading(chosen, study))
+    return sorted(readings, key=lambda reading: len(reading.options))

@@ -1,0 +1,85 @@
+"""Measuring a fitted fold. A new measure, convention or vote refits nothing."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from labelmetric._utils.arrays import Floats, Labels, Matrix, distinct_label_sets
+from labelmetric.evaluation.measures import (
+    TIE_RULES,
+    Convention,
+    ranking_measures,
+    retrieval_precision,
+    rrmse,
+    set_measures,
+)
+from labelmetric.neighbors.search import Neighbors
+
+TIE_HINTS = {
+    "worst": "ties all get the worst rank (sklearn)",
+    "higher_label": "ties go to the higher label, also in the ranking loss (mulan)",
+    "lower_label": "ties go to the lower label",
+}
+
+
+class Scorer:
+    """The measures of one record of `fit_fold`. `voter` is the classifier, if the record has neighbours."""
+
+    def __init__(
+        self, record: dict[str, Any], voter: Any, train: Matrix, test: Matrix, convention: Convention
+    ) -> None:
+        self.record, self.voter, self.convention = record, voter, convention
+        self.train, self.test = train, test
+        if "scores" in record:
+            self.scores, self.predicted = record["scores"], record.get("predicted")
+        else:
+            self.scores, self.predicted = self._vote(voter)
+
+    def measures(self) -> dict[str, float]:
+        if not sparse.issparse(self.test):
+            return {"rrmse": rrmse(self.test, self.scores, self.train.mean(axis=0))}
+        ranking = ranking_measures(self.test, self.scores, self.convention)
+        return ranking | set_measures(self.test, self.predicted, self.convention)
+
+    def alternatives(self) -> Iterator[tuple[str, dict[str, float]]]:
+        """The same neighbours under each other convention, one change at a time."""
+        for rule, name in TIE_HINTS.items():
+            yield name, ranking_measures(self.test, self.scores, replace(self.convention, **TIE_RULES[rule]))
+        other = replace(self.convention, zero_division=1 - self.convention.zero_division)
+        yield f"0/0 counts as {other.zero_division:g}", set_measures(self.test, self.predicted, other)
+        for vote, settings in getattr(self.voter, "other_votes", {}).items():
+            voter = copy(self.voter).set_params(**settings)
+            scores = self._vote(voter)[0]
+            yield f"{vote} vote", ranking_measures(self.test, scores, self.convention)
+            for threshold in (0.5, 0.3, 0.2):
+                predicted = sparse.csr_array(
+                    voter.set_params(threshold=threshold).decide(scores), dtype=float
+                )
+                yield f"{vote} vote at {threshold}", set_measures(self.test, predicted, self.convention)
+
+    def retrieval(self) -> dict[str, float]:
+        """Precision of the items retrieved for each test label set, between chance and the best possible."""
+        if "retrieved" not in self.record:
+            return {}
+        queries, retrieved = distinct_label_sets(self.test)[0], self.record["retrieved"]
+        labelled = np.flatnonzero(queries.sum(axis=1))
+        if not labelled.size:
+            return {}
+        queries, retrieved = queries[labelled], retrieved[labelled]
+        shared = (queries @ self.test.T).tocoo()
+        relevant = np.bincount(shared.row[shared.data == queries.sum(axis=1)[shared.row]])
+        return {
+            "retrieval_precision": retrieval_precision(queries, self.test, retrieved),
+            "retrieval_chance": float(relevant.mean() / self.test.shape[0]),
+            "retrieval_ceiling": float(np.minimum(relevant / retrieved.shape[1], 1).mean()),
+        }
+
+    def _vote(self, voter: Any) -> tuple[Floats, Labels]:
+        among_train = self.record["train_neighbors"]
+        voter.fit_neighbors(self.train, Neighbors(among_train, np.empty((len(among_train), 0))))
+        scores = voter.vote(Neighbors(self.record["test_neighbors"], self.record["test_distances"]))
+        return scores, sparse.csr_array(voter.decide(scores), dtype=np.float64)

@@ -1,0 +1,59 @@
+"""Significance tests."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from labelmetric._utils.arrays import Floats
+
+LEVEL = 0.05
+
+
+def paired_p_value(differences: Floats, corrected: bool = False) -> float:
+    """Two-sided paired t-test over folds. Identical folds give 1.
+
+    Training folds overlap, so the plain test is too eager. The correction of Nadeau and Bengio (2003)
+    adds test rows / training rows = 1/(folds − 1) to the factor 1/folds on the variance.
+    """
+    n_folds = len(differences)
+    if np.abs(differences).max() < 1e-12:
+        return 1.0
+    variance = differences.var(ddof=1) * (1 / n_folds + corrected / (n_folds - 1))
+    return (
+        float(2 * stats.t.sf(abs(differences.mean()) / np.sqrt(variance), n_folds - 1)) if variance else 0.0
+    )
+
+
+def outcome(differences: Floats) -> int:
+    """1 for a significant win by the papers' test, −1 for a loss, and 0 for a tie."""
+    return int(np.sign(differences.mean())) * (paired_p_value(differences) < LEVEL)
+
+
+def holm(p_values: Sequence[float]) -> Floats:
+    """Holm's step-down adjustment."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+class Ranking(NamedTuple):
+    mean_ranks: Floats
+    p_value: float
+    critical_difference: float
+
+
+def friedman(losses: Floats) -> Ranking:
+    """Friedman's test on data sets × methods, where lower is better, with Nemenyi's critical difference."""
+    n_datasets, n_methods = losses.shape
+    ranks = stats.rankdata(losses.round(12), axis=1) - (n_methods + 1) / 2
+    spread = np.sum(ranks**2)  # this form corrects for ties, and holds for two methods too
+    statistic = (n_methods - 1) * np.sum(ranks.sum(axis=0) ** 2) / spread if spread else 0.0
+    quantile = stats.studentized_range.ppf(1 - LEVEL, n_methods, np.inf) / np.sqrt(2)
+    return Ranking(
+        ranks.mean(axis=0) + (n_methods + 1) / 2,
+        float(stats.chi2.sf(statistic, n_methods - 1)),
+        float(quantile * np.sqrt(n_methods * (n_methods + 1) / (6 * n_datasets))),
+    )

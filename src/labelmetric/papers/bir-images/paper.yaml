@@ -1,0 +1,2 @@
+# The image table of the BiR paper.
+tables: {images: 4}

@@ -1,0 +1,79 @@
+# Sun and Zhang, "Compositional Metric Learning for Multi-Label Classification".
+measures: {ranking_loss: 3, coverage: 4, average_precision: 5, micro_f1: 6, macro_f1: 7}
+tables: {datasets: 2, significance: 8, time: 9}
+notes:
+  verdicts: >-
+    The kNN vote was inferred from the kNN-Original column, and LM's ridge from LM's columns on the Yahoo sets and
+    yeast, so those cells are no independent evidence.
+  significance: The paper counts 15 data sets, or 10 against NJE.
+  time: The paper's hardware differs, it searches a larger grid, and it does not say what its seconds cover.
+first_places:  # section 4.2
+  learners: [commu, lm, nje, original]
+  cases: 80
+  per_cent: {knn: [53.8, 28.8], mlknn: [52.5, 31.3]}
+
+# A case is a data set, a measure and a classifier. To beat a rival is to win at least twice as often as to lose.
+claims:
+  commu-beats-lm: &beats
+    text: COMMU beats LM
+    published: 85/43/22
+    learner: commu
+    classifiers: [knn, mlknn]
+    rivals: [lm]
+    figure: wins_of_decided
+    at_least: 0.666
+  commu-beats-nje:
+    <<: *beats
+    text: COMMU beats NJE
+    published: 67/20/13
+    rivals: [nje]
+  commu-beats-original:
+    <<: *beats
+    text: COMMU beats the original distance
+    published: 54/96/0
+    rivals: [original]
+  commu-never-worse:
+    text: COMMU is never significantly worse than the original distance
+    published: 54/96/0
+    learner: commu
+    classifiers: [knn, mlknn]
+    rivals: [original]
+    figure: losses
+    at_most: 0
+  commu-first-in-half:  # within ten points of the paper's 85 of 160 cases
+    text: COMMU ranks first in about half of the cases
+    published: 53.1%
+    learner: commu
+    classifiers: [knn, mlknn]
+    rivals: [lm, nje, original]
+    figure: first_places
+    at_least: 0.431
+  commu-first-most-often:
+    text: COMMU ranks first more often than any rival
+    published: 53.1%
+    learner: commu
+    classifiers: [knn, mlknn]
+    rivals: [lm, nje, original]
+    figure: lead_in_first_places
+    at_least: 0.001
+  label-bases-beat-pca:
+    <<: *beats
+    text: Label bases beat PCA bases
+    published: shown in Fig. 2
+    rivals: [commu-pca]
+  alpha-matters:
+    text: Alpha has a significant influence
+    published: shown in Fig. 3
+    learner: commu
+    classifiers: [knn, mlknn]
+    parameter: alpha
+    figure: influence
+    at_least: 0.5
+  uniform-weights-do-as-well:
+    text: Uniform weights do as well as COMMU
+    published: our own claim
+    learner: commu
+    classifiers: [knn, mlknn]
+    rivals: [commu-uniform]
+    figure: wins
+    at_most: 0.1

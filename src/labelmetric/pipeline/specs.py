@@ -1,0 +1,135 @@
+"""What each step is told. A spec is plain data, and its JSON is part of the output's key."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from labelmetric.datasets.sources import RemoteFile
+from labelmetric.pipeline.schema import Embedded, NumberedImages
+from labelmetric.report.layout import Layout
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants")
+
+    def canonical(self) -> str:
+        """Without defaults, so that a new optional field changes no key."""
+        return self.model_dump_json(exclude_defaults=True)
+
+
+class Estimator(Spec):
+    class_path: str
+    params: dict[str, Any] = {}
+    tune: dict[str, list[Any]] = {}
+    tuning: Literal["grid", "coordinate"] = "grid"
+    fallback_may_win: bool = True
+
+
+class Limits(Spec):
+    """The size from which a method is skipped. It is no part of a fit's key."""
+
+    rows: int | None = None
+    labels: int | None = None
+
+    def exclude(self, rows: int, labels: int) -> bool:
+        return rows >= (self.rows or rows + 1) or labels >= (self.labels or labels + 1)
+
+
+class DownloadSpec(Spec):
+    dataset: str
+    files: dict[str, str]  # by path: its checksum, or else its git blob id or its URL
+    embedded: Embedded | None = None  # stands in if they cannot be had
+
+
+class Sources(Spec):
+    """Where the files come from. It is no part of a key."""
+
+    remote: list[RemoteFile] = []
+    images: tuple[str, NumberedImages] | None = None  # with their folder
+    mirror: str | None = None
+    offline: bool = False
+    required: bool = False
+
+
+class PrepareSpec(Spec):
+    labels: Any = None
+    regression: bool = False
+    split: str = "folds"
+    drop_unlabelled: bool = False
+    min_label_rows: int = 0
+    source_shape: tuple[int, int, int] | None = None
+
+
+class ImageSpec(Spec):
+    labels: Any
+    form: str
+    size: int | None = None
+    backbone: str | None = None
+
+
+class SplitSpec(Spec):
+    dataset: str
+    n_folds: int
+    seed: int
+    stratify: bool = False
+
+
+class FoldSpec(Spec):
+    """What every fit on a data set shares."""
+
+    dataset: str
+    seed: int
+    preprocessing: dict[str, Any] | None = None
+    learner: Estimator
+
+
+class FitSpec(FoldSpec):
+    classifiers: list[Estimator] = []  # those that tune the learner, or the one that is fitted
+    inner_folds: int = 3
+    neighbors: tuple[int, str] | None = None  # how many are kept, and by which search
+    keeps_embedding: bool = False
+
+
+class Scored(Spec):
+    """A pair as the scores name it, and how it is scored."""
+
+    learner: str
+    classifier: str
+    voter: Estimator | None = None
+    ties: str | None = None
+    limits: Limits = Limits()
+    fits: str = ""  # the name of their folder
+    position: int = 0  # of the classifier in their spec
+
+
+class SweepSpec(FoldSpec):
+    values: dict[str, list[Any]]
+    pairs: list[Scored]
+    convention: str
+
+
+class ScoreSpec(Spec):
+    dataset: str
+    pairs: list[Scored]
+    convention: str
+    with_alternatives: bool = False
+
+
+class Cells(Spec):
+    """A data set's share of a table, to be marked if it has no scores."""
+
+    dataset: str
+    pairs: list[tuple[str, str]]
+    n_folds: int
+    measures: list[str]
+    scores: str = ""  # the name of their file; none if the data set is unavailable
+
+
+class TablesSpec(Spec):
+    layout: Layout
+    cells: list[Cells]
+
+
+class ReportSpec(Spec):
+    config: dict[str, Any]
+    datasets: list[str]

@@ -1,0 +1,192 @@
+"""Resolving a study: its pairs spelled out and checked, and the variants that its readings need."""
+
+import re
+from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
+from itertools import product
+from typing import NamedTuple
+
+from labelmetric._utils.classes import check_method
+from labelmetric.errors import InputError, nearest_name
+from labelmetric.evaluation.readings import Option, combinations
+from labelmetric.papers import read_paper
+from labelmetric.pipeline.schema import Comparison, Config, Method, Pair, Study
+
+FOLDER_NAME = re.compile(r"\w[\w.-]*")
+RESERVED_FOLDERS = ("store", "logs", "report.html", "provenance.json")
+
+
+class Variant(NamedTuple):
+    """A pair of a study, under the options of a reading that change it."""
+
+    study: Study
+    pair: Pair
+    learner: Method
+    classifier: Method
+    ties: str | None = None
+
+
+def comparisons(study: Study) -> list[Comparison]:
+    return [study, *study.extras.values()]
+
+
+def study_datasets(study: Study) -> list[str]:
+    swept = study.sweep.datasets if study.sweep else []
+    return list(dict.fromkeys([*(name for part in comparisons(study) for name in part.datasets), *swept]))
+
+
+def pairs_on(study: Study, dataset: str) -> list[Pair]:
+    return list(
+        dict.fromkeys(pair for part in comparisons(study) if dataset in part.datasets for pair in part.pairs)
+    )
+
+
+def study_method(catalogue: Mapping[str, Method], study: Study, name: str, *options: str) -> Method:
+    """The method with the study's settings and then the options'. A fixed parameter is not tuned."""
+    method, fixed = catalogue[name], study.params.get(name, {})
+    changes = [{"params": fixed}]
+    for option in (study.readings[option] for option in options):
+        change = (option.learners | option.classifiers).get(name)
+        changes += [change.model_dump(exclude_unset=True)] if change else []
+    for update in changes:
+        params = update.get("params", {})
+        tune = {key: values for key, values in method.tune.items() if key not in params} | update.get(
+            "tune", {}
+        )
+        method = method.model_copy(update=update | {"params": method.params | params, "tune": tune})
+    return method
+
+
+def options_of(study: Study) -> list[Option]:
+    return [
+        Option(name, one.choice, tuple(one.learners), tuple(one.classifiers), one.ties, tuple(one.datasets))
+        for name, one in study.readings.items()
+    ]
+
+
+def variants(config: Config, study: Study, dataset: str, swept: bool = False) -> dict[Pair, Variant]:
+    """What a study scores on a data set, or sweeps, by its names in the scores."""
+    found = {}
+    for name, base in ({name: resolved(config, name) for name in study.readings_of} or {"": study}).items():
+        pairs = pairs_on(base, dataset)
+        if swept:
+            on_it = base.sweep and dataset in base.sweep.datasets
+            pairs = [pair for pair in base.pairs if on_it and base.sweep and pair[0] == base.sweep.learner]
+        if name:
+            claims = read_paper(base.paper).claims.values()
+            claimed = {pair for claim in claims for group in claim.groups() for pair in group}
+            pairs = [pair for pair in pairs if pair in claimed]
+        for pair, reading in product(pairs, combinations(options_of(base) if name else [], name)):
+            if (labels := reading.labels(dataset, pair)) not in found:
+                fitting, scoring = reading.changing(dataset, pair)
+                found[labels] = Variant(
+                    base,
+                    pair,
+                    study_method(config.learners, base, pair[0], *(option.name for option in fitting)),
+                    study_method(config.classifiers, base, pair[1], *(option.name for option in scoring)),
+                    next((option.ties for option in scoring if option.ties), None),
+                )
+    return dict(sorted(found.items(), key=lambda item: item[0][0])) if study.readings_of else found
+
+
+def require_known(place: str, what: str, names: Iterable[str], known: Iterable[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"config, {place}: unknown {what} '{name}'; {nearest_name(name, known)}")
+
+
+def resolved(config: Config, name: str) -> Study:
+    """The study narrowed to `only`, with its `pairs` spelled out; or an error that names the place."""
+    if name not in config._resolved:
+        study, place = config._declared[name].model_copy(deep=True), f"studies.{name}"
+        for folder in (name, *study.extras, *study.readings):
+            if not FOLDER_NAME.fullmatch(folder) or name.lower() in RESERVED_FOLDERS:
+                raise InputError(f"config, {place}: '{folder}' cannot name results; choose another name.")
+        (_check_readings if study.readings_of else _resolve)(config, place, study)
+        config._resolved[name] = study
+    return config._resolved[name]
+
+
+def _check_readings(config: Config, place: str, study: Study) -> None:
+    plain = [name for name, other in config._declared.items() if other.paper and not other.readings_of]
+    require_known(f"{place}.readings_of", "study of a paper", study.readings_of, plain)
+    study.datasets = _narrowed(config, place, study.datasets)
+    for name in study.readings_of:
+        for key, option in (base := resolved(config, name)).readings.items():
+            at = f"studies.{name}.readings.{key}"
+            require_known(at, "data set", option.datasets, config.datasets)
+            for kind, ability in (("learners", "transform"), ("classifiers", "predict")):
+                require_known(at, kind[:-1], getattr(option, kind), getattr(config, kind))
+                for method in getattr(option, kind):
+                    check_method(at, study_method(getattr(config, kind), base, method, key), ability)
+
+
+def _resolve(config: Config, place: str, study: Study) -> None:
+    methods = {**config.learners, **config.classifiers}
+    require_known(f"{place}.params", "method", study.params, methods)
+    require_known(f"{place}.focus", "method", study.focus, methods)
+    study.classifiers = study.classifiers or ["knn", "mlknn"]
+    _spell_out(config, place, study, study)
+    learners = {learner for learner, _ in study.pairs}
+    for key, extra in study.extras.items():
+        _spell_out(config, f"{place}.extras.{key}", extra, study)
+    # An extra or a sweep is about its first learner, and goes when that leaves the study.
+    study.extras = {
+        key: extra for key, extra in study.extras.items() if extra.datasets and extra.pairs[0][0] in learners
+    }
+    if study.sweep:
+        require_known(f"{place}.sweep", "learner", [study.sweep.learner], config.learners)
+        study.sweep.datasets = _narrowed(config, f"{place}.sweep", study.sweep.datasets)
+        swept = config.learners[study.sweep.learner].model_copy(update={"tune": study.sweep.values})
+        check_method(f"{place}.sweep", swept, "transform")
+        if not study.sweep.datasets or study.sweep.learner not in learners:
+            study.sweep = None
+
+
+def _spell_out(config: Config, place: str, part: Comparison, study: Study) -> None:
+    part.datasets = _narrowed(config, place, part.datasets)
+    if part.pairs:
+        part.learners = []  # a part has learners only if it is a full cross product
+    part.pairs = list(
+        dict.fromkeys(part.pairs or product(part.learners, part.classifiers or study.classifiers))
+    )
+    if not part.pairs:
+        raise InputError(f"config, {place}: needs `learners` or `pairs`.")
+    _check_inputs(config, place, part)
+    for at, kind, ability in ((0, "learner", "transform"), (1, "classifier", "predict")):
+        catalogue = config.classifiers if at else config.learners
+        names = dict.fromkeys(pair[at] for pair in part.pairs)
+        for name in names:
+            method = study_method(catalogue, study, name)
+            if part.datasets:
+                check_method(f"{kind}s.{name}", method, ability)
+            if method.tune and any(config.datasets[dataset].regression for dataset in part.datasets):
+                raise InputError(
+                    f"config, {place}: '{name}' is tuned by average precision, which needs labels."
+                )
+
+
+def _narrowed(config: Config, place: str, datasets: list[str]) -> list[str]:
+    require_known(f"{place}.datasets", "data set", datasets, config.datasets)
+    return [name for name in dict.fromkeys(datasets) if not config.only or name in config.only]
+
+
+def _check_inputs(config: Config, place: str, part: Comparison) -> None:
+    """Image data goes with methods that say in what form they take it, and other data with the rest."""
+    for at, kind, catalogue in ((0, "learner", config.learners), (1, "classifier", config.classifiers)):
+        require_known(place, kind, (pair[at] for pair in part.pairs), catalogue)
+    for dataset, (learner, classifier) in product(part.datasets, part.pairs):
+        form = config.learners[learner].input or config.classifiers[classifier].input
+        if bool(form) != bool(config.datasets[dataset].images):
+            cause = (
+                f"needs images, which {dataset} lacks"
+                if form
+                else f"needs an `input` to read the images of {dataset}"
+            )
+            raise InputError(f"config, {place}: {learner} with {classifier} {cause}.")
+        needed = {"pixels": ["torch"], "backbone": ["torch", "transformers"]}.get(form or "", [])
+        if not all(map(find_spec, needed)):
+            raise InputError(
+                f"config, {place}: images need the `deep` extra; "
+                "in labelmetric's folder, run: pip install '.[deep]'"
+            )

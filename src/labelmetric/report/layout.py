@@ -1,0 +1,75 @@
+"""How a study's results are to be shown."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from labelmetric.evaluation.readings import Option
+
+Pair = tuple[str, str]
+
+
+class Part(NamedTuple):
+    """The main comparison of a study, or one of its extras."""
+
+    title: str
+    datasets: list[str]
+    pairs: list[Pair]
+    is_crossed: bool  # every learner meets every classifier
+
+    def groups(self) -> dict[str | None, list[Pair]]:
+        """The pairs that compete with each other: by classifier in a cross product, else all together."""
+        if not self.is_crossed or len({learner for learner, _ in self.pairs}) == 1:
+            return {None: self.pairs}
+        classifiers = dict.fromkeys(classifier for _, classifier in self.pairs)
+        return {name: [pair for pair in self.pairs if pair[1] == name] for name in classifiers}
+
+    def columns(self) -> list[Pair]:
+        return [pair for group in self.groups().values() for pair in group]
+
+
+class Varied(NamedTuple):
+    """A study whose paper's claims are tested, and the other readings to test them under."""
+
+    study: str  # empty for the layout's own
+    paper: str
+    datasets: list[str]
+    options: list[Option]
+    infer_on: list[str]
+
+
+@dataclass
+class Layout:
+    name: str
+    paper: str | None
+    caveat: str  # goes under every table
+    convention: str
+    main: Part
+    extras: dict[str, Part]
+    focus: list[str]  # the methods that are tested against the others
+    retrieval: bool
+    against_best_published: bool
+    datasets: dict[str, dict[str, Any]]
+    learners: dict[str, dict[str, Any]]
+    classifiers: dict[str, dict[str, Any]]
+    convergence: list[str] = field(default_factory=list)  # the learners whose steps are drawn
+    varied: list[Varied] = field(default_factory=list)
+
+    def title(self, pair: Pair, part: Part | None = None) -> str:
+        """kNN-COMMU, as the papers write it. Among listed pairs, the original distance goes unsaid."""
+        learner, classifier = self.learner_title(pair[0]), self.classifier_title(pair[1])
+        is_plain = pair[0] == "original" and None in (part or self.main).groups()
+        return classifier if is_plain else f"{classifier}-{learner}"
+
+    def short_title(self, pair: Pair, part: Part) -> str:
+        """Enough to tell a pair from the others in its group."""
+        return self.title(pair, part) if None in part.groups() else self.learner_title(pair[0])
+
+    def learner_title(self, name: str) -> str:
+        return self.learners.get(name, {}).get("title", name)
+
+    def classifier_title(self, name: str) -> str:
+        return self.classifiers.get(name, {}).get("title", name)
+
+    def color(self, pair: Pair, part: Part) -> str:
+        is_plain = pair[0] == "original" and None in part.groups()
+        return (self.classifiers[pair[1]] if is_plain else self.learners[pair[0]])["color"]

@@ -1,0 +1,62 @@
+# The built-in methods. docs/configuration.md describes the keys; your config.yaml adds to these.
+
+learners:
+  original: {class: labelmetric.Original, title: Original, color: "#777777"}
+  commu:
+    class: labelmetric.COMMU
+    title: COMMU
+    color: "#0072B2"
+    tuning: coordinate  # C, then theta, then alpha. workflow/configs/full-grid.yaml tries all 1000 points.
+    tune: &papers_values
+      alpha: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+      theta: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+      C: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
+  lm: {class: labelmetric.LM, title: LM, color: "#E69F00"}
+  nje: {class: labelmetric.NJE, title: NJE, color: "#009E73", skip_from_rows: 5000}
+  bir: {class: labelmetric.BiR, title: BiR, color: "#CC79A7"}
+  bir-regression: {class: labelmetric.BiR, title: BiR, color: "#CC79A7", params: {regression: true}}
+  birdnn: {class: labelmetric.BiRDNN, title: BiRDNN, color: "#CC79A7", input: pixels}
+  bir-pretrained: {class: labelmetric.BiR, title: BiR-pretrained, color: "#CC79A7", input: backbone}
+  pretrained: {class: labelmetric.Original, title: Pretrained, color: "#777777", input: backbone}
+  commu-pca:
+    class: labelmetric.COMMU
+    title: COMMU-PCA
+    color: "#8C510A"
+    params: {bases: pca}
+    tuning: coordinate
+    tune: *papers_values
+  # Each control differs from commu-untuned (alpha = theta = 0.5, C = 10) in one respect.
+  commu-untuned: {class: labelmetric.COMMU, title: Untuned, color: "#56B4E9"}
+  commu-uniform: {class: labelmetric.COMMU, title: Uniform weights, color: "#332288", params: {max_iter: 0}}
+  commu-converged:
+    class: labelmetric.COMMU
+    title: Converged
+    color: "#D55E00"
+    params: {tol: 1.0e-7, max_iter: 300, stop_on_increase: false}
+  commu-unit: {class: labelmetric.COMMU, title: Unit bases, color: "#DDCC77", params: {unit_bases: true}}
+  commu-identity: {class: labelmetric.COMMU, title: I + M, color: "#882255", params: {add_identity: true}}
+
+classifiers:
+  knn: {class: labelmetric.KNN, title: kNN, color: "#777777", params: {n_neighbors: 10}, votes: true}
+  mlknn: {class: labelmetric.MLkNN, title: ML-kNN, color: "#000000", params: {n_neighbors: 10}, votes: true}
+  knn-regressor: {class: labelmetric.KNNRegressor, title: kNN, color: "#777777", params: {weights: distance}}
+  plst: {class: labelmetric.PLST, title: PLST, color: "#44AA99", tune: {n_components: [0.2, 0.5, 1.0]}}
+  mmoc: {class: labelmetric.MMOC, title: MMOC, color: "#999933", skip_from_labels: 13}
+  miml: {class: labelmetric.MIMLSVM, title: MIMLSVM, color: "#E69F00", input: bags}
+  attcnn: {class: labelmetric.AttCNN, title: AttCNN, color: "#56B4E9", input: pixels}
+  recommended: {class: labelmetric.KernelNeighbors, title: Recommended, color: "#D55E00"}
+  logistic: {class: labelmetric.TunedLogistic, title: Logistic, color: "#332288"}
+  extra-trees: {class: labelmetric.TunedExtraTrees, title: Extra trees, color: "#117733"}
+  # The recommended model without one part each.
+  regression-only:
+    {class: labelmetric.KernelNeighbors, title: Regression only, color: "#88CCEE", params: {n_neighbors: 0}}
+  no-scaling:
+    {class: labelmetric.KernelNeighbors, title: No scaling, color: "#DDCC77", params: {normalize: false}}
+  no-leave-one-out:
+    {class: labelmetric.KernelNeighbors, title: No leave-one-out, color: "#AA4499", params: {left_out_share: 0}}
+  ten-neighbors:
+    {class: labelmetric.KernelNeighbors, title: 10 neighbours, color: "#004488", params: {n_neighbors: 10}}
+  vote-only:
+    {class: labelmetric.KernelNeighbors, title: Vote only, color: "#661100", params: {with_regression: false}}
+  fixed-threshold:
+    {class: labelmetric.KernelNeighbors, title: Threshold 0.5, color: "#BBBBBB", params: {threshold: 0.5}}

@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= 8
 BIN := .venv/bin
 
-.PHONY: run test setup setup-deep lint bench test-install test-slurm
+.PHONY: run test setup setup-deep setup-approximate lint bench test-install test-slurm test-conda test-eurlex
 
 run: setup  ## the main job; ARGS go to Snakemake
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
@@ -22,6 +22,9 @@ setup: .venv/installed
 setup-deep: setup  ## adds PyTorch, for the image studies
 	$(BIN)/pip install --quiet --requirement envs/requirements-deep.txt
 
+setup-approximate: setup  ## adds faiss, for `search: approximate`
+	$(BIN)/pip install --quiet --requirement envs/requirements-approximate.txt
+
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -30,7 +33,7 @@ lint: setup
 	$(BIN)/snakemake --lint
 
 # scikit-multilearn-ng has the module name of scikit-multilearn, so it gets a folder of its own.
-bench: setup  ## ARGS name the benchmarks; all by default
+bench: setup-approximate  ## ARGS name the benchmarks; all by default
 	test -d .venv/peers || $(BIN)/pip install --quiet --no-deps --target .venv/peers scikit-multilearn-ng==0.0.8
 	$(BIN)/python -m benchmarks $(ARGS)
 
@@ -39,3 +42,9 @@ test-install: setup  ## from a wheel and from git, in an empty folder
 
 test-slurm: setup  ## on a one-node SLURM that it starts and stops; needs root
 	tests/system/with-slurm.sh $(BIN)/pytest tests/system/check_slurm.py
+
+test-conda: setup  ## with --sdm conda; needs conda
+	$(BIN)/pytest tests/system/check_conda.py
+
+test-eurlex: setup  ## the EUR-Lex path, on generated files of the real size
+	$(BIN)/pytest tests/system/check_eurlex.py

@@ -15,6 +15,8 @@ rule:
         wiring.target_name(workflow)
     input:
         plan.targets(),
+    message:
+        "The studies and the report are complete."
 
 
 include: "workflow/rules/data.smk"

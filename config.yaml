@@ -37,20 +37,24 @@ studies:
     # The other ways to make those choices, which the study `readings` runs.
     readings:
       ridge-1: {choice: LM's ridge, learners: {lm: {params: {ridge: 1.0}}}}
-      ridge-tuned: {choice: LM's ridge, learners: {lm: {tune: {ridge: [1.0e-6, 1.0, 100.0]}}}}
+      ridge-tuned:
+        choice: LM's ridge
+        learners: {lm: {tune: {ridge: [1.0e-6, 1.0, 100.0]}}}
+        # An option that tunes costs too much on the larger sets, which keep the default.
+        datasets: &small [genbase, society, social, reference, health, education, computers, business, arts, yeast]
       zero-never-wins:
         choice: Whether w = 0 may win
         learners: {commu: {fallback_may_win: false}, commu-pca: {fallback_may_win: false}}
+        datasets: *small
       k-3-10:
         choice: COMMU's triplets
         learners: {commu: &few {params: {n_similar: 3}}, commu-pca: *few}
+        datasets: *small
       k-20-20:
         choice: COMMU's triplets
         learners: {commu: &many {params: {n_similar: 20, n_dissimilar: 20}}, commu-pca: *many}
-      full-grid:
-        choice: COMMU's search
-        learners: {commu: {tuning: grid}}
-        datasets: [genbase, society, social, reference, health, education, computers, business, arts, yeast]
+        datasets: *small
+      full-grid: {choice: COMMU's search, learners: {commu: {tuning: grid}}, datasets: *small}
       one-forest: {choice: NJE's forests, learners: {nje: {params: {forest_per_component: false, rescale: false}}}}
       majority: &majority
         choice: The kNN vote
@@ -90,9 +94,12 @@ studies:
       bir: {squared_margin: false}
       bir-regression: {squared_margin: false}
     readings:
-      squared-margin: {choice: BiR's margin, learners: {bir: {params: {squared_margin: true}}}}
-      ridge-0: {choice: LM's ridge, learners: {lm: {params: {ridge: 1.0e-6}}}}
-      ridge-1: {choice: LM's ridge, learners: {lm: {params: {ridge: 1.0}}}}
+      squared-margin:
+        choice: BiR's margin
+        learners: {bir: {params: {squared_margin: true}}}
+        datasets: &quick [scene, corel5k]
+      ridge-0: {choice: LM's ridge, learners: {lm: {params: {ridge: 1.0e-6}}}, datasets: *quick}
+      ridge-1: {choice: LM's ridge, learners: {lm: {params: {ridge: 1.0}}}, datasets: *quick}
       majority: *majority
       weighted-third: {choice: The kNN vote, classifiers: {knn: {params: {threshold: 0.3}}}}
     retrieval: true

@@ -4,7 +4,18 @@ import os
 import sys
 from importlib import import_module
 
-NAMES = ("search", "mlknn", "commu", "grid", "reader", "recommended", "workflow", "scale")
+NAMES = (
+    "search",
+    "mlknn",
+    "commu",
+    "grid",
+    "reader",
+    "recommended",
+    "forests",
+    "workflow",
+    "release",
+    "scale",
+)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"Unknown benchmark {', '.join(unknown)}; choose from {', '.join(NAMES)}.")

@@ -1,5 +1,6 @@
 """Real data, and the two measurements."""
 
+import os
 import time
 import tracemalloc
 from collections.abc import Callable
@@ -8,19 +9,28 @@ from typing import Any
 
 from labelmetric._utils.arrays import with_storage
 from labelmetric.datasets.loading import read_dataset
-from labelmetric.datasets.sources import Fetcher, RemoteFile
+from labelmetric.datasets.sources import Fetcher
 from labelmetric.evaluation.folds import random_folds
 from labelmetric.evaluation.tuning import Rows
-from labelmetric.pipeline.availability import find_sources
+from labelmetric.pipeline.availability import find_source
 from labelmetric.pipeline.config import parse_config, with_defaults
+
+
+def absolute_mirror() -> None:
+    """For runs in other folders."""
+    mirror = os.environ.get("LABELMETRIC_MIRROR") or "data"
+    os.environ["LABELMETRIC_MIRROR"] = mirror if "://" in mirror else str(Path(mirror).resolve())
+
+
+def catalogue_files(name: str) -> list[Path]:
+    config = parse_config(with_defaults({"strict": True}))
+    fetcher = Fetcher(Path("data"), config.mirror, config.offline)
+    return list(map(fetcher.fetch, find_source(config, name).sources.remote))
 
 
 def first_fold(name: str) -> tuple[Rows, Rows]:
     """Nine tenths and one tenth of a catalogue set."""
-    config = parse_config(with_defaults({"strict": True}))
-    fetcher = Fetcher(Path("data"), config.mirror, config.offline)
-    paths = [fetcher.fetch(RemoteFile(**file)) for file in find_sources(config, [name], True)[name].remote]
-    data = read_dataset(paths[0])
+    data = read_dataset(catalogue_files(name)[0])
     rows, is_test = Rows(with_storage(data.X), data.targets), random_folds(data.X.shape[0], 10, 0) == 0
     return rows.take(~is_test), rows.take(is_test)
 

@@ -6,44 +6,52 @@ BENCH_ONLY narrows the default run to some data sets; set it empty for the whole
 import contextlib
 import os
 import subprocess
+import sys
 import tempfile
 import time
-from importlib import import_module
+from collections.abc import Mapping
 from pathlib import Path
 
-from benchmarks.common import report, timed
-from labelmetric.commands.run import snakemake_command
+from benchmarks.common import absolute_mirror, report, timed
 from labelmetric.pipeline.config import parse_config, with_defaults
 from labelmetric.pipeline.plan import Plan
 
 
-def run_workflow(cores: int, only: list[str]) -> tuple[float, float]:
-    """Wall and CPU seconds."""
+def _scores(folder: str, pattern: str) -> list[str]:
+    return [file.read_text() for file in sorted(Path(folder).glob(f"{pattern}/scores.csv"))]
+
+
+def run_workflow(
+    cores: int, only: list[str], env: Mapping[str, str] | None = None
+) -> tuple[float, float, list[str]]:
+    """Wall and CPU seconds in an empty folder, and the scores."""
     started, used = time.perf_counter(), sum(os.times()[2:4])
-    command = snakemake_command(["--cores", str(cores), "--config", f"only=[{','.join(only)}]"])
-    subprocess.run(command, check=True, capture_output=True)
-    return time.perf_counter() - started, sum(os.times()[2:4]) - used
+    command = [
+        sys.executable,
+        "-m",
+        "labelmetric",
+        "run",
+        "-c",
+        str(cores),
+        "--config",
+        f"only=[{','.join(only)}]",
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(command, check=True, capture_output=True, cwd=folder, env=env)
+        return time.perf_counter() - started, sum(os.times()[2:4]) - used, _scores(folder, "results/*")
 
 
-def run_here(only: list[str]) -> None:
-    for output, job in Plan(parse_config(with_defaults({"only": only})), download=True).jobs.items():
-        Path(output).parent.mkdir(parents=True, exist_ok=True)
-        import_module(f"labelmetric.pipeline.steps.{job.step}").run(Path(output), **job.args)
+def run_here(only: list[str]) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        for output, job in Plan(parse_config(with_defaults({"only": only}))).jobs.items():
+            job.run_here(Path(output))
+        return _scores(folder, "results/store/studies/*")
 
 
 def main() -> None:
     only = os.environ.get("BENCH_ONLY", "health scene").split()
-    mirror = os.environ.get("LABELMETRIC_MIRROR") or "data"
-    os.environ["LABELMETRIC_MIRROR"] = mirror if "://" in mirror else str(Path(mirror).resolve())
-    times, scores = [], []
-    for work in (
-        lambda: run_workflow(1, only),
-        lambda: run_workflow(2, only),
-        lambda: timed(lambda: run_here(only), 1),
-    ):
-        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-            times.append(work())
-            scores.append([file.read_text() for file in sorted(Path("results").glob("*/scores.csv"))])
-    assert scores[0] == scores[1] == scores[2]
-    report("Workflow, CPU time", times[0][1], "one process", times[2][0])
-    report("Two cores, wall time", times[1][0], "one core", times[0][0])
+    absolute_mirror()
+    one, two, here = run_workflow(1, only), run_workflow(2, only), timed(lambda: run_here(only), 1)
+    assert one[2] == two[2] == here[1]
+    report("Workflow, CPU time", one[1], "one process", here[0])
+    report("Two cores, wall time", two[0], "one core", one[0])

@@ -15,10 +15,11 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - pandas==3.1.2
-      - pooch==1.9.0
+      - pillow==13.0.0
       - pydantic==2.14.4
       - pygments==2.21.1
       - pyyaml==6.0.5
+      - requests==2.34.2
       - scikit-learn==1.9.1
       - scikit-multilearn==0.2.0
       - scipy==1.17.1
@@ -26,3 +27,4 @@ dependencies:
       - snakemake==9.27.2
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
+      - urllib3==2.8.1

@@ -10,10 +10,27 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from labelmetric.pipeline.config import parse_config, with_defaults
 from labelmetric.pipeline.locations import real_path
+from labelmetric.pipeline.plan import Plan
 
 ROOT = Path(__file__).parents[1]
 YEAST = real_path("embedded:yeast.csv.gz")
+MINE = {
+    "run": ["mine"],
+    "studies": {
+        "mine": {"datasets": ["a", "b"], "learners": ["commu", "lm"], "classifiers": ["knn", "mlknn"]}
+    },
+    "datasets": {"a": {"path": "a.csv"}, "b": {"path": "b.csv"}},
+}
+
+
+def plan(*updates):
+    return Plan(parse_config(with_defaults(*updates)))
+
+
+def fit_times(folder):
+    return {file: file.stat().st_mtime_ns for file in folder.glob("results/store/fits/**/*.npz")}
 
 
 def toy(n=60, p=6, q=4, seed=0, density=1.0):

@@ -1,7 +1,5 @@
 """Folds, joined files, and the EUR-Lex path."""
 
-import json
-
 import numpy as np
 import pytest
 from helpers import toy
@@ -16,6 +14,7 @@ from labelmetric.datasets.preparation import read_parts
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.folds import random_folds, stratified_folds
 from labelmetric.pipeline.config import validated, with_defaults
+from labelmetric.pipeline.specs import PrepareSpec, SplitSpec
 from labelmetric.pipeline.steps import prepare, split
 
 
@@ -53,13 +52,15 @@ def test_eurlex_rule_on_the_real_labels_with_generated_features(real_file, folde
             stream.write(b"%d 5000 3993\n" % n_rows)
             X = sparse.random_array((n_rows, 5000), density=0.002, rng=rng, format="csr")
             dump_svmlight_file(X, Y.tocsr(), stream, multilabel=True)
-    (folder / "receipt").write_text(
-        json.dumps({"checksums": {name: sha256(folder / name) for name in ("trn.txt", "tst.txt")}})
-    )
+    checksums = {name: sha256(folder / name) for name in ("trn.txt", "tst.txt")}
+    storage.write(folder / "receipt", "sources", {"checksums": checksums, "labels": None})
     entry = validated(with_defaults()).datasets["eurlex"]
-    rules = entry.split, entry.drop_unlabelled, entry.min_label_rows, list(entry.source_shape)
-    prepare.run(folder / "prepared", "receipt", None, False, *rules)
-    split.run(folder / "folds", "eurlex", "prepared", 1, False, 0)
+    prepare.run(
+        folder / "prepared",
+        folder / "receipt",
+        PrepareSpec(**entry.model_dump(include=set(PrepareSpec.model_fields))),
+    )
+    split.run(folder / "folds", folder / "prepared", SplitSpec(dataset="eurlex", n_folds=1, seed=0))
 
     found = storage.read(folder / "prepared", "prepared data")["statistics"]
     assert (found["rows"], found["labels"], found["label_sets"]) == (19314, 815, 14763)

@@ -2,7 +2,10 @@
 
 import hashlib
 import socket
+import subprocess
 import threading
+import time
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -21,6 +24,13 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(self.path)
         replies = self.server.replies.get(self.path, [404])
         reply = replies.pop(0) if len(replies) > 1 else replies[0]
+        self.server.times.append(time.monotonic())
+        if reply == "stall":
+            return time.sleep(0.4)
+        if reply == "later":
+            self.send_response(429)
+            self.send_header("Retry-After", "1")
+            return self.end_headers()
         if isinstance(reply, int):
             return self.send_error(reply)
         self.send_response(200)
@@ -38,6 +48,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.requests, running.replies, running.url = [], {}, f"http://127.0.0.1:{running.server_port}"
+        running.times = []
         running.file = RemoteFile(
             "toy", "a.arff", CHECKSUM, f"{running.url}/pinned", f"{running.url}/archive"
         )
@@ -61,12 +72,19 @@ def test_passing_faults_are_retried(server, tmp_path):
 
 @pytest.mark.parametrize(
     ("reply", "cause"),
-    [("cut", "cut off"), (b"wrong", "checksum"), (b"<!DOCTYPE html>", "HTML page"), (404, "HTTP 404")],
+    [
+        ("cut", "cut off"),
+        (b"wrong", "checksum"),
+        (b"", "is empty"),
+        (b"<!DOCTYPE html>", "HTML page"),
+        (b"\xef\xbb\xbf<!-- x --><head>", "HTML page"),
+        (404, "HTTP 404"),
+    ],
 )
 def test_a_failed_download_leaves_no_file(server, tmp_path, reply, cause):
     server.replies = {"/pinned": [reply]}
     with pytest.raises(Unavailable, match=cause):
-        Fetcher(tmp_path).fetch(server.file)
+        Fetcher(tmp_path).fetch(replace(server.file, sha256=CHECKSUM if reply == b"wrong" else None))
     assert not [file for file in tmp_path.rglob("*") if file.is_file()]
 
 
@@ -98,3 +116,41 @@ def test_a_file_in_place_is_verified_and_never_overwritten(server, tmp_path):
     with pytest.raises(InputError, match=r"a\.arff: has the SHA-256"):
         Fetcher(tmp_path).fetch(server.file)
     assert (place.read_bytes(), server.requests) == (b"mine", [])
+
+
+def test_retry_after_is_honoured(server, tmp_path):
+    server.replies = {"/pinned": ["later", DATA]}
+    assert Fetcher(tmp_path).fetch(server.file).read_bytes() == DATA
+    assert server.times[1] - server.times[0] >= 1
+
+
+def test_a_stalled_file_does_not_condemn_its_host(server, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "TIMEOUT_SECONDS", (5, 0.1))
+    server.replies, fetcher = {"/stalls": ["stall"], "/pinned": [DATA]}, Fetcher(tmp_path)
+    with pytest.raises(Unavailable, match="no answer in time"):
+        fetcher.fetch(RemoteFile("toy", "b.arff", url=f"{server.url}/stalls"))
+    monkeypatch.setattr(sources, "TIMEOUT_SECONDS", (5, 5))
+    assert fetcher.fetch(server.file).read_bytes() == DATA
+
+
+def test_a_tls_error_is_named(server, tmp_path):
+    with pytest.raises(Unavailable, match="TLS failed"):
+        Fetcher(tmp_path).fetch(RemoteFile("toy", "a.arff", url=server.url.replace("http", "https")))
+
+
+def test_a_second_source_is_checked_by_its_git_blob_id(server, tmp_path):
+    other = DATA + b"% another copy\n"
+    blob = subprocess.check_output(["git", "hash-object", "--stdin"], input=other).decode().strip()
+    file = replace(server.file, git_blob=blob, second_url=f"{server.url}/second", archive=None)
+    server.replies = {"/second": [b"neither", other]}
+    with pytest.raises(Unavailable, match="checksum"):
+        Fetcher(tmp_path).fetch(file)
+    assert Fetcher(tmp_path).fetch(file).read_bytes() == other
+
+
+def test_a_new_url_with_no_checksum_is_downloaded_once(server, tmp_path):
+    server.replies = {"/v1": [b"one"], "/v2": [b"two"]}
+    for version, expected in (("v1", b"one"), ("v2", b"two"), ("v2", b"two")):
+        file = RemoteFile("toy", "a.csv", url=f"{server.url}/{version}")
+        assert Fetcher(tmp_path).fetch(file).read_bytes() == expected
+    assert server.requests == ["/v1", "/v2"]

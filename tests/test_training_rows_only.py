@@ -15,52 +15,61 @@ import labelmetric as lm
 from labelmetric import storage
 from labelmetric._utils.arrays import dense, label_matrix
 from labelmetric.evaluation.measures import CONVENTIONS
-from labelmetric.evaluation.tuning import Rows, candidates, score_candidates, tune
-from labelmetric.pipeline.schema import Method
+from labelmetric.evaluation.tuning import (
+    Judge,
+    Rows,
+    average_precision,
+    candidates,
+    score_candidates,
+    tune,
+    tune_together,
+)
+from labelmetric.pipeline.specs import Estimator, FitSpec, Limits
 from labelmetric.pipeline.steps import fit
 
 
 def spec(name, **settings):
-    return {"name": name} | Method.model_validate({"class": f"labelmetric.{name}"} | settings).model_dump(
-        by_alias=True
-    )
+    return Estimator(class_path=f"labelmetric.{name}", **settings)
 
 
 @pytest.mark.parametrize(
     ("learner", "classifier"),
     [
-        (spec("COMMU", tune={"alpha": [0.1, 0.9], "C": [1, 10]}), spec("MLkNN", votes=True)),
+        (spec("COMMU", tune={"alpha": [0.1, 0.9], "C": [1, 10]}), spec("MLkNN")),
+        (spec("COMMU", tune={"alpha": [0.1, 0.9], "C": [1, 10]}, tuning="coordinate"), spec("KNN")),
         (spec("BiR", params={"n_hidden": 16, "patience": 2}), None),
         (spec("LM"), None),
         (spec("NJE", params={"n_epochs": 10, "n_estimators": 3}), None),
+        (
+            spec(
+                "NJE",
+                params={"n_epochs": 10, "n_estimators": 3, "forest_per_component": True, "rescale": True},
+            ),
+            None,
+        ),
         (spec("Original"), spec("KernelNeighbors")),
         (spec("Original"), spec("TunedLogistic")),
     ],
-    ids=lambda method: method and method["name"],
+    ids=lambda method: method and method.class_path,
 )
 def test_altering_test_rows_changes_nothing_that_was_learned(tmp_path, learner, classifier):
     X, Y = toy(120)
     X[::7, 2] = np.nan
     folds = np.arange(120) % 4
     storage.write(tmp_path / "folds", "folds", {"fold_of_row": folds})
-    search = None if classifier and not classifier["votes"] else {"k": 10, "method": "exact"}
+    search = None if classifier and not learner.tune else (10, "exact")
+    fitting = FitSpec(
+        dataset="toy",
+        seed=0,
+        preprocessing={"scale": "standard", "max_features": 5},
+        learner=learner,
+        classifiers=[classifier] if classifier else [],
+        neighbors=search,
+    )
 
     def run(X, Y):
         storage.write(tmp_path / "data", "prepared data", {"X": X, "Y": label_matrix(Y)})
-        inputs = str(tmp_path / "data"), str(tmp_path / "folds")
-        preprocessing = {"scale": "standard", "max_features": 5}
-        fit.run(
-            tmp_path / "fit",
-            "toy",
-            *inputs,
-            [0],
-            preprocessing,
-            0,
-            learner,
-            classifier,
-            3 if learner["tune"] else None,
-            search,
-        )
+        fit.run(tmp_path / "fit", tmp_path / "data", tmp_path / "folds", 0, 0, fitting, Limits())
         return storage.read(tmp_path / "fit", "fits")[0]
 
     before = run(X, Y)
@@ -130,10 +139,30 @@ def test_sharing_work_between_candidates_changes_no_score(learner, classifier, d
         assert found[row, column] == expected
 
 
-def test_a_candidate_that_falls_back_never_wins():
-    X, Y = toy(90)
-    useless = {"C": [1e-6, 10], "max_iter": [1]}
-    assert tune(lm.COMMU(), lm.KNN(), useless, {}, Rows(X, label_matrix(Y))).learner["C"] == 10
+def test_the_best_inner_score_wins_even_with_zero_weights_unless_that_is_ruled_out():
+    # Ten tight clusters with random labels: a label's base is no better than chance at telling them apart.
+    rng = np.random.default_rng(0)
+    clusters = np.arange(150) % 10
+    X, Y = np.eye(10)[clusters] + 0.15 * rng.normal(size=(150, 10)), rng.integers(2, size=(10, 2))[clusters]
+    X[:, 0] += 4 * Y[:, 0] * rng.normal(size=150)
+    rows, grid = Rows(X, label_matrix(Y)), {"C": [10, 1e-6]}
+    free, forced = (tune(lm.COMMU(), lm.KNN(), grid, {}, rows, fallback_may_win=may) for may in (True, False))
+    assert (free.learner["C"], forced.learner["C"]) == (1e-6, 10)
+    assert free.average_precision == tune(lm.Original(), lm.KNN(), {}, {}, rows).average_precision
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_shared_coordinate_search_equals_a_plain_one_for_each_classifier(seed):
+    X, Y = toy(90, 10, 5, seed=seed)
+    rows, grid = Rows(X, label_matrix(Y)), {"alpha": [0.1, 0.5, 1], "theta": [0.2, 0.5, 0.9], "C": [1, 4, 10]}
+    classifiers = lm.KNN(5), lm.MLkNN()
+    judges = [Judge(classifier, [{}], average_precision()) for classifier in classifiers]
+    shared = tune_together(lm.COMMU(), grid, judges, rows, 3, 0, "coordinate")
+    for classifier, choice in zip(classifiers, shared, strict=True):
+        point = {"alpha": 0.5, "theta": 0.5, "C": 10}
+        for name in ("C", "theta", "alpha"):
+            point |= tune(lm.COMMU(**point), classifier, {name: grid[name]}, {}, rows).learner
+        assert choice.learner == point
 
 
 @pytest.mark.parametrize(

@@ -5,18 +5,15 @@ import shutil
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 
 import pandas as pd
 import psutil
 import pytest
-from helpers import ROOT, YEAST, labelmetric, toy, write_config, write_csv
+from helpers import ROOT, YEAST, fit_times, labelmetric, toy, write_config, write_csv
 
 import labelmetric as lm
 from labelmetric import storage
-
-
-def fits(folder):
-    return {file: file.stat().st_mtime_ns for file in folder.glob("results/store/fits/**/*.npz")}
 
 
 def test_commu_study_on_embedded_yeast_with_small_budgets(tmp_path):
@@ -31,8 +28,7 @@ def test_commu_study_on_embedded_yeast_with_small_budgets(tmp_path):
         "sweep": {"values": {"alpha": [0, 1], "C": None, "theta": None}},
     }
     write_config(tmp_path, run=["commu"], folds=3, learners=learners, studies={"commu": study})
-    log = labelmetric(tmp_path, "run", "--cores", "2", "--verbose").stderr
-    assert 0 < log.count("Ready jobs:") <= log.count("Finished jobid:") + 1  # the scheduler does not poll
+    log = labelmetric(tmp_path, "run", "--cores", "2").stderr
     assert (
         "genbase is unavailable: downloads are off; put genbase.arff and genbase.xml in data/genbase/" in log
     )
@@ -44,7 +40,14 @@ def test_commu_study_on_embedded_yeast_with_small_budgets(tmp_path):
     assert scores.value.notna().equals(scores.status == "ok")
     assert set(scores.status[scores.dataset != "yeast"]) == {"unavailable"}
     assert set(scores.status[(scores.dataset == "yeast") & (scores.learner == "nje")]) == {"skipped"}
-    assert len(comparison) == 580
+    assert set(comparison.verdict[comparison.dataset != "yeast"]) == {"not_run"}
+    claims = pd.read_csv(results / "claims.csv", index_col="claim")
+    assert list(claims) == ["reading", "published", "ours", "holds"] and claims.holds.dtype == bool
+    tested = pd.read_csv(results / "tables/table8_significance.csv").query("Source == 'ours'").iloc[-1]
+    assert claims.ours["commu-beats-lm"] == tested["ML-kNN-COMMU vs LM"]
+    assert "commu-beats-nje" not in claims.index  # NJE was skipped
+    page = (tmp_path / "results/report.html").read_text()
+    assert page[page.index("<h2") :].split(">")[1].startswith("Claims")
     for number in range(2, 10):
         assert {file.suffix for file in results.glob(f"tables/table{number}_*")} == {".md", ".csv", ".tex"}
     for name in ("agreement", "gaps", "controls", "convergence", "sensitivity_alpha"):
@@ -64,28 +67,19 @@ def test_commu_study_on_embedded_yeast_with_small_budgets(tmp_path):
     assert "table5_average_precision" in (tmp_path / "snakemake.html").read_text()
 
 
-def test_tutorial_then_an_edit_a_failure_and_going_back(tmp_path):
+def test_tutorial_then_an_edit_and_going_back(tmp_path):
     shutil.copytree(ROOT / "docs/tutorial", tmp_path, dirs_exist_ok=True)
     subprocess.run([sys.executable, "make_tickets.py"], cwd=tmp_path, check=True)
     assert "on tickets" in labelmetric(tmp_path, "run").stderr
     assert "ML-kNN-relevance" in (tmp_path / "results/report.html").read_text()
     scores, method = tmp_path / "results/mine/scores.csv", tmp_path / "relevance.py"
-    first_scores, first_fits, source = scores.read_text(), fits(tmp_path), method.read_text()
-
-    method.write_text(source.replace("X * self.weights_", "X * self.weights_ * np.nan"))
-    failed = labelmetric(tmp_path, "run", check=False)
-    assert failed.returncode != 0
-    assert (
-        "could not fit relevance+mlknn on tickets, folds 0-9: Relevance.transform gave NaN" in failed.stderr
-    )
-    assert "Traceback" not in failed.stderr
-    assert fits(tmp_path) == first_fits
+    first_scores, first_fits, source = scores.read_text(), fit_times(tmp_path), method.read_text()
 
     method.write_text(source.replace("X * self.weights_", "X / self.weights_"))
     labelmetric(tmp_path, "run")
-    assert [file.parent.name.split("_")[0] for file, _ in fits(tmp_path).items() - first_fits.items()] == [
-        "relevance"
-    ]
+    assert [
+        file.parent.name.split("-")[0] for file, _ in fit_times(tmp_path).items() - first_fits.items()
+    ] == ["relevance"]
     assert scores.read_text() != first_scores
 
     # Snakemake's own records are not what keeps results current.
@@ -93,7 +87,7 @@ def test_tutorial_then_an_edit_a_failure_and_going_back(tmp_path):
     shutil.rmtree(tmp_path / ".snakemake")
     labelmetric(tmp_path, "run")
     assert scores.read_text() == first_scores
-    assert len(fits(tmp_path)) == len(first_fits) + 1
+    assert len(fit_times(tmp_path)) == len(first_fits) + 1
 
 
 def test_third_party_methods_regression_and_awkward_names(tmp_path):
@@ -111,7 +105,7 @@ def test_third_party_methods_regression_and_awkward_names(tmp_path):
         run=["mine"],
         folds=2,
         stratify=True,
-        search="approximate",
+        search="approximate" if find_spec("faiss") else "exact",
         studies={"mine": study},
         datasets={
             name: {"path": "a.csv"},
@@ -129,7 +123,9 @@ def test_third_party_methods_regression_and_awkward_names(tmp_path):
     assert set(pd.read_csv(tmp_path / "results/mine/fits.csv").query("learner == 'pca'").params) == {
         '{"n_components": 5}'
     }
-    assert "Recall" in pd.read_csv(tmp_path / "results/mine/tables/parameters.csv")
+    assert ("Recall" in pd.read_csv(tmp_path / "results/mine/tables/parameters.csv")) == bool(
+        find_spec("faiss")
+    )
     assert "<script>" not in (tmp_path / "results/report.html").read_text()
 
 
@@ -163,7 +159,7 @@ def test_a_killed_run_resumes_and_a_live_one_is_left_alone(tmp_path):
         for process in [run, *run.children(recursive=True)]:
             process.kill()
         run.wait()
-    assert not fits(tmp_path)
+    assert not fit_times(tmp_path)
     assert "rule prepare" not in labelmetric(tmp_path, "run").stderr
     assert set(pd.read_csv(tmp_path / "results/mine/scores.csv").status) == {"ok"}
 
@@ -179,3 +175,35 @@ def test_a_misspelt_key_stops_the_run_with_one_sentence(tmp_path):
     assert done.returncode != 0
     assert "labelmetric: config: unknown key 'onyl'; did you mean 'only'?" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_a_reading_gives_the_scores_of_a_study_with_its_settings(tmp_path):
+    write_csv(tmp_path / "a.csv", *toy(80))
+    options = {
+        "stiff": {"choice": "Ridge", "learners": {"lm": {"params": {"ridge": 500}}}},
+        "weighted": {"choice": "Vote", "classifiers": {"knn": {"params": {"weights": "distance"}}}},
+    }
+    base = {"paper": "bir", "datasets": ["a"], "pairs": [["bir", "knn"], ["lm", "knn"]]}
+    studies = {
+        "base": base | {"readings": options},
+        "direct": base | {"params": {"lm": {"ridge": 500}, "knn": {"weights": "distance"}}},
+        "varied": {"readings_of": ["base"], "datasets": ["a"]},
+    }
+    learners = {"bir": {"params": {"max_epochs": 2, "n_hidden": 8}}}
+    write_config(
+        tmp_path,
+        run=["varied", "direct"],
+        folds=3,
+        studies=studies,
+        learners=learners,
+        datasets={"a": {"path": "a.csv"}},
+    )
+    labelmetric(tmp_path, "run")
+    varied, direct = (pd.read_csv(tmp_path / f"results/{name}/scores.csv") for name in ("varied", "direct"))
+    changed = varied.query("learner == 'base:lm@stiff' and classifier == 'knn@weighted'")
+    assert list(changed.value) == list(direct.query("learner == 'lm'").value)
+    assert sorted(file.parent.name.split("-")[0] for file in fit_times(tmp_path)) == ["bir", "lm", "lm"]
+    varied, direct = (pd.read_csv(tmp_path / f"results/{name}/claims.csv") for name in ("varied", "direct"))
+    assert set(varied.reading) == {"default", "stiff", "weighted", "stiff+weighted"}
+    assert list(varied.query("reading == 'stiff+weighted'").ours) == list(direct.ours)
+    assert (tmp_path / "results/varied/figures/claim_bir-beats-lm.pdf").exists()

@@ -5,7 +5,15 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """A file, setting or argument is wrong. Commands print it as one sentence, with no traceback."""
+    """A file, setting or argument is wrong. Commands print it as one sentence, with no traceback.
+
+    Examples
+    --------
+    >>> import labelmetric as lm
+    >>> lm.load("absent.csv")
+    Traceback (most recent call last):
+    labelmetric.errors.InputError: absent.csv: does not exist.
+    """
 
 
 class DataNotice(UserWarning):

@@ -35,6 +35,11 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     scale : "none", "standard", "minmax", or "unit" for rows of length 1. Mostly-zero data is not shifted,
         which keeps it sparse and changes no distance.
     max_features : keep this many features, those with the largest sums.
+
+    Examples
+    --------
+    >>> Preprocessor("minmax").fit_transform([[2.0], [float("nan")], [6.0]]).ravel().tolist()
+    [0.0, 0.5, 1.0]
     """
 
     def __init__(self, scale: str = "none", max_features: int | None = None) -> None:

@@ -81,7 +81,8 @@ def test_a_cancelled_job_is_retried_with_more_memory_and_the_scores_equal_the_lo
 def test_a_failing_job_is_reported(tmp_path):
     done = labelmetric(project(tmp_path, "fails"), *ON_SLURM, "--retries", "0", check=False)
     assert done.returncode != 0
-    assert "Error in rule fit" in done.stderr
+    assert "could not fit fails on yeast, fold 0: ValueError: no luck today" in done.stderr
+    assert set(pd.read_csv(tmp_path / "results/mine/scores.csv").status) == {"failed"}
     (log,) = tmp_path.glob("results/logs/fits/yeast/fails-*/*.log")
     assert str(log.relative_to(tmp_path)) in done.stderr
     assert "no luck today" in log.read_text()

@@ -105,7 +105,15 @@ def logistic_weights(
 
 
 class TunedLogistic(_Tuned):
-    """Per-label logistic regression. It tunes the view of the features, and C among `Cs`."""
+    """Per-label logistic regression. It tunes the view of the features, and C among `Cs`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> TunedLogistic().fit(X, Y).predict_proba(X[:5]).shape
+    (5, 3)
+    """
 
     def __init__(
         self, Cs: Sequence[float] = (0.1, 0.3, 1.0, 3.0, 10.0, 100.0), random_state: Any = 0
@@ -133,6 +141,13 @@ class TunedExtraTrees(_Tuned):
 
     With more than `most_outputs` labels the splits see a random projection of them (Joly, Geurts and
     Wehenkel, 2014), as time and memory grow with the outputs. The leaves always hold the true labels.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> TunedExtraTrees(n_estimators=8).fit(X, Y).predict_proba(X[:5]).shape
+    (5, 3)
     """
 
     def __init__(self, n_estimators: int = 100, most_outputs: int = 40, random_state: Any = 0) -> None:

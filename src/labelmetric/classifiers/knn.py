@@ -31,6 +31,12 @@ class KNN(NeighborClassifier):
     n_neighbors : k.
     weights : "uniform", or "distance" for 1/d.
     threshold : score from which a label is predicted.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 0], [0, 1], [1, 0], [5, 5], [5, 6], [6, 5]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> KNN(n_neighbors=4).fit(X, Y).predict_proba([[1, 1]]).tolist()
+    [[0.75, 0.25]]
     """
 
     # A cell that does not match its paper is rescored under these, for a hint.
@@ -52,7 +58,13 @@ class KNN(NeighborClassifier):
 
 
 class KNNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """Predicts the mean target of the neighbours, with `weights` "uniform" or "distance" (1/d)."""
+    """Predicts the mean target of the neighbours, with `weights` "uniform" or "distance" (1/d).
+
+    Examples
+    --------
+    >>> KNNRegressor(n_neighbors=2).fit([[0], [1], [9]], [10, 20, 90]).predict([[0.4]]).tolist()
+    [15.0]
+    """
 
     def __init__(self, n_neighbors: int = 10, *, weights: str = "uniform") -> None:
         self.n_neighbors = n_neighbors

@@ -52,6 +52,13 @@ class MIMLSVM(LabelClassifier):
     medoid_share : medoids, as a share of the training bags.
     gamma, C : of the RBF support vector machines.
     random_state : seed of the first partition.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> MIMLSVM(n_instances=4, random_state=0).fit(X, Y).predict(X[:5]).shape
+    (5, 3)
     """
 
     def __init__(

@@ -26,6 +26,12 @@ class MLkNN(NeighborClassifier):
     Attributes
     ----------
     posterior_ : labels × (k + 1), the score for each count of neighbours.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 0], [0, 1], [1, 0], [5, 5], [5, 6], [6, 5]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> MLkNN(n_neighbors=2).fit(X, Y).predict([[1, 1], [6, 6]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     needs_training_neighbors = True

@@ -57,6 +57,12 @@ class MMOC(LabelClassifier):
     ridge : penalty of the regressions onto the labels and the codes.
     logistic_C : inverse penalty of the per-label logistic regressions.
     n_steps : subgradient steps.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 0], [0, 1], [1, 0], [5, 5], [5, 6], [6, 5]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> MMOC().fit(X, Y).predict([[1, 1], [6, 6]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def __init__(

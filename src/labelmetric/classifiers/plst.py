@@ -29,6 +29,12 @@ class PLST(LabelClassifier):
     ----------
     n_components : number of codes if an integer, else their share of the labels.
     ridge : penalty of the regression; as in the authors' code, it applies to the intercept too.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 0], [0, 1], [1, 0], [5, 5], [5, 6], [6, 5]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> PLST().fit(X, Y).predict([[1, 1], [6, 6]]).tolist()
+    [[1, 0], [0, 1]]
     """
 
     def __init__(self, n_components: float = 0.5, *, ridge: float = 0.1) -> None:

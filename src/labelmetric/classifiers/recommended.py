@@ -37,6 +37,13 @@ class KernelNeighbors(LabelClassifier):
     ----------
     regression_ : the fitted regression, with its `view_`, `gamma_` and `penalty_`.
     threshold_, at_least_one_ : the decision rule.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> KernelNeighbors(n_neighbors=10).fit(X, Y).predict_proba(X[:5]).shape
+    (5, 3)
     """
 
     def __init__(
@@ -151,5 +158,13 @@ def _soft_logit(values: Floats, prior: Floats) -> Floats:
 
 
 def recommended() -> KernelNeighbors:
-    """The best neighbour-based model that we know, unfitted. It needs no settings."""
+    """The best neighbour-based model that we know, unfitted. It needs no settings.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> recommended().fit(X, Y).predict(X[:5]).shape
+    (5, 3)
+    """
     return KernelNeighbors()

@@ -25,7 +25,14 @@ class Feature(NamedTuple):
 
 @dataclass
 class Dataset:
-    """Features `X` (sparse if the file is; NaN where missing) and labels `Y`, with their names."""
+    """Features `X` (sparse if the file is; NaN where missing) and labels `Y`, with their names.
+
+    Examples
+    --------
+    >>> data = Dataset(np.array([[4.0]]), sparse.csr_array([[1, 0]]), [Feature("weight")], ["cat", "dog"])
+    >>> data.feature_names, data.Y.tolist()
+    (['weight'], [[1, 0]])
+    """
 
     X: Matrix
     targets: Matrix  # Y as stored: sparse for labels, dense for real-valued targets

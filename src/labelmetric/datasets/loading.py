@@ -32,6 +32,13 @@ def load(path: str | os.PathLike[str], labels: LabelChoice = None, *, regression
 
     Raises `InputError` with the file, the place and the cause. What was dropped or inferred is in
     `.notices`, and is also a `DataNotice` warning.
+
+    Examples
+    --------
+    >>> _ = Path("pets.csv").write_text("weight,tags\\n4,cat;small\\n30,dog\\n")
+    >>> data = load("pets.csv", labels="tags")
+    >>> data.label_names, data.Y.tolist()
+    (['cat', 'dog', 'small'], [[1, 0, 1], [0, 1, 0]])
     """
     data = read_dataset(Path(path), labels, regression)
     for notice in data.notices:

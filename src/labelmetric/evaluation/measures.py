@@ -44,6 +44,12 @@ def evaluate(
     """Every measure, by name. The arguments are rows × labels.
 
     A ranking measure is NaN if the convention leaves out every row.
+
+    Examples
+    --------
+    >>> measures = evaluate([[1, 0, 1]], scores=[[0.9, 0.6, 0.3]], predicted=[[1, 1, 0]])
+    >>> measures["ranking_loss"], measures["micro_f1"]
+    (0.5, 0.5)
     """
     if isinstance(convention, str):
         if convention not in CONVENTIONS:

@@ -63,6 +63,13 @@ class BiR(Learner):
     n_iter_, best_epoch_ : epochs run, and the one kept.
     validation_path_, spread_path_ : held-out error and spread of the embedding at each check.
     collapsed_ : whether the kept embedding has collapsed.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> BiR(n_components=4, max_epochs=5, random_state=0).fit(X, Y).transform(X[:5]).shape
+    (5, 4)
     """
 
     squared_margin = True  # for models saved without it

@@ -89,6 +89,13 @@ class COMMU(Learner):
     components_ : √w_l b_l as rows; the embedding is X @ components_.T.
     fell_back_ : whether all weights were zero, so that `transform` returns the features unchanged.
     n_iter_, objective_path_, nonzero_path_ : steps taken, and F and the non-zero weights from step 0 on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> COMMU().fit(X, Y).transform(X[:5]).shape  # a column for each label
+    (5, 3)
     """
 
     def __init__(

@@ -26,6 +26,12 @@ def generalization_bound(
     non-zero, which the printed stopping rule does not deliver; that the loss never exceeds `max_loss` (U)
     nor the margin `max_margin` (Δ₀); and that `covering_number` (N) L1 balls of radius `gamma` cover the
     feature space. The factor 2^q puts it above U, where it says nothing, unless n far exceeds 2^q N.
+
+    Examples
+    --------
+    >>> sizes = dict(n_rows=2000, n_labels=26, n_nonzero=20, C=1, theta=0.5, covering_number=1)
+    >>> generalization_bound(**sizes, radius=1, max_margin=1, max_loss=1, gamma=0.01) > 1  # it says nothing
+    True
     """
     if not 0 < delta < 1 or n_rows < 1 or covering_number < 1 or gamma <= 0:
         raise ValueError("The bound needs 0 < delta < 1, n_rows ≥ 1, covering_number ≥ 1 and gamma > 0.")

@@ -37,6 +37,15 @@ class LM(Learner):
     components_ : the embedding is X @ components_.T; its Gram matrix is PQPᵀ.
     fell_back_ : whether Q was zero, so that `transform` returns the features unchanged.
     n_iter_, objective_path_ : steps taken, and the objective from step 0 on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from labelmetric import MLkNN
+    >>> make_pipeline(LM(ridge=0.1), MLkNN()).fit(X, Y).predict(X[:5]).shape
+    (5, 3)
     """
 
     def __init__(

@@ -90,6 +90,13 @@ class NJE(Learner):
     ----------
     targets_ : the points that the forests were trained to predict.
     forests_ : the fitted forests.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> NJE(n_components=2, n_epochs=50, n_estimators=5, random_state=0).fit(X, Y).transform(X[:5]).shape
+    (5, 2)
     """
 
     rescale = False  # for models saved without it

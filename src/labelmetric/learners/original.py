@@ -10,7 +10,13 @@ from labelmetric._utils.cost import Cost, Shape, search_seconds
 
 
 class Original(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Euclidean distance on the features as they are."""
+    """Euclidean distance on the features as they are.
+
+    Examples
+    --------
+    >>> Original().fit_transform([[1, 2]]).tolist()
+    [[1, 2]]
+    """
 
     def fit(self, X: Any, y: Any = None) -> Self:
         validate_data(self, X, accept_sparse="csr")

@@ -44,7 +44,20 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def load_model(path: str | os.PathLike[str], trust: Sequence[str] = ()) -> Model:
-    """`trust` names the third-party types that may be loaded, such as "my_method.MyTransformer"."""
+    """Load what `labelmetric fit` saved.
+
+    `trust` names the third-party types that may be loaded, such as "my_method.MyTransformer".
+
+    Examples
+    --------
+    >>> from labelmetric.cli import main
+    >>> _ = Path("a.csv").write_text("x,a,b\\n" + "".join(f"{x},{int(x < 20)},{x % 2}\\n" for x in range(40)))
+    >>> main(["fit", "a.csv", "--labels", "a", "b", "--learner", "original", "-o", "a.model"])
+    Wrote a.model: mlknn, on 40 rows, 1 features and 2 labels.
+    0
+    >>> load_model("a.model").label_names
+    ['a', 'b']
+    """
     content = storage.read(Path(path), "model")
     try:
         model = _decoded(content["model"], Path(path), trust)

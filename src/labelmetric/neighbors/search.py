@@ -32,7 +32,13 @@ BlockSearch = Callable[[slice, Integers, Floats, Integers], None]
 
 
 def nearest(train: Matrix, query: Matrix | None = None, k: int = 10) -> Integers:
-    """Row indices of each query's k nearest training rows; with no query, each training row's k others."""
+    """Row indices of each query's k nearest training rows; with no query, each training row's k others.
+
+    Examples
+    --------
+    >>> nearest(np.array([[0.0], [1.0], [3.0]]), k=1).ravel().tolist()
+    [1, 0, 1]
+    """
     return search(train, query, k).rows
 
 

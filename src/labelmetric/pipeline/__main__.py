@@ -1,18 +1,15 @@
 """`python -m labelmetric.pipeline STEP --name value ...` calls that step's `run` with those arguments."""
 
-import inspect
 import logging
 import os
 import sys
 import time
-from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from labelmetric._utils.notes import Note, cause, read_note, write_note
+from labelmetric.pipeline.steps import Arguments, call
 
 log = logging.getLogger("labelmetric")
-Arguments = dict[str, list[str]]
 
 
 def parsed(words: list[str]) -> Arguments:
@@ -23,18 +20,6 @@ def parsed(words: list[str]) -> Arguments:
         else:
             values.append(word)
     return arguments
-
-
-def call(step: str, arguments: Arguments) -> None:
-    run = import_module(f"labelmetric.pipeline.steps.{step}").run
-
-    def typed(kind: Any, words: list[str]) -> Any:
-        if kind == list[Path]:
-            return list(map(Path, words))
-        return getattr(kind, "model_validate_json", kind)(*words)
-
-    kinds = {name: parameter.annotation for name, parameter in inspect.signature(run).parameters.items()}
-    run(**{name: typed(kinds[name], words) for name, words in arguments.items() if name in kinds})
 
 
 def attempt(step: str, arguments: Arguments) -> str | None:
@@ -72,7 +57,7 @@ def main(step: str, *words: str) -> int:
         needed = [Path(path) for name in ("receipt", "data", "folds") for path in arguments.get(name, ())]
         note = next(filter(None, map(read_note, needed)), None)
         if not note and (why := attempt(step, arguments)):
-            note = Note("failed", [f"could not {title}: {why} See {log_file}"])
+            note = Note("failed", [f"could not {title}: {why} (log: {log_file})"])
         if note and output.suffix != ".npz":  # only stored files can carry a note
             sys.exit(f"labelmetric: {note.causes[0]}")
         if note:

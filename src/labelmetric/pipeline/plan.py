@@ -19,6 +19,7 @@ from labelmetric.pipeline.availability import Source, find_source
 from labelmetric.pipeline.layout import study_layout
 from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.schema import Config, Method, Pair, Study
+from labelmetric.pipeline.steps import call
 from labelmetric.pipeline.studies import Variant, resolved, study_datasets, variants
 
 DEFAULT_NEIGHBORS = 10
@@ -35,6 +36,13 @@ class Job:
     megabytes: float = cost.START_MEGABYTES
     gpu: bool = False
     unkeyed: specs.Spec = field(default_factory=specs.Spec)
+
+    def run_here(self, output: Path) -> None:
+        """Without Snakemake, in this process."""
+        words = {name: [paths] if isinstance(paths, str) else paths for name, paths in self.inputs.items()}
+        words |= {name: [self.unkeyed.canonical()] for name in ("skip", "sources")}
+        words |= zip(("first", "last"), ([number] for number in output.stem.split("-")[1:]), strict=False)
+        call(self.step, words | {"spec": [self.spec.canonical()], "output": [str(output)]})
 
 
 def estimator(method: Method, for_tuning: bool = False) -> specs.Estimator:

@@ -125,7 +125,7 @@ class Supervisor:
                     (failures if note.status == "failed" else lines).extend(note.causes)
                 else:
                     failures += [
-                        f"could not {job.params.title}, {cause} See {job.log[0]}" for cause in note.causes
+                        f"could not {job.params.title}, {cause} (log: {job.log[0]})" for cause in note.causes
                     ]
         say(
             "",

@@ -125,6 +125,5 @@ def start(workflow: Any, config: dict[str, Any]) -> WiredPlan:
 
 def target_name(workflow: Any) -> str:
     """Under `include:` the name `all` belongs to the workflow that includes this one."""
-    return (
-        "labelmetric_all" if len(workflow.included_stack) > 1 and not workflow.modifier.is_module else "all"
-    )
+    is_included = len(workflow.included_stack) > 1 and workflow.modifier.namespace is None
+    return "labelmetric_all" if is_included else "all"

@@ -1,0 +1,40 @@
+"""What programs written against a release rely on."""
+
+import subprocess
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import pytest
+from helpers import ROOT
+
+import labelmetric as lm
+
+
+def test_every_released_import_path_still_works():
+    for name in (ROOT / "tests/fixtures/released-modules.txt").read_text().split():
+        if find_spec("torch") or ".deep." not in name:
+            assert import_module(name).__doc__
+    from labelmetric.beyond.model import KernelNeighbors
+    from labelmetric.measures import evaluate
+
+    assert (KernelNeighbors, evaluate) == (lm.KernelNeighbors, lm.evaluate)
+
+
+@pytest.mark.parametrize("name", lm.__all__)
+def test_a_public_name_has_an_example(name):
+    assert ">>> " in getattr(lm, name).__doc__  # pytest runs them
+
+
+def test_importing_the_package_is_light():
+    program = "import labelmetric, sys; assert not {'numpy', 'sklearn'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_type_checkers_see_the_public_names(tmp_path):
+    (tmp_path / "use.py").write_text("import labelmetric as lm\nlm.COMMU(alpha='high')\n")
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "--no-site-packages", "use.py"]
+    done = subprocess.run(
+        command, cwd=tmp_path, env={"MYPYPATH": ROOT / "src"}, capture_output=True, text=True
+    )
+    assert 'Argument "alpha" to "COMMU" has incompatible type "str"' in done.stdout

@@ -10,6 +10,7 @@ mirror: null       # a folder or base URL holding <dataset>/<file>; also LABELME
 
 seed: 0
 folds: 10
+repeats: 1         # of the cross-validation, each with new folds
 stratify: false    # iterative stratification in place of a random split
 inner_folds: 3     # for tuning inside each training fold
 convention: paper  # of the measures: paper, sklearn or mulan
@@ -25,7 +26,6 @@ studies:
                corel5k, rcv1-subset1, corel16k001, eurlex-dc, eurlex-sm, eurlex]
     learners: [commu, lm, nje, original, bir]
     classifiers: [knn, mlknn]
-    focus: [commu]
     # Where the paper is silent, a default follows the method's own paper, then its authors' code, and then
     # agreement with its own published column on these sets. docs/reproduction.md gives each choice.
     infer_on: [society, social, reference, health, education, computers, business, arts, yeast]
@@ -86,7 +86,6 @@ studies:
     paper: bir
     datasets: [scene, corel5k, delicious, eurlex-dc-full, eurlex-ed]
     pairs: [[original, plst], [original, mmoc], [original, knn], [original, mlknn], [lm, knn], [bir, knn]]
-    focus: [bir]
     infer_on: [scene]
     params:
       knn: {weights: distance, threshold: 0.5}
@@ -121,7 +120,6 @@ studies:
                corel5k, rcv1-subset1, corel16k001, scene, delicious]
     learners: [original]
     classifiers: [recommended, regression-only, logistic, extra-trees]
-    focus: [recommended]
     against_best_published: true
     extras:
       ablation:

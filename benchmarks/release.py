@@ -27,7 +27,8 @@ learner = make().fit(data.X[~test], data.targets[~test])
 seconds = time.process_time() - started
 train, query = learner.transform(data.X[~test]), learner.transform(data.X[test])
 knn = lm.KNN(weights="distance").fit(train, data.targets[~test])
-print(json.dumps([seconds, lm.evaluate(data.Y[test], knn.predict_proba(query), knn.predict(query))["micro_f1"]]))
+measures = lm.evaluate(data.Y[test], knn.predict_proba(query), knn.predict(query))
+print(json.dumps([seconds, measures["micro_f1"]]))
 """
 
 

@@ -1,14 +1,18 @@
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, YEAST
+from helpers import ROOT, YEAST, toy
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
+from sklearn.ensemble import RandomForestClassifier
 
 import labelmetric as lm
 from labelmetric._utils.arrays import label_matrix
 from labelmetric.evaluation.measures import accuracy_measures, retrieval_precision, rrmse
+from labelmetric.evaluation.registry import describe
 
 GOLDEN = pd.read_csv(ROOT / "tests/fixtures/mlknn-golden.csv")
 
@@ -102,3 +106,38 @@ def test_a_retrieved_item_needs_every_label_of_the_query():
 def test_accuracy_and_precision():
     found = accuracy_measures(label_matrix([[1, 0], [0, 1]]), label_matrix([[1, 1], [0, 1]]), ["a", "b"])
     assert found == pytest.approx({"accuracy_a": 1, "accuracy_b": 0.5, "accuracy": 0.75, "precision": 2 / 3})
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_auc_ndcg_and_precision_at_k_with_ties_and_empty_rows(seed):
+    rng = np.random.default_rng(seed)
+    Y = (rng.random((12, n_labels := 2 + seed % 5)) < 0.4).astype(int)
+    Y[0], Y[1], Y[:, -1] = 0, 1, Y[:, -1] * (seed % 2)
+    scores = rng.integers(3, size=Y.shape) / 2
+    found, varied = lm.evaluate(Y, scores, Y), Y.any(axis=0)
+    assert found["micro_auc"] == pytest.approx(metrics.roc_auc_score(Y, scores, average="micro"))
+    by_label = [metrics.roc_auc_score(Y[:, at], scores[:, at]) for at in np.flatnonzero(varied)]
+    assert found["macro_auc"] == pytest.approx(np.mean(by_label))
+    for k in (3, 5):
+        assert found[f"ndcg_at_{k}"] == pytest.approx(metrics.ndcg_score(Y, scores, k=k))
+    orders = np.array(list(permutations(range(n_labels))))  # every way to break the ties
+    for k in (1, 3, 5):
+        tops = [
+            np.take_along_axis(orders, np.argsort(-row[orders], kind="stable"), 1)[:, :k] for row in scores
+        ]
+        hits = [labels[top].sum(axis=1).mean() for labels, top in zip(Y, tops, strict=True)]
+        assert found[f"precision_at_{k}"] == pytest.approx(np.mean(hits) / k)
+
+
+def test_a_forests_list_of_probabilities():
+    X, Y = toy()
+    Y[:40, 0], Y[:40, 1] = 0, 1  # the forest sees one class of each of these
+    forest = RandomForestClassifier(5, random_state=0).fit(X[:40], Y[:40])
+    listed, predicted = forest.predict_proba(X[40:]), forest.predict(X[40:])
+    scores = np.c_[np.zeros(20), np.ones(20), listed[2][:, 1], listed[3][:, 1]]
+    assert lm.evaluate(Y[40:], listed, predicted) == lm.evaluate(Y[40:], scores, predicted)
+
+
+def test_an_unknown_measure_has_no_direction():
+    with pytest.raises(lm.InputError, match="did you mean 'coverage'"):
+        describe("coverge")

@@ -2,15 +2,20 @@ import csv
 import io
 import shutil
 import subprocess
+import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from numba.core import event
 from numpy.testing import assert_allclose
 from scipy import stats
 
+from labelmetric._utils import clock
 from labelmetric.evaluation.significance import friedman, holm, paired_p_value
 from labelmetric.report import comparison, significance_tables
+from labelmetric.report.overview import overview_table
 from labelmetric.report.published import published_cells, published_significance
 from labelmetric.report.score_tables import measure_tables
 from labelmetric.report.study import SCORE_COLUMNS, Layout, Part, Results
@@ -151,3 +156,49 @@ def test_latex_compiles_alone_and_inside_a_paper(tmp_path, document):
     )
     assert done.returncode == 0, done.stdout[-1500:]
     assert ("went on" in done.stdout) == (document == "paper.tex")
+
+
+def test_with_repeats_the_correction_takes_the_true_ratio():
+    differences = np.random.default_rng(1).normal(0.3, 1, 100)  # 10 × 10 folds; Bouckaert and Frank's form
+    t = differences.mean() / np.sqrt((1 / 100 + 1 / 9) * differences.var(ddof=1))
+    assert paired_p_value(differences, True, 1 / 9) == pytest.approx(2 * stats.t.sf(abs(t), 99))
+    results = results_of({("d", "a"): differences, ("d", "b"): np.zeros(100)})
+    assert results.outcome("d", ("a", "knn"), ("b", "knn"), "ranking_loss") == -1  # by the plain test
+    results = replace(results, statistics={"d": {"test_share": 0.1, "repeats": 10}})
+    for corrected in (False, True):
+        assert significance_tables.significance_table(results, corrected).rows[0][1] == "0/1/0"
+
+
+def test_folds_are_paired_by_their_number():
+    results = results_of({("d", "a"): [np.nan, 1, 5, 9, 13], ("d", "b"): [0, 1.1, 5.1, 9.1, np.nan]})
+    assert significance_tables.significance_table(results, corrected=False).rows[0][1] == "1/0/0"
+
+
+def test_the_overview_the_marks_and_a_single_split():
+    folds = {
+        ("d", "a"): A - 9,
+        ("d", "b"): B,
+        ("e", "a"): A,
+        ("e", "b"): A,
+        ("f", "a"): [0.5],
+        ("f", "b"): [0.75],
+    }
+    results = replace(results_of(folds), statistics={name: {} for name in "def"})
+    assert overview_table(results).rows == [["knn-a", "1.17 (1/1/0)"], ["knn-b", "1.83 (0/1/1)"]]
+    (table,) = measure_tables(results)
+    assert (table.marks, table.footer) == ([(0, 2, "•")], ["Mean rank", "1.17", "1.83"])
+    assert table.rows[2] == ["f", "0.500", "0.750"]
+
+
+def test_only_a_methods_title_becomes_the_latex_that_its_author_wrote():
+    table = Table("t", "$k$", ["Data set", "kNN-L2", "L2x"], [["L2", "$1$", ""]])
+    latex = table.latex("my study", {"L2": r"$\ell_2$", "kNN": None})
+    assert r"kNN-$\ell_2$ & L2x \\" in latex and r"L2 & \$1\$" in latex
+    assert r"\caption{\$k\$}\label{tab:my-study-t}" in latex
+
+
+def test_a_fits_time_leaves_out_compiling():
+    started, wall = clock.now(), time.perf_counter()
+    with event.trigger_event("numba:compiler_lock"):
+        time.sleep(0.2)
+    assert (time.perf_counter() - wall) - (clock.now() - started) > 0.1

@@ -111,7 +111,7 @@ def test_one_failure_costs_only_its_own_cells(tmp_path):
     ending = done.stderr[done.stderr.index("Open results/report.html") :]
     assert done.returncode == 1 and "Traceback" not in done.stderr
     for expected in (
-        "could not fit raises on a, fold 1: ZeroDivisionError: division by zero (log: results/logs/fits/a/raises-",
+        "could not fit raises on a, fold 1: ZeroDivisionError: division by zero (log: results/logs/fits/",
         "could not fit nan on a, fold 1: Faulty.transform gave NaN",
         "could not fit drops on a, fold 1: Faulty.transform gave shape (39, 6) for 40 rows",
         "could not fit crashes on a: signal 9 killed it",
@@ -148,7 +148,7 @@ def test_a_skipped_method_runs_once_the_rule_is_lifted(tmp_path):
 @pytest.mark.parametrize(
     "use",
     [
-        'module papers:\n    snakefile: "{}"\n    config: config["labelmetric"]\nuse rule * from papers as lm_*',
+        'module m:\n    snakefile: "{}"\n    config: config["labelmetric"]\nuse rule * from m as lm_*',
         'include: "{}"',
     ],
     ids=["module", "include"],

@@ -14,6 +14,7 @@ from labelmetric.datasets.loading import load as load
 from labelmetric.deep.estimators import AttCNN as AttCNN
 from labelmetric.deep.estimators import BiRDNN as BiRDNN
 from labelmetric.errors import InputError as InputError
+from labelmetric.evaluation.cross_validation import cross_validate as cross_validate
 from labelmetric.evaluation.measures import evaluate as evaluate
 from labelmetric.learners.bir import BiR as BiR
 from labelmetric.learners.commu import COMMU as COMMU

@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -62,12 +63,12 @@ def build_parser() -> Parser:
     command("init", "write a commented config.yaml into this folder", "")
 
     plan = command("plan", "list the jobs with their estimated time and memory", "", "--config run=[beyond]")
-    plan.add_argument(
-        "--configfile", nargs="+", action="extend", default=[], metavar="FILE", help="as for run"
-    )
-    plan.add_argument(
-        "--config", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="as for run"
-    )
+    export = command("export", "write a study's folds for other tools", "mine out/ --format mat")
+    export.add_argument("study")
+    export.add_argument("folder", type=Path, help="gets <dataset>/folds.csv and each fold's files")
+    export.add_argument("--format", choices=("mat", "csv", "arff"), default="csv", help="(default: csv)")
+    for sub, (flag, form) in product((plan, export), (("--configfile", "FILE"), ("--config", "KEY=VALUE"))):
+        sub.add_argument(flag, nargs="+", action="extend", default=[], metavar=form, help="as for run")
 
     command(
         "inspect",
@@ -140,7 +141,11 @@ def build_parser() -> Parser:
     )
     diff.add_argument("first", type=Path, metavar="A", help="a results folder, or one study's folder")
     diff.add_argument(
-        "second", nargs="?", default="published", metavar="B", help="another one (default: published)"
+        "second",
+        nargs="?",
+        default="published",
+        metavar="B",
+        help="another one, or a CSV file of published cells (default: published)",
     )
     diff.add_argument(
         "--tolerance",

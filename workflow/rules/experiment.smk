@@ -26,8 +26,32 @@ rule fit:
         "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"
 
 
+rule receive:
+    """Check and store predictions that were made elsewhere."""
+    input:
+        data=plan.input("data"),
+        folds=plan.input("folds"),
+    output:
+        "results/store/received/{dataset}/{method}-{key}/folds.npz",
+    log:
+        "results/logs/received/{dataset}/{method}-{key}/folds.log",
+    benchmark:
+        "results/logs/received/{dataset}/{method}-{key}/folds.tsv"
+    conda:
+        wiring.ENVIRONMENT
+    resources:
+        **plan.resources(),
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
+    shell:
+        "{params.labelmetric} receive --data {input.data:q} --folds {input.folds:q} "
+        "--spec {params.spec:q} --output {output:q} --title {params.title:q} --log {log:q}"
+
+
 rule sweep:
-    """Score a learner as one parameter at a time varies."""
+    """Score a method as one parameter at a time varies."""
     input:
         data=plan.input("data"),
         folds=plan.input("folds"),

@@ -78,13 +78,16 @@ def instantiate(class_path: str, params: dict[str, Any], seed: int) -> Any:
     estimator = import_class(class_path)(
         **{key: built(value) for key, value in params.items() if "__" not in key}
     )
-    if not hasattr(estimator, "get_params"):
-        return estimator
     nested = {key: built(value) for key, value in params.items() if "__" in key}
-    unset = [
-        key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None
-    ]
-    estimator.set_params(**(dict.fromkeys(unset, seed) | nested))
+    if nested and hasattr(estimator, "set_params"):
+        estimator.set_params(**nested)
+    return seeded(estimator, seed)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    params = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    if unset := [key for key, value in params.items() if key.endswith("random_state") and value is None]:
+        estimator.set_params(**dict.fromkeys(unset, seed))
     return estimator
 
 

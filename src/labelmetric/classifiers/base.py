@@ -28,7 +28,9 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
     def _fit_labels(self, X: Matrix, y: Any) -> Labels:
         Y, classes = validation.training_labels(X, y)
         self.single_label_ = classes is not None
-        self.classes_ = classes if self.single_label_ else np.arange(Y.shape[1])
+        # scikit-learn takes two classes for a binary task, unless they come as 0 and 1 for each label.
+        labels = np.array([[0, 1], [0, 1]]) if Y.shape[1] == 2 else np.arange(Y.shape[1])
+        self.classes_ = classes if self.single_label_ else labels
         return Y
 
     def _predictions(self, scores: Floats, relevant: Booleans) -> Any:

@@ -26,6 +26,7 @@ def main(options: Namespace) -> int:
     update = {
         "run": ["compare"],
         "only": [],
+        "repeats": 1,
         "folds": options.folds,
         "datasets": {
             name: {

@@ -6,7 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from labelmetric.errors import InputError
-from labelmetric.pipeline.config import with_defaults
+from labelmetric.evaluation.registry import register
+from labelmetric.pipeline.config import read_yaml, validated, with_defaults
+from labelmetric.pipeline.studies import own_measures
 from labelmetric.report.comparison import cell_summary, compare, verdict_counts
 from labelmetric.report.published import published_cells
 from labelmetric.report.study import CELL, SCORE_COLUMNS
@@ -34,6 +36,17 @@ def read_scores(folder: Path) -> dict[str, pd.DataFrame]:
     return studies
 
 
+def _recall_config(folder: Path) -> dict[str, str | None]:
+    """Register the user's measures and return each study's paper: the working folder's, else as they ran."""
+    config = with_defaults()
+    for file in (folder / "provenance.json", folder.resolve().parent / "provenance.json"):
+        if file.is_file():
+            ran = read_yaml(file).get("config", {})
+            config |= {key: ran.get(key, {}) | config.get(key, {}) for key in ("measures", "studies")}
+    register(own_measures(checked := validated(config)))
+    return {name: study.paper for name, study in checked.studies.items()}
+
+
 def _tolerance(text: str | None, against_paper: bool) -> float | None:
     if text is None or text == "paper":
         return None if text or against_paper else BETWEEN_RUNS
@@ -57,13 +70,17 @@ def _folds_differ(name: str, first: pd.DataFrame, second: pd.DataFrame) -> bool:
 
 
 def main(options: Namespace) -> int:
-    ours, against_paper = read_scores(options.first), options.second == "published"
+    ours, against_paper = (
+        read_scores(options.first),
+        options.second == "published" or Path(options.second).is_file(),
+    )
+    papers = _recall_config(options.first)
     others = {} if against_paper else read_scores(Path(options.second))
     if len(ours) == len(others) == 1:
         others = dict(zip(ours, others.values(), strict=True))
     if against_paper:
-        studies = with_defaults()["studies"]
-        theirs = {name: published_cells((studies.get(name) or {}).get("paper")) for name in ours}
+        named = None if options.second == "published" else options.second
+        theirs = {name: published_cells(named or papers.get(name)) for name in ours}
     else:
         theirs = {name: cell_summary(scores).assign(note="") for name, scores in others.items()}
     failing = ["worse"] + ["better"] * (not options.allow_better) + ["not_run"] * options.strict

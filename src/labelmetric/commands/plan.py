@@ -21,9 +21,16 @@ def _setting(text: str) -> dict[str, object]:
     raise InputError(f"--config {text}: is not of the form key=value, with a YAML value.")
 
 
+def settings(options: Namespace) -> list[dict[str, object]]:
+    """What --configfile and --config add to the config."""
+    return [
+        *(read_yaml(Path(shipped_or_own(file))) for file in options.configfile),
+        *map(_setting, options.config),
+    ]
+
+
 def main(options: Namespace) -> int:
-    files = [read_yaml(Path(shipped_or_own(file))) for file in options.configfile]
-    plan = Plan(parse_config(with_defaults(*files, *map(_setting, options.config))))
+    plan = Plan(parse_config(with_defaults(*settings(options))))
     pending = [job for output, job in plan.jobs.items() if not Path(output).exists()]
     width = max((len(job.title) for job in pending), default=3)
     print(f"{'Job':<{width}}  {'Time':>7}  {'Memory':>9}")

@@ -39,6 +39,7 @@ class Dataset:
     features: list[Feature]
     label_names: list[str]
     notices: list[str] = field(default_factory=list)
+    name: str = ""  # its file's, without suffixes
 
     @cached_property
     def Y(self) -> Any:

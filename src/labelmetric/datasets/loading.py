@@ -41,6 +41,7 @@ def load(path: str | os.PathLike[str], labels: LabelChoice = None, *, regression
     (['cat', 'dog', 'small'], [[1, 0, 1], [0, 1, 0]])
     """
     data = read_dataset(Path(path), labels, regression)
+    data.name = Path(path).name.partition(".")[0]
     for notice in data.notices:
         warnings.warn(notice, DataNotice, stacklevel=2)
     return data

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from labelmetric import storage
+from labelmetric.evaluation.folds import tested_rows
 from labelmetric.evaluation.tuning import Rows
 from labelmetric.preprocessing import Preprocessor
 
@@ -14,16 +15,21 @@ class Experiment:
     def __init__(self, prepared: str | Path, folds: str | Path) -> None:
         self.data = storage.read(Path(prepared), "prepared data")
         self.rows = Rows(self.data["X"], self.data["Y"])
-        self.fold_of_row = storage.read(Path(folds), "folds")["fold_of_row"]
-        self.n_folds = int(self.fold_of_row.max()) + 1
+        stored = storage.read(Path(folds), "folds")
+        self.fold_of_row = stored["fold_of_row"]  # of the first repeat
+        self.tested = stored["tested"] if "tested" in stored else tested_rows([self.fold_of_row])
+        self.n_folds = len(self.tested)
 
     def indices(self, fold: int) -> tuple[Any, Any]:
-        return np.flatnonzero(self.fold_of_row != fold), np.flatnonzero(self.fold_of_row == fold)
+        return np.flatnonzero(~self.tested[fold]), np.flatnonzero(self.tested[fold])
+
+    def preprocessor(self, fold: int, preprocessing: dict[str, Any]) -> Preprocessor:
+        return Preprocessor(**preprocessing).fit(self.rows.X[self.indices(fold)[0]])
 
     def split(self, fold: int, preprocessing: dict[str, Any] | None) -> tuple[Rows, Rows]:
         """Training and test rows, both preprocessed as the training rows alone dictate."""
         train, test = map(self.rows.take, self.indices(fold))
         if preprocessing is None:
             return train, test
-        preprocessor = Preprocessor(**preprocessing).fit(train.X)
+        preprocessor = self.preprocessor(fold, preprocessing)
         return Rows(preprocessor.transform(train.X), train.Y), Rows(preprocessor.transform(test.X), test.Y)

@@ -1,6 +1,5 @@
 """Tuning and fitting on one fold. What is kept is enough to score it under any measure."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from labelmetric._utils import estimators
+from labelmetric._utils import clock, estimators
 from labelmetric._utils.arrays import Matrix, distinct_label_sets, label_matrix
 from labelmetric.errors import InputError
 from labelmetric.evaluation.tuning import (
     Choice,
     Grid,
     Judge,
+    Merit,
     Params,
     Rows,
     Search,
@@ -47,12 +47,20 @@ class KeptNeighbors(NamedTuple):
 
 
 def choose(
-    learner: Recipe, classifiers: Sequence[Recipe], train: Rows, n_folds: int, seed: int
+    learner: Recipe,
+    classifiers: Sequence[Recipe],
+    train: Rows,
+    n_folds: int,
+    seed: int,
+    merit: Merit | None = None,
 ) -> list[Choice]:
     """The parameters for each classifier, or one empty choice if there is no classifier."""
     if not any(recipe.grid for recipe in (learner, *classifiers)):
         return [Choice({}, {}, np.nan)] * max(len(classifiers), 1)
-    judges = [Judge(recipe.build({}), candidates(recipe.grid), average_precision()) for recipe in classifiers]
+    judges = [
+        Judge(recipe.build({}), candidates(recipe.grid), merit or average_precision())
+        for recipe in classifiers
+    ]
     return tune_together(
         learner.build({}),
         learner.grid,
@@ -73,6 +81,7 @@ def fit_fold(
     kept: KeptNeighbors | None,
     inner_folds: int,
     seed: int,
+    merit: Merit | None = None,
 ) -> list[Record]:
     """A record for each classifier: with `kept` the neighbours, and else that classifier's own output.
 
@@ -81,25 +90,25 @@ def fit_fold(
     _require_rows(train, kept, inner_folds if learner.grid else None)
     np.random.seed(seed)  # for users' estimators that draw from the global generator
     learner.build({})  # imports it before the clock starts
-    started = time.perf_counter()
-    choices = choose(learner, classifiers, train, inner_folds, seed)
-    tuning = (time.perf_counter() - started) / len(choices)
+    started = clock.now()
+    choices = choose(learner, classifiers, train, inner_folds, seed, merit)
+    tuning = (clock.now() - started) / len(choices)
     records: list[Record] = []
     for at, choice in enumerate(choices):
         if kept and (first := [other.learner for other in choices].index(choice.learner)) < at:
             records.append(records[first])
             continue
-        started = time.perf_counter()
+        started = clock.now()
         fitted = learner.build(choice.learner | learner.final_params)
         embedded, query = estimators.fit_transform(fitted, *train), estimators.transform(fitted, test.X)
-        learned, diagnostics = time.perf_counter(), _diagnostics(fitted)
+        learned, diagnostics = clock.now(), _diagnostics(fitted)
         if kept:
             record = _neighbors(embedded, query, kept, diagnostics)
         else:
             model = classifiers[at].build(choice.classifier | classifiers[at].final_params)
             diagnostics |= _diagnostics(estimators.fit(model, embedded, train.Y))
             record = _predictions(model, query, test.Y)
-        seconds = {"tune": tuning, "learn": learned - started, "classify": time.perf_counter() - learned}
+        seconds = {"tune": tuning, "learn": learned - started, "classify": clock.now() - learned}
         if hasattr(fitted, "retrieve") and sparse.issparse(test.Y) and len(query) >= RETRIEVED:
             # The test label sets are only the queries here; the learner is already fitted.
             retrieved = fitted.retrieve(distinct_label_sets(test.Y)[0], test.X, RETRIEVED)

@@ -1,11 +1,13 @@
 """Assigning rows to folds. A row's number is the fold that tests it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from labelmetric._utils.arrays import Booleans, Integers, Labels, Matrix
+from labelmetric._utils.seeds import derive_seed
 from labelmetric.errors import InputError
 
 NEVER_TESTED = -1
@@ -28,6 +30,17 @@ def assign_folds(Y: Matrix, n_folds: int, seed: int, stratify: bool = False) -> 
     if not np.isin(np.arange(n_folds), folds).all():
         raise InputError(f"it has too few rows to fill {n_folds} folds.")
     return folds
+
+
+def tested_rows(repeats: Sequence[Integers]) -> Booleans:
+    """Folds × rows, from each repeat's fold of each row. The folds' numbers run on over the repeats."""
+    return np.vstack([folds == np.arange(folds.max() + 1)[:, None] for folds in repeats])
+
+
+def repeated_folds(Y: Matrix, n_folds: int, repeats: int, seed: int, name: str, stratify: bool) -> Booleans:
+    """The first repeat is the same however many follow."""
+    seeds = [derive_seed(seed, name, "folds", *[repeat][:repeat]) for repeat in range(repeats)]
+    return tested_rows([assign_folds(Y, n_folds, own, stratify) for own in seeds])
 
 
 def stratified_folds(Y: Labels, n_folds: int, seed: int) -> Integers:

@@ -8,6 +8,7 @@ import numpy as np
 from labelmetric._utils.arrays import Floats, Integers, Labels, dense, label_matrix
 from labelmetric._utils.ranks import rank_rows
 from labelmetric.errors import nearest_name
+from labelmetric.evaluation.threshold_free import area_measures, top_measures
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def named_convention(name: str, ties: str | None = None) -> Convention:
 def evaluate(
     Y_true: Any, scores: Any, predicted: Any, convention: str | Convention = "paper"
 ) -> dict[str, float]:
-    """Every measure, by name. The arguments are rows × labels.
+    """Every measure, by name. The arguments are rows × labels; `scores` may also be a forest's list.
 
     A ranking measure is NaN if the convention leaves out every row.
 
@@ -56,9 +57,17 @@ def evaluate(
             raise ValueError(f"Unknown convention {convention!r}; {nearest_name(convention, CONVENTIONS)}")
         convention = CONVENTIONS[convention]
     truth = label_matrix(Y_true)
-    return ranking_measures(truth, scores, convention) | set_measures(
+    if isinstance(scores, list | tuple) and all(np.ndim(one) == 2 for one in scores):
+        # A forest gives one array a label, with one column if it saw only one class; `predicted` tells which.
+        pairs = zip(scores, dense(label_matrix(predicted)).T, strict=True)
+        scores = np.column_stack(
+            [np.asarray(one)[:, 1] if np.shape(one)[1] > 1 else said for one, said in pairs]
+        )
+    found = ranking_measures(truth, scores, convention) | set_measures(
         truth, label_matrix(predicted), convention
     )
+    scores = np.asarray(dense(scores), dtype=np.float64)
+    return found | area_measures(truth, scores) | top_measures(truth, scores)
 
 
 def _ranked_rows(truth: Labels, scores: Any, convention: Convention) -> Floats:

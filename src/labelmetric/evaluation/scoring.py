@@ -1,6 +1,6 @@
 """Measuring a fitted fold. A new measure, convention or vote refits nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -17,6 +17,7 @@ from labelmetric.evaluation.measures import (
     rrmse,
     set_measures,
 )
+from labelmetric.evaluation.outputs import Output
 from labelmetric.neighbors.search import Neighbors
 
 TIE_HINTS = {
@@ -39,18 +40,19 @@ class Scorer:
         else:
             self.scores, self.predicted = self._vote(voter)
 
-    def measures(self) -> dict[str, float]:
+    def measures(self, functions: Mapping[str, Any]) -> dict[str, float]:
+        """See `Output.measured`. Real-valued targets have only the RRMSE."""
         if not sparse.issparse(self.test):
             return {"rrmse": rrmse(self.test, self.scores, self.train.mean(axis=0))}
-        ranking = ranking_measures(self.test, self.scores, self.convention)
-        return ranking | set_measures(self.test, self.predicted, self.convention)
+        return Output(self.test, self.scores, lambda: self.predicted).measured(functions, self.convention)
 
     def alternatives(self) -> Iterator[tuple[str, dict[str, float]]]:
         """The same neighbours under each other convention, one change at a time."""
         for rule, name in TIE_HINTS.items():
             yield name, ranking_measures(self.test, self.scores, replace(self.convention, **TIE_RULES[rule]))
         other = replace(self.convention, zero_division=1 - self.convention.zero_division)
-        yield f"0/0 counts as {other.zero_division:g}", set_measures(self.test, self.predicted, other)
+        if self.predicted is not None:
+            yield f"0/0 counts as {other.zero_division:g}", set_measures(self.test, self.predicted, other)
         for vote, settings in getattr(self.voter, "other_votes", {}).items():
             voter = copy(self.voter).set_params(**settings)
             scores = self._vote(voter)[0]

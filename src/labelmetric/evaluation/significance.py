@@ -11,24 +11,25 @@ from labelmetric._utils.arrays import Floats
 LEVEL = 0.05
 
 
-def paired_p_value(differences: Floats, corrected: bool = False) -> float:
+def paired_p_value(differences: Floats, corrected: bool = False, ratio: float | None = None) -> float:
     """Two-sided paired t-test over folds. Identical folds give 1.
 
     Training folds overlap, so the plain test is too eager. The correction of Nadeau and Bengio (2003)
-    adds test rows / training rows = 1/(folds − 1) to the factor 1/folds on the variance.
+    adds `ratio`, test rows / training rows, to the factor 1/folds on the variance. Without repeats that is
+    1/(folds − 1), the default.
     """
     n_folds = len(differences)
     if np.abs(differences).max() < 1e-12:
         return 1.0
-    variance = differences.var(ddof=1) * (1 / n_folds + corrected / (n_folds - 1))
+    variance = differences.var(ddof=1) * (1 / n_folds + corrected * (ratio or 1 / (n_folds - 1)))
     return (
         float(2 * stats.t.sf(abs(differences.mean()) / np.sqrt(variance), n_folds - 1)) if variance else 0.0
     )
 
 
-def outcome(differences: Floats) -> int:
-    """1 for a significant win by the papers' test, −1 for a loss, and 0 for a tie."""
-    return int(np.sign(differences.mean())) * (paired_p_value(differences) < LEVEL)
+def outcome(differences: Floats, corrected: bool = False, ratio: float | None = None) -> int:
+    """1 for a significant win, −1 for a loss, and 0 for a tie."""
+    return int(np.sign(differences.mean())) * (paired_p_value(differences, corrected, ratio) < LEVEL)
 
 
 def holm(p_values: Sequence[float]) -> Floats:

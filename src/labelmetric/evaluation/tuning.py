@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
+from functools import partial
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
@@ -11,9 +12,10 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Labels, Matrix
-from labelmetric._utils.estimators import fit, fit_transform, is_ours, label_scores, transform
+from labelmetric._utils.arrays import Floats, Matrix, label_matrix
+from labelmetric._utils.estimators import fit, fit_transform, is_ours, label_scores, predict, transform
 from labelmetric.evaluation.measures import CONVENTIONS, Convention, mean_average_precision
+from labelmetric.evaluation.outputs import Output
 from labelmetric.neighbors.search import search as find_neighbors
 
 log = logging.getLogger(__name__)
@@ -21,7 +23,7 @@ log = logging.getLogger(__name__)
 Params = dict[str, Any]
 Grid = Mapping[str, Sequence[Any]]
 Search = Literal["grid", "coordinate"]
-Merit = Callable[[Labels, Floats], float]  # of the true labels and the scores; higher is better
+Merit = Callable[[Output], Any]  # in tuning a number, and higher is better
 
 
 class Rows(NamedTuple):
@@ -47,7 +49,12 @@ class Judge(NamedTuple):
 
 
 def average_precision(convention: Convention = CONVENTIONS["paper"]) -> Merit:
-    return lambda truth, scores: mean_average_precision(truth, scores, convention)
+    return lambda output: mean_average_precision(output.truth, output.scores, convention)
+
+
+def merit_of(name: str, function: str, higher_is_better: bool) -> Merit:
+    sign = 1 if higher_is_better else -1
+    return lambda output: sign * output.measured({name: function}, CONVENTIONS["paper"])[name]
 
 
 def candidates(grid: Grid) -> list[Params]:
@@ -150,7 +157,7 @@ class Trials:
         self.embed = learner.embedder(*train, held_out.X) if shares else None
         self.with_original_distance: dict[int, list[float]] = {}
 
-    def run(self, params: Params, judges: Sequence[Judge]) -> tuple[list[list[float]], bool]:
+    def run(self, params: Params, judges: Sequence[Judge]) -> tuple[list[list[Any]], bool]:
         """Each judge's merit under each of its settings, and whether the learner fell back."""
         if self.embed is None:
             fitted = clone(self.learner).set_params(**params)
@@ -165,8 +172,8 @@ class Trials:
 
     def _merits(self, X: Matrix, query: Matrix, judges: Sequence[Judge]) -> list[list[float]]:
         models = [_variant(judge.classifier, settings) for judge in judges for settings in judge.settings]
-        scores = _label_scores(models, Rows(X, self.train.Y), query)
-        return [[judge.merit(self.held_out.Y, next(scores)) for _ in judge.settings] for judge in judges]
+        outputs = _outputs(models, Rows(X, self.train.Y), Rows(query, self.held_out.Y))
+        return [[judge.merit(next(outputs)) for _ in judge.settings] for judge in judges]
 
 
 def score_candidates(
@@ -196,7 +203,7 @@ def _variant(classifier: Any, settings: Params) -> Any:
     return model.set_params(**settings) if settings else model
 
 
-def _label_scores(models: list[Any], train: Rows, query: Matrix) -> Iterator[Floats]:
+def _outputs(models: list[Any], train: Rows, held_out: Rows) -> Iterator[Output]:
     """One search serves every k and every vote."""
     if voters := list(filter(_votes, models)):
         for model in voters:
@@ -204,11 +211,12 @@ def _label_scores(models: list[Any], train: Rows, query: Matrix) -> Iterator[Flo
         k = max(model.n_neighbors for model in voters)
         needs_train = any(model.needs_training_neighbors for model in voters)
         among_train = find_neighbors(train.X, k=k) if needs_train else None
-        found = find_neighbors(train.X, query, k)
+        found = find_neighbors(train.X, held_out.X, k)
     while models:  # a fitted model is let go before the next
         model = models.pop(0)
-        yield (
-            model.fit_neighbors(train.Y, among_train).vote(found)
-            if _votes(model)
-            else label_scores(fit(model, *train), query)
-        )
+        if _votes(model):
+            scores = model.fit_neighbors(train.Y, among_train).vote(found)
+            decide = partial(model.decide, scores)
+        else:
+            scores, decide = label_scores(fit(model, *train), held_out.X), partial(predict, model, held_out.X)
+        yield Output(held_out.Y, scores, lambda decide=decide: label_matrix(decide()))  # type: ignore[misc]

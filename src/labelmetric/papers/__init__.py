@@ -2,12 +2,26 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import yaml
 from pydantic import BaseModel, ConfigDict
 
+from labelmetric.datasets.sheets import read_sheet
+from labelmetric.errors import InputError, nearest_name
+from labelmetric.evaluation.registry import describe
+
 FOLDER = Path(__file__).parent
+
+
+class Cell(NamedTuple):
+    dataset: str
+    learner: str
+    classifier: str
+    measure: str
+    mean: float
+    std: float
+    note: str  # marks a suspect cell, which is counted apart
 
 
 class Claim(BaseModel):
@@ -47,17 +61,54 @@ class FirstPlaces(BaseModel):
 class Paper(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    measures: dict[str, int] = {}  # with the numbers of their tables
+    measures: dict[str, int] = {}  # with the numbers of their tables, or 0
     tables: dict[str, int] = {}  # the numbers of its other tables, by our names for them
     notes: dict[str, str] = {}  # sentences to put under those
     first_places: FirstPlaces | None = None
     claims: dict[str, Claim] = {}
 
 
+@cache
 def names() -> list[str]:
     return sorted(file.parent.name for file in FOLDER.glob("*/paper.yaml"))
 
 
+def cells_file(paper: str) -> Path:
+    """A paper is one of ours, by name, or a CSV file of its cells."""
+    if paper in names():
+        return FOLDER / paper / "cells.csv"
+    if not Path(paper).suffix:
+        raise InputError(
+            f"the paper '{paper}' is neither built in nor a CSV file; {nearest_name(paper, names())}"
+        )
+    return Path(paper)
+
+
+def read_cells(paper: str) -> list[Cell]:
+    cells: dict[tuple[str, ...], Cell] = {}
+    for line in read_sheet(cells_file(paper), Cell._fields[:5]):
+        dataset, learner, classifier, measure = key = tuple(line[name] for name in Cell._fields[:4])
+        try:
+            describe(measure)
+        except InputError as error:
+            raise line.error(str(error)) from None
+        if key in cells or not all(key):
+            raise line.error("repeats an earlier cell." if key in cells else "has an empty name.")
+        std = line.number("std") if line.get("std") else 0.0
+        cells[key] = Cell(
+            dataset, learner, classifier, measure, line.number("mean"), std, line.get("note", "")
+        )
+    if not cells:
+        raise InputError(f"{paper}: has no cells.")
+    return list(cells.values())
+
+
+def read_paper(paper: str | None) -> Paper:
+    if paper in names():
+        return _described(paper)
+    return Paper(measures={cell.measure: 0 for cell in read_cells(paper)}) if paper else Paper()
+
+
 @cache
-def read_paper(name: str | None) -> Paper:
-    return Paper(**yaml.safe_load((FOLDER / name / "paper.yaml").read_bytes())) if name else Paper()
+def _described(name: str) -> Paper:
+    return Paper(**yaml.safe_load((FOLDER / name / "paper.yaml").read_bytes()))

@@ -3,8 +3,16 @@
 from itertools import cycle
 from typing import Any
 
+from labelmetric.papers import read_paper
 from labelmetric.pipeline.schema import Comparison, Config
-from labelmetric.pipeline.studies import comparisons, options_of, resolved, study_datasets, study_method
+from labelmetric.pipeline.studies import (
+    comparisons,
+    options_of,
+    own_measures,
+    resolved,
+    study_datasets,
+    study_method,
+)
 from labelmetric.report.layout import Layout, Part, Varied
 
 SPARE_COLORS = ("#EE7733", "#33BBEE", "#AA3377", "#117733", "#EE3377", "#004488", "#997700")  # Paul Tol's
@@ -28,10 +36,16 @@ def study_layout(config: Config, name: str) -> Layout:
             color = method.color or next(spare)  # over the whole catalogue, so that studies agree
             if key in used:
                 params = study_method(catalogue, study, key).params
-                styles[kind][key] = {"title": method.title or key, "color": color, "params": params}
+                styles[kind][key] = {
+                    "title": method.title or key,
+                    "color": color,
+                    "params": params,
+                    "latex": method.latex,
+                }
             if key in main and not method.class_path.startswith("labelmetric."):
                 own.append(key)
     first_learned = [learner for learner, _ in study.pairs if learner != "original"][:1]
+    claimed = [claim.learner for claim in read_paper(study.paper).claims.values()]
     about = {"domain", "regression", "max_features", "images"}
     return Layout(
         name=name,
@@ -40,7 +54,12 @@ def study_layout(config: Config, name: str) -> Layout:
         convention=study.convention or config.convention,
         main=_part(study, name),
         extras={key: _part(extra, key) for key, extra in study.extras.items()},
-        focus=[key for key in dict.fromkeys(study.focus + own) if key in main] or first_learned or main[1:2],
+        focus=study.focus
+        or [key for key in dict.fromkeys(claimed + own) if key in main]
+        or first_learned
+        or main[1:2],
+        measures=study.measures,
+        own_measures=own_measures(config),
         retrieval=study.retrieval,
         against_best_published=study.against_best_published,
         datasets={key: config.datasets[key].model_dump(include=about) for key in study_datasets(study)},

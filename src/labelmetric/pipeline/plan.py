@@ -13,7 +13,9 @@ from labelmetric._utils.files import checksum, sha256
 from labelmetric._utils.notes import read_note
 from labelmetric.datasets.formats import readers_for
 from labelmetric.errors import InputError, nearest_name
-from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES
+from labelmetric.evaluation.exchange import read_folds
+from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES, describe
+from labelmetric.papers import read_cells, read_paper
 from labelmetric.pipeline import cost, specs
 from labelmetric.pipeline.availability import Source, find_source
 from labelmetric.pipeline.layout import study_layout
@@ -64,11 +66,11 @@ def _votes(classifier: Method) -> bool:
     return classifier.votes and not classifier.tune
 
 
-def _code(methods: Iterable[specs.Estimator | None]) -> list[str]:
+def _code(methods: Iterable[specs.Estimator | None], functions: Iterable[str]) -> list[str]:
     paths = [
         path for one in methods if one for path in (one.class_path, *class_paths([one.params, one.tune]))
     ]
-    return [code_digest(*locate(path)) for path in dict.fromkeys(paths)]
+    return [code_digest(*locate(path)) for path in dict.fromkeys([*paths, *functions]) if path]
 
 
 class Plan:
@@ -81,6 +83,7 @@ class Plan:
         self.receipts: dict[str, str] = {}
         self.data: dict[str, dict[str, str]] = {}  # the prepared data and the folds of each available set
         self._studies: dict[str, str] = {}
+        self._own_folds: dict[str, int] = {}
         self.study_folders = {name: self.study(name) for name in config.studies}
         dumped = config.model_dump(by_alias=True, exclude={"mirror", "offline", "strict", "threads"})
         spec = specs.ReportSpec(config=dumped, datasets=list(self.sources))
@@ -101,7 +104,8 @@ class Plan:
                 layout=study_layout(self.config, name), cells=[cells for cells, _ in shares]
             )
             job = Job("tables", f"write the tables of {name}", spec, inputs, 15, 800)
-            papers = [
+            papers = [digest(read_cells(study.paper))] if study.paper else []
+            papers += [
                 sha256(path) for path in sorted(PACKAGE.glob("papers/*/*.[cy]*")) if path.suffix != ".pyc"
             ]
             self._studies[name] = self._add(f"studies/{name}-{{}}", job, papers)
@@ -136,7 +140,20 @@ class Plan:
         return Shape(*dataset.shape) if dataset.shape else cost.guessed_shape(self.sources[name].size)
 
     def _n_folds(self, name: str) -> int:
-        return 1 if self.config.datasets[name].split == "predefined" else self.config.folds
+        if (dataset := self.config.datasets[name]).folds and name not in self._own_folds:
+            self._own_folds[name] = len(read_folds(Path(dataset.folds or "")))
+        return self._own_folds.get(
+            name, 1 if dataset.split == "predefined" else self.config.folds * self.config.repeats
+        )
+
+    def _measures(self, study: Study, dataset: str) -> dict[str, str]:
+        """What is scored, with the functions. Readings are many, so they get only their papers' measures."""
+        if self.config.datasets[dataset].regression:
+            return dict.fromkeys(REGRESSION_MEASURES, "")
+        papers = [resolved(self.config, name).paper for name in study.readings_of] or [study.paper]
+        names = [*(() if study.readings_of else LABEL_MEASURES), *study.measures, study.tune_by]
+        names += [name for paper in papers for name in read_paper(paper).measures]
+        return {name: function for name in names if (function := describe(name).function)}
 
     def _is_available(self, name: str) -> bool:
         """Lays out a data set's jobs, the first time that it is asked for."""
@@ -159,8 +176,11 @@ class Plan:
             files = [*source.spec.files, *([source.spec.embedded.file] if source.spec.embedded else [])]
             data = self._add(f"prepared/{file}", job, [code_digest(*reader) for reader in readers_for(files)])
         split = specs.SplitSpec(
-            dataset=name, n_folds=self._n_folds(name), seed=config.seed, stratify=config.stratify
+            dataset=name, n_folds=config.folds, **config.model_dump(include={"seed", "stratify", "repeats"})
         )
+        if dataset.folds and self._n_folds(name):
+            own = dataset.folds, checksum(Path(dataset.folds))
+            split = specs.SplitSpec(dataset=name, n_folds=self._n_folds(name), seed=0, file=own)
         folds = self._add(f"folds/{file}", Job("split", f"split {name}", split, {"data": data}, 1, memory))
         return {"data": data, "folds": folds}
 
@@ -177,13 +197,15 @@ class Plan:
         weights = checksum(Path(backbone)) if backbone and Path(backbone).is_dir() else None
         return self._add(f"images/{slug(name)}/{form}-{{}}.npz", job, weights)
 
-    def _fold_spec(self, name: str, learner: Method) -> dict[str, Any]:
+    def preprocessing(self, name: str) -> dict[str, Any]:
         dataset = self.config.datasets[name]
-        preprocessing = {"scale": dataset.scale or self.config.scale, "max_features": dataset.max_features}
+        return {"scale": dataset.scale or self.config.scale, "max_features": dataset.max_features}
+
+    def _fold_spec(self, name: str, learner: Method) -> dict[str, Any]:
         return {
             "dataset": name,
             "seed": self.config.seed,
-            "preprocessing": preprocessing,
+            "preprocessing": self.preprocessing(name),
             "learner": estimator(learner),
         }
 
@@ -191,6 +213,8 @@ class Plan:
         """A pair's files, and its position in them. All voting classifiers share a learner's job."""
         config, study, (name, own_name) = self.config, variant.study, variant.pair
         learner, classifier, shape = variant.learner, variant.classifier, self._shape(dataset)
+        if classifier.predictions:
+            return [self._received(dataset, own_name, classifier.predictions)], 0
         fields, inputs = self._fold_spec(dataset, learner), dict(self.data[dataset])
         group, limits = {own_name: classifier}, _limits(learner)
         if not _votes(classifier):
@@ -201,12 +225,18 @@ class Plan:
         if _votes(classifier):
             k = max(DEFAULT_NEIGHBORS, *(method.params.get("n_neighbors", 0) for method in group.values()))
             fields["neighbors"], group = (k, config.search), group if learner.tune else {}
-        judges = {key: estimator(method, for_tuning=_votes(method)) for key, method in group.items()}
+        merit, by_precision = describe(study.tune_by), study.tune_by == "average_precision"
+        judges = {
+            key: estimator(method, for_tuning=_votes(method) and by_precision)
+            for key, method in group.items()
+        }
         fields["classifiers"] = [
             one for _, one in sorted({one.canonical(): one for one in judges.values()}.items())
         ]
         if learner.tune or classifier.tune:
             fields["inner_folds"] = config.inner_folds
+            if not by_precision:
+                fields["tune_by"] = study.tune_by, merit.function, merit.higher_is_better
         if form := learner.input or classifier.input:
             size, backbone = study.image_size if form != "bags" else None, study.backbone
             inputs["data"] = self._images(dataset, form, size, backbone if form == "backbone" else None)
@@ -226,7 +256,9 @@ class Plan:
             limits,
         )
         libraries = library_versions() | (library_versions("torch") if form == "pixels" else {})
-        key = self._key(job, _code([spec.learner, *spec.classifiers]), libraries)
+        key = self._key(
+            job, _code([spec.learner, *spec.classifiers], [merit.function] if spec.tune_by else []), libraries
+        )
         folder, outputs = f"{STORE}/fits/{slug(dataset)}/{slug(name)}-{key}", []
         for folds in cost.fold_batches(self._n_folds(dataset), seconds, _stored_batches(folder)):
             span, total = f"{folds[0]}-{folds[-1]}", cost.START_SECONDS + seconds * len(folds)
@@ -236,13 +268,30 @@ class Plan:
             )
         return outputs, spec.classifiers.index(judges[own_name]) if judges else 0
 
+    def _received(self, dataset: str, name: str, pattern: str) -> str:
+        """Predictions from elsewhere, which count by their content. A file that is absent fails its fold."""
+        paths = [
+            pattern.replace("{dataset}", slug(dataset)).replace("{fold}", str(fold))
+            for fold in range(self._n_folds(dataset))
+        ]
+        if len(set(paths)) < len(paths):
+            raise InputError(
+                f"config, classifiers.{name}.predictions: needs {{fold}}, as each fold has a file."
+            )
+        spec = specs.ReceiveSpec(
+            files=[(path, sha256(Path(path)) if Path(path).is_file() else "") for path in paths]
+        )
+        job = Job("receive", f"read the predictions of {name} on {dataset}", spec, self.data[dataset], 3)
+        job.megabytes = 2 * cost.megabytes(self._shape(dataset))
+        return self._add(f"received/{slug(dataset)}/{slug(name)}-{{}}/folds.npz", job)
+
     def _scores(
         self, name: str, study: Study, dataset: str, only: Pair | None = None
     ) -> tuple[specs.Cells, list[str]]:
         wanted = {
             key: one for key, one in variants(self.config, study, dataset).items() if only in (None, key)
         }
-        measures = REGRESSION_MEASURES if self.config.datasets[dataset].regression else LABEL_MEASURES
+        measures = self._measures(study, dataset)
         cells = specs.Cells(
             dataset=dataset, pairs=list(wanted), n_folds=self._n_folds(dataset), measures=list(measures)
         )
@@ -265,12 +314,20 @@ class Plan:
             )
         convention = study.convention or self.config.convention
         spec = specs.ScoreSpec(
-            dataset=dataset, pairs=pairs, convention=convention, with_alternatives=bool(study.paper)
+            dataset=dataset,
+            pairs=pairs,
+            convention=convention,
+            measures=measures,
+            with_alternatives=bool(study.paper),
         )
         job = Job("classify", f"classify {dataset} for {name}", spec, self.data[dataset] | {"fits": fits})
         job.seconds = cost.START_SECONDS + len(pairs) * (0.1 + 1.5e-7 * shape.rows * shape.labels)
         job.megabytes = cost.megabytes(shape)
-        path = self._add(f"scores/{name}/{slug(dataset)}-{{}}.npz", job, _code(pair.voter for pair in pairs))
+        path = self._add(
+            f"scores/{name}/{slug(dataset)}-{{}}.npz",
+            job,
+            _code([pair.voter for pair in pairs], measures.values()),
+        )
         return cells.model_copy(update={"scores": Path(path).name}), [path]
 
     def _sweeps(self, study: Study) -> list[str]:
@@ -289,6 +346,12 @@ class Plan:
                 spec = specs.SweepSpec(
                     **self._fold_spec(dataset, variant.learner.model_copy(update={"tune": {}})),
                     values=variant.study.sweep.values,
+                    of_classifier=bool(variant.study.sweep.classifier),
+                    measures={
+                        name: describe(name).function
+                        for name in ("average_precision", *study.measures)
+                        if name in self._measures(study, dataset)
+                    },
                     pairs=pairs,
                     convention=study.convention or self.config.convention,
                 )
@@ -296,7 +359,7 @@ class Plan:
                 job = Job("sweep", f"sweep {label} on {dataset}", spec, self.data[dataset])
                 job.seconds = cost.START_SECONDS + self._n_folds(dataset) * n_fits * needs.seconds
                 job.megabytes = cost.megabytes(shape) + needs.megabytes
-                code = _code([spec.learner, *(pair.voter for pair in pairs)])
+                code = _code([spec.learner, *(pair.voter for pair in pairs)], spec.measures.values())
                 outputs.append(self._add(f"sweeps/{slug(dataset)}-{{}}.npz", job, code, library_versions()))
         return outputs
 

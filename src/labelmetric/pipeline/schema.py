@@ -2,11 +2,10 @@
 
 import re
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from labelmetric import papers
 from labelmetric.errors import nearest_name
 
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -101,6 +100,7 @@ class DatasetConfig(Section):
     labels: LabelChoice | None = None
     regression: bool = False
     split: Literal["folds", "predefined"] = "folds"
+    folds: str | None = None
     drop_unlabelled: bool = False
     min_label_rows: int = Field(0, ge=0)
     max_features: int | None = Field(None, ge=1)
@@ -120,13 +120,27 @@ class Settings(Section):
 class Method(Settings):
     """A learner or a classifier."""
 
-    class_path: str = Field(alias="class")
+    class_path: str = Field("", alias="class")
+    predictions: str | None = None
+    latex: str | None = None
     title: str | None = None
     color: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$")
     votes: bool = False
     input: Literal["pixels", "backbone", "bags"] | None = None
     skip_from_rows: int | None = Field(None, ge=1)
     skip_from_labels: int | None = Field(None, ge=1)
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if bool(self.class_path) == bool(self.predictions):
+            raise ValueError("needs a `class`; or, for a classifier that ran elsewhere, only `predictions`.")
+        return self
+
+
+class OwnMeasure(Section):
+    function: str
+    higher_is_better: bool
+    title: str | None = None
 
 
 class Comparison(Section):
@@ -140,7 +154,8 @@ class Comparison(Section):
 
 
 class Sweep(Section):
-    learner: str
+    learner: str | None = None
+    classifier: str | None = None  # if given, the values are its parameters
     datasets: Names
     values: Grid
 
@@ -155,14 +170,10 @@ class ReadingOption(Section):
     datasets: Names = []
 
 
-def _known_paper(name: str) -> str:
-    if name not in papers.names():
-        raise ValueError(f"cannot be '{name}'; {nearest_name(name, papers.names())}")
-    return name
-
-
 class Study(Comparison):
-    paper: Annotated[str, AfterValidator(_known_paper)] | None = None
+    paper: str | None = None
+    measures: Names = []
+    tune_by: str = "average_precision"
     caveat: str = ""
     image_size: int = Field(128, ge=8)
     backbone: str = "facebook/dinov2-small"
@@ -188,12 +199,14 @@ class Config(Section):
     mirror: str | None = None
     seed: int = 0
     folds: int = Field(10, ge=2)
+    repeats: int = Field(1, ge=1)
     stratify: bool = False
     inner_folds: int = Field(3, ge=2)
     convention: ConventionName = "paper"
     scale: Scale = "none"
     search: Literal["exact", "approximate"] = "exact"
     threads: int = Field(1, ge=1)
+    measures: dict[str, OwnMeasure] = {}
     studies: dict[str, Study]
     datasets: dict[str, DatasetConfig]
     learners: dict[str, Method]

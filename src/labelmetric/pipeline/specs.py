@@ -72,6 +72,8 @@ class SplitSpec(Spec):
     n_folds: int
     seed: int
     stratify: bool = False
+    repeats: int = 1
+    file: tuple[str, str] | None = None  # the user's own, with its checksum
 
 
 class FoldSpec(Spec):
@@ -88,6 +90,13 @@ class FitSpec(FoldSpec):
     inner_folds: int = 3
     neighbors: tuple[int, str] | None = None  # how many are kept, and by which search
     keeps_embedding: bool = False
+    tune_by: tuple[str, str, bool] | None = (
+        None  # in place of average precision: name, function and direction
+    )
+
+
+class ReceiveSpec(Spec):
+    files: list[tuple[str, str]]  # each fold's predictions, with their checksum
 
 
 class Scored(Spec):
@@ -104,14 +113,17 @@ class Scored(Spec):
 
 class SweepSpec(FoldSpec):
     values: dict[str, list[Any]]
+    of_classifier: bool = False
     pairs: list[Scored]
     convention: str
+    measures: dict[str, str]  # with their functions
 
 
 class ScoreSpec(Spec):
     dataset: str
     pairs: list[Scored]
     convention: str
+    measures: dict[str, str]
     with_alternatives: bool = False
 
 

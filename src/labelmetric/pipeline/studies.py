@@ -6,9 +6,10 @@ from importlib.util import find_spec
 from itertools import product
 from typing import NamedTuple
 
-from labelmetric._utils.classes import check_method
+from labelmetric._utils.classes import check_method, import_class
 from labelmetric.errors import InputError, nearest_name
 from labelmetric.evaluation.readings import Option, combinations
+from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES, Measure, register
 from labelmetric.papers import read_paper
 from labelmetric.pipeline.schema import Comparison, Config, Method, Pair, Study
 
@@ -70,8 +71,7 @@ def variants(config: Config, study: Study, dataset: str, swept: bool = False) ->
     for name, base in ({name: resolved(config, name) for name in study.readings_of} or {"": study}).items():
         pairs = pairs_on(base, dataset)
         if swept:
-            on_it = base.sweep and dataset in base.sweep.datasets
-            pairs = [pair for pair in base.pairs if on_it and base.sweep and pair[0] == base.sweep.learner]
+            pairs = _swept_pairs(config, base) if base.sweep and dataset in base.sweep.datasets else []
         if name:
             claims = read_paper(base.paper).claims.values()
             claimed = {pair for claim in claims for group in claim.groups() for pair in group}
@@ -134,22 +134,64 @@ def _resolve(config: Config, place: str, study: Study) -> None:
     study.extras = {
         key: extra for key, extra in study.extras.items() if extra.datasets and extra.pairs[0][0] in learners
     }
-    if study.sweep:
-        require_known(f"{place}.sweep", "learner", [study.sweep.learner], config.learners)
-        study.sweep.datasets = _narrowed(config, f"{place}.sweep", study.sweep.datasets)
-        swept = config.learners[study.sweep.learner].model_copy(update={"tune": study.sweep.values})
-        check_method(f"{place}.sweep", swept, "transform")
-        if not study.sweep.datasets or study.sweep.learner not in learners:
+    _check_measures(config, place, study)
+    if sweep := study.sweep:
+        kind, ability, name = (
+            ("classifier", "predict", sweep.classifier)
+            if sweep.classifier
+            else ("learner", "transform", sweep.learner)
+        )
+        if not name:
+            raise InputError(f"config, {place}.sweep: needs a `learner` or a `classifier`.")
+        require_known(f"{place}.sweep", kind, [name], catalogue := getattr(config, f"{kind}s"))
+        require_known(f"{place}.sweep", "learner", filter(None, [sweep.learner]), config.learners)
+        sweep.datasets = _narrowed(config, f"{place}.sweep", sweep.datasets)
+        check_method(f"{place}.sweep", catalogue[name].model_copy(update={"tune": sweep.values}), ability)
+        if not sweep.datasets or not _swept_pairs(config, study):
             study.sweep = None
+
+
+def _swept_pairs(config: Config, study: Study) -> list[Pair]:
+    sweep, own = study.sweep, [pair for pair in study.pairs if not config.classifiers[pair[1]].predictions]
+    return [
+        pair
+        for pair in own
+        if sweep and sweep.learner in (None, pair[0]) and sweep.classifier in (None, pair[1])
+    ]
+
+
+def own_measures(config: Config) -> dict[str, Measure]:
+    return {
+        name: Measure(one.title or name, one.higher_is_better, one.function)
+        for name, one in config.measures.items()
+    }
+
+
+def _check_measures(config: Config, place: str, study: Study) -> None:
+    known = [*LABEL_MEASURES, *REGRESSION_MEASURES]
+    for name in config.measures:
+        if name in known or not FOLDER_NAME.fullmatch(name):
+            raise InputError(
+                f"config, measures: '{name}' is built in or cannot name a file; choose another name."
+            )
+    require_known(f"{place}.measures", "measure", study.measures, [*known, *config.measures])
+    require_known(f"{place}.tune_by", "measure", [study.tune_by], [*LABEL_MEASURES, *config.measures])
+    register(own_measures(config))
+    try:
+        for name in {study.tune_by, *study.measures} & set(config.measures):
+            import_class(config.measures[name].function)
+        read_paper(study.paper)
+    except InputError as error:
+        raise InputError(f"config, {place}: {error}") from error
 
 
 def _spell_out(config: Config, place: str, part: Comparison, study: Study) -> None:
     part.datasets = _narrowed(config, place, part.datasets)
-    if part.pairs:
+    pairs = part.pairs or list(product(part.learners, part.classifiers or study.classifiers))
+    outside = {name for name, method in config.classifiers.items() if method.predictions}
+    if part.pairs or outside & {name for _, name in pairs}:
         part.learners = []  # a part has learners only if it is a full cross product
-    part.pairs = list(
-        dict.fromkeys(part.pairs or product(part.learners, part.classifiers or study.classifiers))
-    )
+    part.pairs = list(dict.fromkeys(("original", pair[1]) if pair[1] in outside else pair for pair in pairs))
     if not part.pairs:
         raise InputError(f"config, {place}: needs `learners` or `pairs`.")
     _check_inputs(config, place, part)
@@ -158,12 +200,10 @@ def _spell_out(config: Config, place: str, part: Comparison, study: Study) -> No
         names = dict.fromkeys(pair[at] for pair in part.pairs)
         for name in names:
             method = study_method(catalogue, study, name)
-            if part.datasets:
+            if part.datasets and not (at and method.predictions):
                 check_method(f"{kind}s.{name}", method, ability)
             if method.tune and any(config.datasets[dataset].regression for dataset in part.datasets):
-                raise InputError(
-                    f"config, {place}: '{name}' is tuned by average precision, which needs labels."
-                )
+                raise InputError(f"config, {place}: '{name}' is tuned by a measure that needs labels.")
 
 
 def _narrowed(config: Config, place: str, datasets: list[str]) -> list[str]:

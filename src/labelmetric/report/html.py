@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
-OPENING_CHAPTERS = ("Claims", "Verdict", "Agreement")
+OPENING_CHAPTERS = ("Claims", "Overview", "Verdict", "Agreement")
 
 
 def render_report(sections: list[dict[str, Any]], provenance: dict[str, Any], results: Path) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from labelmetric.evaluation.readings import Option
+from labelmetric.evaluation.registry import Measure
 
 Pair = tuple[str, str]
 
@@ -53,6 +54,13 @@ class Layout:
     classifiers: dict[str, dict[str, Any]]
     convergence: list[str] = field(default_factory=list)  # the learners whose steps are drawn
     varied: list[Varied] = field(default_factory=list)
+    measures: list[str] = field(default_factory=list)  # those to show, if the study chooses
+    own_measures: dict[str, Measure] = field(default_factory=dict)
+
+    def latex_titles(self) -> dict[str, str | None]:
+        return {
+            one["title"]: one.get("latex") for one in (*self.learners.values(), *self.classifiers.values())
+        }
 
     def title(self, pair: Pair, part: Part | None = None) -> str:
         """kNN-COMMU, as the papers write it. Among listed pairs, the original distance goes unsaid."""

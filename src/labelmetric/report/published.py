@@ -3,18 +3,21 @@
 import pandas as pd
 
 from labelmetric import papers
-from labelmetric.evaluation.scores import CELL
 
 
 def _read(paper: str | None, name: str, *columns: str) -> pd.DataFrame:
     """Empty if the paper prints no such table."""
     file = papers.FOLDER / (paper or "") / f"{name}.csv"
-    return pd.read_csv(file) if file.is_file() else pd.DataFrame(columns=list(columns))
+    return (
+        pd.read_csv(file)
+        if paper in papers.names() and file.is_file()
+        else pd.DataFrame(columns=list(columns))
+    )
 
 
 def published_cells(paper: str | None) -> pd.DataFrame:
-    cells = _read(paper, "cells", "table", *CELL, "mean", "std", "note")
-    return cells.astype({"mean": float, "std": float, "note": object}).fillna({"note": ""})
+    cells = pd.DataFrame(papers.read_cells(paper) if paper else [], columns=list(papers.Cell._fields))
+    return cells.astype({"mean": float, "std": float, "note": object})
 
 
 def published_datasets(paper: str | None) -> pd.DataFrame:

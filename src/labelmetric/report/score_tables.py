@@ -79,8 +79,8 @@ def measure_tables(results: Results) -> list[Table]:
         for cell in published.published_cells(layout.paper).itertuples()
     }
     tables = []
-    measures = [name for name in results.measures(part) if not name.startswith("accuracy_")]
-    for measure in sorted(measures, key=lambda name: numbers.get(name, 99)):
+    measures = [name for name in results.shown_measures(part) if not name.startswith("accuracy_")]
+    for measure in sorted(measures, key=lambda name: numbers.get(name) or 99):
         name, title = numbered(numbers.get(measure), measure, heading(measure))
         header = ["Data set", "Source", *(layout.title(pair) for pair in part.columns())]
         table = Table(name, title, header, note=_score_note(layout, part), text_columns=2)
@@ -89,6 +89,18 @@ def measure_tables(results: Results) -> list[Table]:
             cells = [quoted.get((dataset, pair, measure)) for pair in part.columns()]
             if any(cells):
                 table.add_quoted([dataset, "paper", *map(quoted_text, cells)])
+        ranks = {
+            pair: rank
+            for group in part.groups().values()
+            for pair, rank in results.mean_ranks(part, group, measure).items()
+            if len(group) > 1
+        }
+        if ranks:
+            table.footer = [
+                "Mean rank",
+                "",
+                *(f"{ranks[pair]:.2f}" if pair in ranks else "" for pair in part.columns()),
+            ]
         if measure == "macro_f1_strict":
             table.note += " This table alone counts 0/0 as 0 under every convention."
         if any("†" in text for row in table.rows for text in row):
@@ -120,11 +132,16 @@ def heading(measure: str) -> str:
 
 
 def score_text(values: Floats) -> str:
-    return f"{values.mean():.3f} ± {deviation(values):.3f}"
+    return mean_text(values.mean(), deviation(values) if len(values) > 1 else None)
+
+
+def mean_text(mean: float, std: float | None) -> str:
+    """With no deviation for a single split."""
+    return f"{mean:.3f}" if std is None else f"{mean:.3f} ± {std:.3f}"
 
 
 def quoted_text(cell: pd.Series | None) -> str:
-    return "" if cell is None else f"{cell.mean:.3f} ± {cell.std:.3f}" + " †" * bool(cell.note)
+    return "" if cell is None else mean_text(cell.mean, cell.std or None) + " †" * bool(cell.note)
 
 
 def add_scores(
@@ -139,6 +156,14 @@ def add_scores(
         }
         best = [pair for pair in merit if merit[pair] == max(merit.values()) and len(group) > 1]
         table.bold += [(len(table.rows), len(lead) + part.columns().index(pair)) for pair in best]
+        own = next((pair for pair in group if set(pair) & set(results.layout.focus)), None)
+        for rival in group if own else ():
+            if own and (won := results.outcome(dataset, own, rival, measure)):
+                table.marks.append(
+                    (len(table.rows), len(lead) + part.columns().index(rival), "•" if won > 0 else "◦")
+                )
+                whose = results.layout.short_title(own, part)
+                table.legend = f"• {whose} is significantly better, and ◦ worse ({results.test_name})."
     cells = [
         score_text(folds) if len(folds) else results.status(dataset, pair, measure)
         for pair, folds in values.items()
@@ -149,8 +174,9 @@ def add_scores(
 def without_idle_source(table: Table) -> Table:
     """Drop the second column, Source, from a table that quotes no paper."""
     if not table.quoted_rows:
-        for row in [table.header, *table.rows]:
-            del row[1]
+        for row in [table.header, *table.rows, table.footer]:
+            del row[1:2]
+        table.marks = [(row, column - 1, mark) for row, column, mark in table.marks]
         table.bold = [(row, column - 1) for row, column in table.bold]
         table.text_columns -= 1
     return table

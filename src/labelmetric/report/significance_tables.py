@@ -8,23 +8,12 @@ import numpy as np
 
 from labelmetric._utils.arrays import Floats
 from labelmetric.evaluation.registry import describe
-from labelmetric.evaluation.scores import defined
 from labelmetric.evaluation.significance import LEVEL, Ranking, friedman, holm, paired_p_value
 from labelmetric.papers import FirstPlaces, read_paper
 from labelmetric.report import published
 from labelmetric.report.score_tables import convention_note, numbered, without_idle_source
 from labelmetric.report.study import Pair, Part, Results
 from labelmetric.report.table import Table
-
-USUAL = ("ranking_loss", "coverage", "average_precision", "micro_f1", "macro_f1")
-
-
-def headline_measures(results: Results, part: Part) -> list[str]:
-    """The measures of the study's paper, or else the usual five."""
-    available = results.measures(part)
-    return [
-        name for name in read_paper(results.layout.paper).measures or USUAL if name in available
-    ] or available
 
 
 def gains(results: Results, dataset: str, pair: Pair, measure: str) -> Floats:
@@ -47,13 +36,17 @@ def win_tie_loss(
     results: Results, part: Part, pair: Pair, rival: Pair, measure: str, corrected: bool
 ) -> list[int]:
     """Counts over the data sets with folds. The corrected test has Holm's adjustment over those data sets."""
-    by_fold = results.table.gains
-    paired = [defined(by_fold(name, pair, measure) - by_fold(name, rival, measure)) for name in part.datasets]
-    differences = [difference for difference in paired if len(difference) > 1]
-    p_values = [paired_p_value(difference, corrected) for difference in differences]
+    paired = {name: results.differences(name, pair, rival, measure) for name in part.datasets}
+    tested = {name: difference for name, difference in paired.items() if len(difference) > 1}
+    p_values = [
+        paired_p_value(one, corrected or results.is_repeated, results.ratio(name))
+        for name, one in tested.items()
+    ]
     outcomes = [
         np.sign(difference.mean()) * (p_value < LEVEL)
-        for difference, p_value in zip(differences, holm(p_values) if corrected else p_values, strict=True)
+        for difference, p_value in zip(
+            tested.values(), holm(p_values) if corrected else p_values, strict=True
+        )
     ]
     return [outcomes.count(outcome) for outcome in (1, 0, -1)]
 
@@ -67,7 +60,7 @@ def significance_table(results: Results, corrected: bool, extra: str | None = No
     test = (
         "Nadeau–Bengio corrected t-test with Holm's adjustment over the data sets"
         if corrected
-        else "paired t-test"
+        else results.test_name.partition(" at ")[0]
     )
     name = "_".join(filter(None, [extra, "significance", "corrected" * corrected]))
     name, title = numbered(
@@ -84,7 +77,7 @@ def significance_table(results: Results, corrected: bool, extra: str | None = No
     note += f" {paper.notes['significance']}" if "significance" in paper.notes else ""
     table = Table(name, title, header, note=f"{note} {convention_note(layout)}", text_columns=2)
 
-    measures = headline_measures(results, part)
+    measures = results.headline_measures(part)
     ours = {
         (measure, match): win_tie_loss(results, part, *match, measure, corrected)
         for measure in measures
@@ -122,17 +115,10 @@ class GroupRanking(NamedTuple):
 def rankings(results: Results) -> list[GroupRanking]:
     """Friedman ranks on the data sets where all ran. A method that ran on under half of them is left out."""
     part, found = results.layout.main, []
-    datasets = results.ran(part)
-    for measure in headline_measures(results, part):
+    for measure in results.headline_measures(part):
         for classifier, group in part.groups().items():
-            folds = {pair: [gains(results, dataset, pair, measure) for dataset in datasets] for pair in group}
-            means = {
-                pair: [values.mean() if len(values) else np.nan for values in row]
-                for pair, row in folds.items()
-            }
-            pairs = [pair for pair in group if 2 * np.isfinite(means[pair]).sum() >= len(datasets)]
-            losses = -np.array([means[pair] for pair in pairs]).T
-            if len(pairs) > 1 and len(losses := losses[np.isfinite(losses).all(axis=1)]) > 1:
+            pairs, losses = results.losses(part, group, measure)
+            if min(losses.shape) > 1:
                 found.append(GroupRanking(measure, classifier, pairs, len(losses), friedman(losses)))
     return found
 

@@ -6,12 +6,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from labelmetric._utils.arrays import Floats
+from labelmetric.evaluation.registry import ON_REQUEST
 from labelmetric.evaluation.scores import CELL as CELL
 from labelmetric.evaluation.scores import SCORE_COLUMNS as SCORE_COLUMNS
-from labelmetric.evaluation.scores import ScoreTable
+from labelmetric.evaluation.scores import ScoreTable, defined
+from labelmetric.evaluation.significance import LEVEL, outcome
+from labelmetric.papers import read_paper
 from labelmetric.report.layout import Layout, Pair, Part
+
+USUAL = ("ranking_loss", "coverage", "average_precision", "micro_f1", "macro_f1")
 
 
 @dataclass
@@ -36,7 +42,61 @@ class Results:
         return self.table.status(dataset, pair, measure)
 
     def measures(self, part: Part) -> list[str]:
-        return list(dict.fromkeys(self.scores.measure[self.scores.dataset.isin(part.datasets)]))
+        return list(dict.fromkeys(name for dataset, name in self._measured if dataset in part.datasets))
+
+    @cached_property
+    def _measured(self) -> list[list[str]]:
+        return self.scores[["dataset", "measure"]].drop_duplicates().to_numpy().tolist()
+
+    def shown_measures(self, part: Part) -> list[str]:
+        """Those that get a table."""
+        available, printed = self.measures(part), read_paper(self.layout.paper).measures
+        usual = [name for name in available if name in printed or name not in ON_REQUEST]
+        return [name for name in self.layout.measures if name in available] or usual
+
+    def headline_measures(self, part: Part) -> list[str]:
+        """Those that are ranked and tested: the study's, else its paper's, else the usual five."""
+        wanted = self.layout.measures or read_paper(self.layout.paper).measures or USUAL
+        return [name for name in wanted if name in self.measures(part)] or self.measures(part)
+
+    def ratio(self, dataset: str) -> float | None:
+        """Test rows / training rows."""
+        share = self.statistics.get(dataset, {}).get("test_share")
+        return share and share / (1 - share)
+
+    @cached_property
+    def is_repeated(self) -> bool:
+        """Then the plain t-test grows surer with each repeat, though no row is new, and so it is not used."""
+        return any(about.get("repeats", 1) > 1 for about in self.statistics.values())
+
+    @property
+    def test_name(self) -> str:
+        return f"{'Nadeau–Bengio corrected' if self.is_repeated else 'paired'} t-test at {LEVEL}"
+
+    def differences(self, dataset: str, pair: Pair, rival: Pair, measure: str) -> Floats:
+        """By how much the pair is better, on each fold that both have."""
+        return defined(self.table.gains(dataset, pair, measure) - self.table.gains(dataset, rival, measure))
+
+    def outcome(self, dataset: str, pair: Pair, rival: Pair, measure: str) -> int | None:
+        differences = self.differences(dataset, pair, rival, measure)
+        return outcome(differences, self.is_repeated, self.ratio(dataset)) if len(differences) > 1 else None
+
+    def losses(self, part: Part, group: list[Pair], measure: str) -> tuple[list[Pair], Floats]:
+        """The pairs that ran on half of the data sets or more, and their mean losses where all did."""
+        folds = {
+            pair: [defined(self.table.gains(name, pair, measure)) for name in self.ran(part)]
+            for pair in group
+        }
+        means = {pair: [-one.mean() if len(one) else np.nan for one in row] for pair, row in folds.items()}
+        pairs = [pair for pair, row in means.items() if 2 * np.isfinite(row).sum() >= max(len(row), 1)]
+        losses = np.array([means[pair] for pair in pairs]).reshape(len(pairs), len(self.ran(part))).T
+        return pairs, losses[np.isfinite(losses).all(axis=1)]
+
+    def mean_ranks(self, part: Part, group: list[Pair], measure: str) -> dict[Pair, float]:
+        pairs, losses = self.losses(part, group, measure)
+        if not losses.size:
+            return {}
+        return dict(zip(pairs, rankdata(losses.round(12), axis=1).mean(axis=0), strict=True))
 
     def ran(self, part: Part) -> list[str]:
         return [dataset for dataset in part.datasets if dataset in self.statistics]

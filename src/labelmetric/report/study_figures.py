@@ -1,14 +1,18 @@
-"""Bars of the scores, parameter sweeps, convergence, and critical-difference diagrams."""
+"""Dots for the scores, parameter sweeps, convergence, and critical-difference diagrams."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from labelmetric._utils.arrays import Floats
 from labelmetric.evaluation.registry import describe
+from labelmetric.evaluation.scores import defined
+from labelmetric.report.agreement_figures import MARKERS
 from labelmetric.report.canvas import Picture, legend_above, panels
 from labelmetric.report.significance_tables import GroupRanking
-from labelmetric.report.study import Part, Results, deviation
+from labelmetric.report.study import Pair, Part, Results, deviation
 
 
 def bars(results: Results, name: str, part: Part, measures: list[str]) -> Picture:
@@ -20,49 +24,72 @@ def bars(results: Results, name: str, part: Part, measures: list[str]) -> Pictur
     figure, grid = panels(len(cells) // n_columns, n_columns, width, 2.0, sharex=True, sharey="row")
     handles = {}
     for axes, (measure, classifier) in zip(grid.flat, cells, strict=True):
-        step = 0.82 / len(groups[classifier])
+        step = 0.7 / len(groups[classifier])
+        gaps = [_gaps(results, dataset, groups[classifier], measure) for dataset in datasets]
+        axes.axhline(0, color="0.7", linewidth=0.8)
+        for at in range(0, len(datasets), 2):
+            axes.axvspan(at - 0.5, at + 0.5, color="0.95", linewidth=0)
         for at, pair in enumerate(groups[classifier]):
-            folds = [results.values(dataset, pair, measure) for dataset in datasets]
-            handles[layout.short_title(pair, part)] = axes.bar(
-                np.arange(len(datasets)) - 0.41 + (at + 0.5) * step,
-                [values.mean() if len(values) else np.nan for values in folds],
-                0.92 * step,
-                yerr=[deviation(values) for values in folds],
+            handles[layout.short_title(pair, part)] = axes.errorbar(
+                np.arange(len(datasets)) - 0.35 + (at + 0.5) * step,
+                [found[at].mean() if len(found[at]) else np.nan for found in gaps],
+                [deviation(found[at]) for found in gaps],
                 color=layout.color(pair, part),
-                error_kw={"linewidth": 0.7},
+                marker=MARKERS[at % len(MARKERS)],
+                markersize=4.5,
+                linestyle="none",
+                elinewidth=1,
             )
+        axes.set_xlim(-0.5, len(datasets) - 0.5)
         axes.set_xticks(range(len(datasets)), datasets, rotation=25, ha="right", rotation_mode="anchor")
         axes.set_ylabel(describe(measure).title + (" ↑" if describe(measure).higher_is_better else " ↓"))
         if classifier and (stacked or measure == measures[0]):
             axes.set_title(layout.classifier_title(classifier))
     legend_above(figure, handles)
-    return Picture(name, f"{part.title}. Mean and standard deviation over the folds.", figure)
+    caption = "Each method's difference from the mean of all on the same fold, ± one standard deviation."
+    return Picture(name, f"{part.title}. {caption}", figure)
 
 
-def sensitivity(results: Results, parameter: str) -> Picture:
+def _gaps(results: Results, dataset: str, group: list[Pair], measure: str) -> list[Floats]:
+    """Data sets differ far more than methods do, so each fold's level is taken out."""
+    sign = 1 if describe(measure).higher_is_better else -1
+    folds = pd.DataFrame([sign * results.table.gains(dataset, pair, measure) for pair in group])
+    return [defined(row) for row in (folds - folds.mean() * (len(group) > 1)).to_numpy()]
+
+
+def sensitivity(
+    results: Results, parameter: str, measure: str = "average_precision", suffix: str = ""
+) -> Picture:
     layout, sweep = results.layout, results.sweep[results.sweep.parameter == parameter]
-    datasets, classifiers, learner = sweep.dataset.unique(), sweep.classifier.unique(), sweep.learner.iloc[0]
-    figure, grid = panels(len(datasets), len(classifiers), 4.2, 2.1, sharex=True, sharey="row")
-    color = layout.learners[learner]["color"]
+    datasets, pairs = (
+        sweep.dataset.unique(),
+        list(dict.fromkeys(zip(sweep.learner, sweep.classifier, strict=True))),
+    )
+    figure, grid = panels(len(datasets), len(pairs), 4.2, 2.1, sharex=True, sharey="row")
     for row, dataset in zip(grid, datasets, strict=True):
-        for axes, classifier in zip(row, classifiers, strict=True):
-            own = sweep[(sweep.dataset == dataset) & (sweep.classifier == classifier)]
-            by_setting = own.groupby(own.setting.map(_setting_text), sort=False)
-            mean, spread = by_setting.average_precision.mean(), by_setting.average_precision.std().fillna(0)
+        for axes, (learner, classifier) in zip(row, pairs, strict=True):
+            own = sweep[
+                (sweep.dataset == dataset) & (sweep.learner == learner) & (sweep.classifier == classifier)
+            ]
+            by_setting, color = (
+                own.groupby(own.setting.map(_setting_text), sort=False),
+                layout.learners[learner]["color"],
+            )
+            mean, spread = by_setting[measure].mean(), by_setting[measure].std().fillna(0)
             axes.fill_between(mean.index, mean - spread, mean + spread, color=color, alpha=0.18, linewidth=0)
             axes.plot(mean.index, mean, color=color, marker="o", markersize=4)
             fallen = mean[by_setting.fell_back.any()]
             axes.plot(fallen.index, fallen, "x", color="black", markersize=8)
             axes.set_title(f"{dataset}, {layout.title((learner, classifier))}")
-        row[0].set_ylabel("Average precision")
+        row[0].set_ylabel(describe(measure).title)
     for axes in grid[-1]:
         axes.set_xlabel(parameter)
     caption = (
-        f"Average precision as {parameter} varies and the other parameters keep their defaults. "
+        f"{describe(measure).title} as {parameter} varies and the other parameters keep their defaults. "
         "The band is one standard deviation over the folds. "
         "A cross marks a fall back to the original distance in some fold."
     )
-    return Picture(f"sensitivity_{''.join(filter(str.isalnum, parameter))}", caption, figure)
+    return Picture(f"sensitivity_{''.join(filter(str.isalnum, parameter))}{suffix}", caption, figure)
 
 
 def _setting_text(setting: Any) -> str:
@@ -104,7 +131,7 @@ def convergence(results: Results, paths: dict[str, dict[str, list[dict[str, Any]
     )
 
 
-def critical_differences(results: Results, found: list[GroupRanking]) -> Picture:
+def critical_differences(results: Results, found: list[GroupRanking], suffix: str = "") -> Picture:
     layout, part = results.layout, results.layout.main
     n_columns = len(part.groups()) if len(found) % len(part.groups()) == 0 else 1
     most = max(len(group.pairs) for group in found)
@@ -139,7 +166,7 @@ def critical_differences(results: Results, found: list[GroupRanking]) -> Picture
         "Mean ranks, best on the left. "
         "Methods joined by a bar do not differ by Nemenyi's test at 0.05; p is Friedman's."
     )
-    return Picture("critical_difference", caption, figure)
+    return Picture(f"critical_difference{suffix}", caption, figure)
 
 
 def _cliques(ranks: Any, difference: float) -> list[tuple[float, float]]:

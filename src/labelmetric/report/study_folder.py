@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +27,8 @@ from labelmetric.report import (
 )
 from labelmetric.report.canvas import Picture, styled
 from labelmetric.report.comparison import compare, summary_line
+from labelmetric.report.overview import overview_table
 from labelmetric.report.published import published_cells
-from labelmetric.report.significance_tables import headline_measures
 from labelmetric.report.study import Results
 from labelmetric.report.table import Table
 
@@ -42,6 +42,7 @@ class Section:
     name: str
     title: str
     summary: list[str]
+    footnote: str = ""  # of many tables; the report gives it once
     chapters: dict[str, list[Any]] = field(default_factory=dict)  # tables, and figures by name and caption
 
 
@@ -59,7 +60,9 @@ def write_study(results: Results, folder: Path) -> Section:
     if len(results.sweep):
         write_csv(results.sweep, folder / "sensitivity.csv")
 
-    section = Section(layout.name, layout.main.title, _summary(results, comparison))
+    section = Section(
+        layout.name, layout.main.title, _summary(results, comparison), score_tables.convention_note(layout)
+    )
     section.summary += claim_tables.summary(layout.name, verdicts)
     if n_failed := len(results.scores[results.scores.status == "failed"].groupby(CELL[:3])):
         section.summary.append(
@@ -74,8 +77,9 @@ def write_study(results: Results, folder: Path) -> Section:
                 )
             elif item.rows and len(item.header) > 1:
                 item.note = f"{item.note} {layout.caveat}".strip()
-                item.write(folder / "tables")
+                item.write(folder / "tables", layout.name, layout.latex_titles())
                 section.chapters.setdefault(chapter, []).append(item)
+    section.chapters.pop("", None)
     if len(comparison):
         tables = [
             item for chapter in ("Verdict", "Differences") for item in section.chapters.get(chapter, [])
@@ -104,6 +108,7 @@ def _contents(results: Results, comparison: pd.DataFrame) -> Iterator[tuple[str,
     layout, main = results.layout, results.layout.main
     if not main.pairs:  # a study of readings has only their claims
         return
+    yield "Overview", overview_table(results)
     if len(comparison):
         yield "Verdict", verdict_tables.verdict_table(results, comparison)
     if len(agreement_figures.comparable(comparison)):
@@ -120,9 +125,13 @@ def _contents(results: Results, comparison: pd.DataFrame) -> Iterator[tuple[str,
     for table in score_tables.measure_tables(results):
         yield "Scores", table
     if results.ran(main):
-        measures = headline_measures(results, main)
-        shown = [name for name in measures if name in ("average_precision", "micro_f1")] or measures
+        measures = results.headline_measures(main)
+        shown = [
+            name for name in measures if layout.measures or name in ("average_precision", "micro_f1")
+        ] or measures
         yield "Scores", study_figures.bars(results, "scores", main, shown)
+    if found := significance_tables.rankings(results):
+        yield "", study_figures.critical_differences(results, found)  # the report shows them one by one
     for item in _significance(results):
         yield "Significance", item
     for item in _analyses(results):
@@ -149,18 +158,21 @@ def _significance(results: Results) -> Iterator[Item]:
         yield significance_tables.first_place_table(results, counted)
     if found := significance_tables.rankings(results):
         yield significance_tables.rank_table(results, found)
-        yield study_figures.critical_differences(results, found)
+        for measure, groups in groupby(found, lambda group: group.measure):
+            yield study_figures.critical_differences(results, list(groups), f"_{measure}")
 
 
 def _analyses(results: Results) -> Iterator[Item]:
     for name, part in results.layout.extras.items():
-        measures = headline_measures(results, part)
+        measures = results.headline_measures(part)
         if results.ran(part):
             yield study_figures.bars(results, name, part, measures)
         yield score_tables.extra_table(results, name, part, measures)
         yield significance_tables.significance_table(results, corrected=False, extra=name)
     for parameter in results.sweep.parameter.unique() if len(results.sweep) else ():
-        yield study_figures.sensitivity(results, parameter)
+        swept = [name for name in results.layout.measures if name in results.sweep] or ["average_precision"]
+        for at, measure in enumerate(swept):
+            yield study_figures.sensitivity(results, parameter, measure, f"_{measure}" if at else "")
     paths: dict[str, dict[str, list[dict[str, Any]]]] = {}
     for learner in results.layout.convergence:
         for dataset in results.statistics:
@@ -187,12 +199,16 @@ def _summary(results: Results, comparison: pd.DataFrame) -> list[str]:
         return [f"{layout.name}: {table.title}."]
     lines = []
     for dataset in results.ran(main):
-        measure = "rrmse" if layout.datasets[dataset]["regression"] else "average_precision"
+        measure = (
+            "rrmse" if layout.datasets[dataset]["regression"] else [*layout.measures, "average_precision"][0]
+        )
         gains = {pair: significance_tables.gains(results, dataset, pair, measure) for pair in main.pairs}
         if means := {pair: values.mean() for pair, values in gains.items() if len(values)}:
             best = max(means, key=means.__getitem__)
             winner = f"{layout.title(best)} has the best {measure.replace('_', ' ')}"
-            lines.append(f"{layout.name}: on {dataset}, {winner}, {abs(means[best]):.3f}.")
+            lines.append(
+                f"{layout.name}: on {dataset}, {winner}, {results.values(dataset, best, measure).mean():.3f}."
+            )
     return lines
 
 

@@ -3,59 +3,14 @@
 import csv
 import io
 import re
-import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from labelmetric._utils.escaping import as_csv_text
 from labelmetric._utils.files import write_text
-
-LATEX = {
-    **{mark: "\\" + mark for mark in "&%$#_{}"},
-    **{
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        '"': r"\texttt{\char34}",
-    },
-    **{"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}"},
-    **{
-        "±": r"$\pm$",
-        "×": r"$\times$",
-        "−": "$-$",
-        "–": "--",
-        "†": r"$\dagger$",
-        "≤": r"$\le$",
-        "ß": r"\ss{}",
-    },
-}
-LATEX_ACCENTS = {
-    "\u0300": "`",
-    "\u0301": "'",
-    "\u0302": "^",
-    "\u0303": "~",
-    "\u0308": '"',
-    "\u030a": "r",
-    "\u030c": "v",
-    "\u0327": "c",
-}
-# \begin{document} redefines \@nodocument, so the same file compiles alone and under \input.
-LATEX_FRAME = r"""\expandafter\ifx\csname @nodocument\endcsname\relax
-  \def\labelmetricend{}
-\else
-  \documentclass{article}
-  \usepackage[paperwidth=%dpt,paperheight=%dpt,margin=20pt]{geometry}
-  \pagestyle{empty}
-  \def\labelmetricend{\end{document}}
-  \begin{document}
-\fi
-\begin{table}[htp]
-\centering\small
-%s
-\end{table}
-\labelmetricend
-"""
+from labelmetric.report.latex import as_latex as as_latex
+from labelmetric.report.latex import table_latex
 
 
 @dataclass
@@ -68,13 +23,21 @@ class Table:
     bold: list[tuple[int, int]] = field(default_factory=list)  # (row, column)
     quoted_rows: list[int] = field(default_factory=list)  # those that give a paper's numbers
     text_columns: int = 1  # aligned left; the rest hold numbers
+    # For readers only: CSV and Markdown keep to the plain cells.
+    marks: list[tuple[int, int, str]] = field(default_factory=list)  # (row, column, significance)
+    legend: str = ""  # of the marks
+    footer: list[str] = field(default_factory=list)
 
     def add_quoted(self, row: list[str]) -> None:
         self.quoted_rows.append(len(self.rows))
         self.rows.append(row)
 
-    def write(self, folder: Path) -> None:
-        for suffix, text in (("md", self.markdown()), ("csv", self.csv()), ("tex", self.latex())):
+    def write(self, folder: Path, study: str = "", titles: Mapping[str, str | None] | None = None) -> None:
+        for suffix, text in (
+            ("md", self.markdown()),
+            ("csv", self.csv()),
+            ("tex", self.latex(study, titles)),
+        ):
             write_text(folder / f"{self.name}.{suffix}", text)
 
     def markdown(self) -> str:
@@ -96,26 +59,8 @@ class Table:
         )
         return text.getvalue()
 
-    def latex(self) -> str:
-        columns = "".join("l" if column < self.text_columns else "r" for column in range(len(self.header)))
-        head, *body = (
-            " & ".join(row) + r" \\"
-            for row in [list(map(as_latex, self.header)), *self._marked(as_latex, r"\textbf{%s}")]
-        )
-        lines = [
-            rf"\textbf{{{as_latex(self.title)}}}\par\medskip",
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\hline",
-            head,
-            r"\hline",
-        ]
-        lines += [*body, r"\hline", r"\end{tabular}", rf"\par\medskip {as_latex(self.note)}"]
-        width = sum(5.6 * max(map(len, column)) + 12 for column in zip(self.header, *self.rows, strict=True))
-        return LATEX_FRAME % (
-            min(max(width + 60, 420), 16000),
-            min(11 * len(body) + 200, 16000),
-            "\n".join(lines),
-        )
+    def latex(self, study: str = "", titles: Mapping[str, str | None] | None = None) -> str:
+        return table_latex(self, study, titles or {})
 
     def _marked(self, escape: Callable[[str], str], emphasis: str) -> list[list[str]]:
         rows = [list(map(escape, row)) for row in self.rows]
@@ -127,17 +72,3 @@ class Table:
 def as_markdown(text: str) -> str:
     text = re.sub(r"([\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
-def as_latex(text: str) -> str:
-    """ASCII that pdflatex takes with no package. A character beyond its fonts is shown by its code point."""
-
-    def spelled(character: str) -> str:
-        base, *marks = list(unicodedata.normalize("NFD", character))
-        if character in LATEX or " " <= character <= "~":
-            return LATEX.get(character, character)
-        if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in LATEX_ACCENTS:
-            return f"\\{LATEX_ACCENTS[marks[0]]}{{{base}}}"
-        return f"(U+{ord(character):04X})"
-
-    return "".join(map(spelled, " ".join(unicodedata.normalize("NFC", text).split())))

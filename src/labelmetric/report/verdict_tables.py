@@ -6,7 +6,7 @@ from labelmetric.evaluation.registry import describe
 from labelmetric.papers import names, read_paper
 from labelmetric.report.comparison import VERDICT_RULE, VERDICTS, hints, verdict_counts
 from labelmetric.report.published import published_cells
-from labelmetric.report.score_tables import convention_note
+from labelmetric.report.score_tables import convention_note, mean_text
 from labelmetric.report.study import Results
 from labelmetric.report.table import Table
 
@@ -49,7 +49,9 @@ def verdict_table(results: Results, comparison: pd.DataFrame) -> Table:
         ]
         if len(cells):
             table.rows.append([title, *shares, *(str(verdict_counts(cells)[name]) for name in VERDICTS)])
-    table.bold = [(len(groups), column) for column, text in enumerate(table.rows[len(groups)]) if text]
+    table.bold = [
+        (len(groups), column) for column, text in enumerate(table.rows[len(groups)]) if text and len(sound)
+    ]
     return table
 
 
@@ -70,8 +72,8 @@ def diff_table(results: Results, comparison: pd.DataFrame) -> Table:
             describe(cell.measure).title,
         ]
         numbers = [
-            f"{cell.published_mean:.3f} ± {cell.published_std:.3f}",
-            f"{cell.mean:.3f} ± {cell.std:.3f}",
+            mean_text(cell.published_mean, cell.published_std or None),
+            mean_text(cell.mean, cell.std or None),
         ]
         table.rows.append([*lead, cell.verdict, *numbers, f"{cell.delta:+.3f}", cell.hint, cell.note])
     return table

@@ -16,7 +16,6 @@ from labelmetric.datasets.dataset import Dataset, Feature
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.fitting import Record
 from labelmetric.evaluation.measures import accuracy_measures, named_convention
-from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES
 from labelmetric.evaluation.scoring import Scorer
 from labelmetric.pipeline.specs import Scored, ScoreSpec
 from labelmetric.report.gallery import gallery
@@ -27,7 +26,6 @@ Rows = dict[str, list[dict[str, Any]]]
 
 def run(output: Path, data: Path, folds: Path, fits: list[Path], spec: ScoreSpec) -> None:
     experiment, causes = Experiment(data, folds), []
-    names = LABEL_MEASURES if sparse.issparse(experiment.rows.Y) else REGRESSION_MEASURES
     found: Rows = {"scores": [], "alternatives": [], "fits": [], "galleries": []}
 
     @lru_cache(maxsize=1)
@@ -49,7 +47,7 @@ def run(output: Path, data: Path, folds: Path, fits: list[Path], spec: ScoreSpec
                 log.exception("failed")
                 status = "failed"
                 causes.append(f"fold {fold}, {pair.classifier} after {pair.learner}: {cause(error)}")
-        for measure in dict.fromkeys([*names, *values]):
+        for measure in dict.fromkeys([*spec.measures, *values]):
             value = values.get(measure, math.nan)  # also where a convention leaves out every test row
             cell = (
                 {"value": None, "status": "skipped" if status == "ok" else status}
@@ -64,7 +62,8 @@ def run(output: Path, data: Path, folds: Path, fits: list[Path], spec: ScoreSpec
     )
     about = {
         "dataset": spec.dataset,
-        "statistics": prepared["statistics"],
+        "statistics": prepared["statistics"]
+        | {"test_share": experiment.tested.mean(), "repeats": experiment.tested.sum(axis=0).max()},
         "audit": prepared["audit"] + findings,
     }
     storage.write(output, "scores", about | found, Note("failed", causes).encoded() if causes else b"")
@@ -76,7 +75,7 @@ def _score(
     train, test = (experiment.rows.Y[rows] for rows in experiment.indices(record["fold"]))
     voter = pair.voter and instantiate(pair.voter.class_path, pair.voter.params, 0)
     scorer = Scorer(record, voter, train, test, named_convention(spec.convention, pair.ties))
-    values = scorer.measures()
+    values = scorer.measures(spec.measures)
     if "form" in experiment.data:
         values |= accuracy_measures(test, scorer.predicted, experiment.data["label_names"])
     if "test_embedding" in record:
@@ -85,6 +84,6 @@ def _score(
         found["alternatives"] += [
             key | {"alternative": name} | other for name, other in scorer.alternatives()
         ]
-    details = {name: record[name] for name in ("params", "seconds", "diagnostics")}
-    found["fits"].append(key | details | scorer.retrieval())
+    if details := {name: record[name] for name in ("params", "seconds", "diagnostics") if name in record}:
+        found["fits"].append(key | details | scorer.retrieval())
     return values

@@ -10,7 +10,7 @@ from labelmetric._utils.notes import Note, cause, write_note
 from labelmetric._utils.seeds import derive_seed
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.fitting import KeptNeighbors, Recipe, Record, fit_fold
-from labelmetric.evaluation.tuning import Rows
+from labelmetric.evaluation.tuning import Rows, merit_of
 from labelmetric.pipeline.specs import Estimator, FitSpec, Limits
 
 log = logging.getLogger(__name__)
@@ -57,7 +57,16 @@ def _fit(
     seed, kept = derive_seed(spec.seed, spec.dataset, fold), spec.neighbors and KeptNeighbors(*spec.neighbors)
     try:
         learner, *others = (recipe(method, seed, checkpoint) for method in (spec.learner, *classifiers))
-        return fit_fold(train, test, learner, others, kept, spec.inner_folds, seed)
+        return fit_fold(
+            train,
+            test,
+            learner,
+            others,
+            kept,
+            spec.inner_folds,
+            seed,
+            spec.tune_by and merit_of(*spec.tune_by),
+        )
     except MemoryError:
         raise
     except Exception as error:

@@ -2,17 +2,23 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from labelmetric import storage
-from labelmetric._utils.seeds import derive_seed
-from labelmetric.evaluation.folds import assign_folds, predefined_fold
+from labelmetric.evaluation.exchange import read_folds
+from labelmetric.evaluation.folds import NEVER_TESTED, repeated_folds
 from labelmetric.pipeline.specs import SplitSpec
 
 
 def run(output: Path, data: Path, spec: SplitSpec) -> None:
     prepared = storage.read(data, "prepared data")
-    if prepared["is_test"].any():
-        folds = predefined_fold(prepared["is_test"])
+    if spec.file:
+        tested = read_folds(Path(spec.file[0]), prepared["Y"].shape[0])
+    elif prepared["is_test"].any():
+        tested = prepared["is_test"][None]
     else:
-        seed = derive_seed(spec.seed, spec.dataset, "folds")
-        folds = assign_folds(prepared["Y"], spec.n_folds, seed, spec.stratify)
-    storage.write(output, "folds", {"fold_of_row": folds})
+        tested = repeated_folds(
+            prepared["Y"], spec.n_folds, spec.repeats, spec.seed, spec.dataset, spec.stratify
+        )
+    first = np.where(tested.any(axis=0), tested.argmax(axis=0), NEVER_TESTED)
+    storage.write(output, "folds", {"fold_of_row": first, "tested": tested})

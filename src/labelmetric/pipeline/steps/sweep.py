@@ -1,6 +1,7 @@
-"""Average precision on the test folds as one parameter varies. It describes, and chooses nothing."""
+"""Scores on the test folds as one parameter varies. It describes, and chooses nothing."""
 
 import logging
+from functools import partial
 from pathlib import Path
 
 from labelmetric import storage
@@ -8,7 +9,8 @@ from labelmetric._utils.classes import instantiate
 from labelmetric._utils.seeds import derive_seed
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.measures import named_convention
-from labelmetric.evaluation.tuning import Judge, Trials, average_precision
+from labelmetric.evaluation.outputs import Output
+from labelmetric.evaluation.tuning import Judge, Params, Trials
 from labelmetric.pipeline.specs import SweepSpec
 
 log = logging.getLogger(__name__)
@@ -16,7 +18,11 @@ log = logging.getLogger(__name__)
 
 def run(output: Path, data: Path, folds: Path, spec: SweepSpec) -> None:
     experiment, rows = Experiment(data, folds), []
-    merits = [average_precision(named_convention(spec.convention, pair.ties)) for pair in spec.pairs]
+    changes = [{name: value} for name, values in spec.values.items() for value in values]
+    for_learner: list[Params] = [{}] if spec.of_classifier else changes
+    for_classifier: list[Params] = changes if spec.of_classifier else [{}]
+    conventions = [named_convention(spec.convention, pair.ties) for pair in spec.pairs]
+    merits = [partial(Output.measured, functions=spec.measures, convention=one) for one in conventions]
     for fold in range(experiment.n_folds):
         log.info("fold %d", fold)
         learner, *classifiers = (
@@ -24,24 +30,19 @@ def run(output: Path, data: Path, folds: Path, spec: SweepSpec) -> None:
             for method in filter(None, (spec.learner, *(pair.voter for pair in spec.pairs)))
         )
         trials = Trials(learner, *experiment.split(fold, spec.preprocessing))
-        judges = [
-            Judge(classifier, [{}], merit) for classifier, merit in zip(classifiers, merits, strict=True)
-        ]
-        for parameter, setting in ((name, value) for name, values in spec.values.items() for value in values):
-            found, fell_back = trials.run({parameter: setting}, judges)
-            rows += [
-                {
+        judges = [Judge(one, for_classifier, merit) for one, merit in zip(classifiers, merits, strict=True)]
+        for params in for_learner:
+            found, fell_back = trials.run(params, judges)
+            for pair, by_setting in zip(spec.pairs, found, strict=True):
+                key = {
                     "dataset": spec.dataset,
                     "learner": pair.learner,
                     "classifier": pair.classifier,
                     "fold": fold,
                 }
-                | {
-                    "parameter": parameter,
-                    "setting": setting,
-                    "average_precision": value,
-                    "fell_back": fell_back,
-                }
-                for pair, (value,) in zip(spec.pairs, found, strict=True)
-            ]
+                for settings, values in zip(for_classifier, by_setting, strict=True):
+                    ((name, value),) = (params | settings).items()
+                    rows.append(
+                        key | {"parameter": name, "setting": value} | values | {"fell_back": fell_back}
+                    )
     storage.write(output, "sweep", rows)

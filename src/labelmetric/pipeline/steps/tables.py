@@ -7,6 +7,7 @@ import pandas as pd
 
 from labelmetric import storage
 from labelmetric._utils.notes import read_note
+from labelmetric.evaluation.registry import register
 from labelmetric.pipeline.specs import TablesSpec
 from labelmetric.pipeline.steps.pair import read_scores
 from labelmetric.report.folders import seal
@@ -15,6 +16,7 @@ from labelmetric.report.study_folder import write_study
 
 
 def run(output: Path, scores: list[Path], sweeps: list[Path], spec: TablesSpec) -> None:
+    register(spec.layout.own_measures)
     table, parts = read_scores(spec.cells, scores)
     swept = [row for path in sweeps if not read_note(path) for row in storage.read(path, "sweep")]
     results = Results(

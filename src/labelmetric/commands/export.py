@@ -1,0 +1,61 @@
+"""`labelmetric export`."""
+
+import tempfile
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from labelmetric._utils.digests import slug
+from labelmetric._utils.escaping import write_csv
+from labelmetric._utils.notes import read_note
+from labelmetric.commands.plan import settings
+from labelmetric.datasets.writers import WRITERS, Side
+from labelmetric.errors import InputError
+from labelmetric.evaluation.experiment import Experiment
+from labelmetric.evaluation.folds import NEVER_TESTED
+from labelmetric.pipeline.config import parse_config, with_defaults
+from labelmetric.pipeline.plan import Plan
+
+
+def _experiment(plan: Plan, name: str) -> Experiment:
+    """By the workflow's own steps, and so with its folds, but outside its store."""
+    with tempfile.TemporaryDirectory() as folder:
+        made = {
+            path: Path(folder, str(at))
+            for at, path in enumerate([plan.receipts[name], *plan.data[name].values()])
+        }
+        for path, output in made.items():
+            job = plan.jobs[path]
+            replace(job, inputs={key: str(made[one]) for key, one in job.inputs.items()}).run_here(output)
+            if note := read_note(output):
+                raise InputError(note.causes[0])
+        return Experiment(*list(made.values())[1:])
+
+
+def main(options: Namespace) -> int:
+    plan = Plan(parse_config(with_defaults(*settings(options), {"run": [options.study]})))
+    for name, source in plan.sources.items():
+        if source.unavailable or plan.config.datasets[name].images:
+            print(f"{name} is left out: {source.unavailable or 'images cannot be exported'}")
+            continue
+        experiment, folder = _experiment(plan, name), options.folder / slug(name)
+        folds, rows = experiment.tested.nonzero()
+        untested = np.flatnonzero(~experiment.tested.any(axis=0))
+        table = {
+            "row": np.r_[rows, untested] + 1,
+            "fold": np.r_[folds, [NEVER_TESTED] * len(untested)].astype(int),
+        }
+        write_csv(pd.DataFrame(table).sort_values(["row", "fold"]), folder / "folds.csv")
+        for fold in range(experiment.n_folds):
+            preprocessor = experiment.preprocessor(fold, plan.preprocessing(name))
+            sides = {
+                side: Side(rows, preprocessor.transform(experiment.rows.X[rows]), experiment.rows.Y[rows])
+                for side, rows in zip(("train", "test"), experiment.indices(fold), strict=True)
+            }
+            features = list(np.array(experiment.data["feature_names"], object)[preprocessor.kept_])
+            WRITERS[options.format](folder / f"fold-{fold}", sides, features, experiment.data["label_names"])
+        print(f"Wrote {folder}: {experiment.n_folds} folds of {experiment.tested.shape[1]} rows.")
+    return 0

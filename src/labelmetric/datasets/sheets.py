@@ -1,0 +1,61 @@
+"""Small tables that people write by hand or by script, read so that an error can name its line."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from labelmetric.datasets.readers.text import decode
+from labelmetric.errors import InputError, excerpt, listing
+
+
+class Line(dict[str, str]):
+    """A row's cells by column."""
+
+    place: str
+    has_decimal_commas: bool
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.place}: {cause}")
+
+    def number(self, column: str) -> float:
+        text = self[column].replace(",", ".") if self.has_decimal_commas else self[column]
+        try:
+            if math.isfinite(value := float(text.replace("−", "-"))):
+                return value
+        except ValueError:
+            pass
+        raise self.error(f"{column} is {excerpt(self[column])}, which is not a finite number.")
+
+    def whole(self, column: str, lowest: int, highest: float = math.inf) -> int:
+        if (value := self.number(column)) % 1 or not lowest <= value <= highest:
+            allowed = f"from {lowest}" + f" to {highest}" * math.isfinite(highest)
+            raise self.error(
+                f"{column} is {self[column]}, but {column}s are whole numbers that count {allowed}."
+            )
+        return int(value)
+
+
+def read_sheet(path: Path, required: Sequence[str]) -> Iterator[Line]:
+    """The rows of a CSV file with a header, divided by commas, semicolons or tabs."""
+    if not path.is_file():
+        raise InputError(f"{path}: does not exist.")
+    text = decode(str(path), path.read_bytes())
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows = ([cell.strip() for cell in row] for row in reader if "".join(row).strip())
+    header = [
+        name.lower() if name.lower() in (*required, "std", "note", "labels") else name
+        for name in next(rows, [])
+    ]
+    if absent := [name for name in required if name not in header]:
+        raise InputError(f"{path}: has no column '{absent[0]}'; its header has {listing(header)}.")
+    if twice := [name for at, name in enumerate(header) if name and name in header[:at]]:
+        raise InputError(f"{path}: has two columns named {excerpt(twice[0])}.")
+    for row in rows:
+        line = Line(zip(header, [*row, *[""] * len(header)], strict=False))
+        line.place, line.has_decimal_commas = f"{path}, line {reader.line_num}", delimiter != ","
+        if any(row[len(header) :]):
+            raise line.error(f"has {len(row)} values, but the header names {len(header)} columns.")
+        yield line

@@ -1,0 +1,112 @@
+"""A table as LaTeX that compiles alone and under \\input. It uses booktabs and graphicx if loaded."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+LATEX = {
+    **{mark: "\\" + mark for mark in "&%$#_{}"},
+    **{
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        '"': r"\texttt{\char34}",
+    },
+    **{"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}"},
+    **{
+        "±": r"$\pm$",
+        "×": r"$\times$",
+        "−": "$-$",
+        "–": "--",
+        "†": r"$\dagger$",
+        "•": r"$\bullet$",
+        "◦": r"$\circ$",
+        "≤": r"$\le$",
+        "ß": r"\ss{}",
+    },
+}
+LATEX_ACCENTS = {
+    "\u0300": "`",
+    "\u0301": "'",
+    "\u0302": "^",
+    "\u0303": "~",
+    "\u0308": '"',
+    "\u030a": "r",
+    "\u030c": "v",
+    "\u0327": "c",
+}
+# \begin{document} redefines \@nodocument, so the same file compiles alone and under \input.
+LATEX_FRAME = r"""\expandafter\ifx\csname @nodocument\endcsname\relax
+  \def\labelmetricend{}
+\else
+  \documentclass{article}
+  \usepackage[paperwidth=%dpt,paperheight=%dpt,margin=20pt]{geometry}
+  \IfFileExists{booktabs.sty}{\usepackage{booktabs}}{}
+  \pagestyle{empty}
+  \def\labelmetricend{\end{document}}
+  \begin{document}
+\fi
+\begin{table}[htp]
+\centering\small
+\providecommand{\toprule}{\hline}\providecommand{\midrule}{\hline}\providecommand{\bottomrule}{\hline}
+%s
+\end{table}
+\labelmetricend
+"""
+# A table that is wider than the text shrinks to fit.
+FITTED = r"""
+\ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0"""
+
+
+def table_latex(table: Any, study: str, titles: Mapping[str, str | None]) -> str:
+    """`titles` has each method's title, with the LaTeX that its author wrote for it, if any."""
+    words = re.compile(
+        r"(?<!\w)(" + "|".join(map(re.escape, sorted(titles, key=len, reverse=True))) + r")(?!\w)"
+    )
+
+    def text(plain: str) -> str:
+        parts = words.split(" ".join(plain.split())) if any(titles.values()) else [" ".join(plain.split())]
+        return "".join(
+            (at % 2 and titles[part]) or as_latex(f".{part}.")[1:-1] for at, part in enumerate(parts)
+        )
+
+    def line(cells: list[str]) -> str:
+        return " & ".join(cells) + r" \\"
+
+    escapes = [text if heading in ("Method", "Learner") else as_latex for heading in table.header]
+    rows = [[escape(cell) for escape, cell in zip(escapes, row, strict=True)] for row in table.rows]
+    for at, column in table.bold:
+        rows[at][column] = rf"\textbf{{{rows[at][column]}}}"
+    for at, column, mark in table.marks:  # it takes no room, so that the digits stay aligned
+        rows[at][column] += rf"\rlap{{\,{as_latex(mark)}}}"
+    columns = "".join("l" if column < table.text_columns else "r" for column in range(len(table.header)))
+    label = re.sub(r"[^A-Za-z0-9_-]", "-", f"{study}-{table.name}".lstrip("-"))
+    lines = [
+        rf"\caption{{{text(re.sub(r'^Table [0-9]+[.] ', '', table.title))}}}\label{{tab:{label}}}\smallskip",
+        rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", line(list(map(text, table.header))), r"\midrule", *map(line, rows)),
+        *([r"\midrule", line(list(map(text, table.footer)))] if table.footer else []),
+        *(r"\bottomrule", r"\end{tabular}}" + FITTED),
+        rf"\par\smallskip\footnotesize {text(f'{table.legend} {table.note}')}",
+    ]
+    width = sum(5.6 * max(map(len, column)) + 12 for column in zip(table.header, *table.rows, strict=True))
+    return LATEX_FRAME % (
+        min(max(width + 80, 420), 16000),
+        min(12 * len(rows) + 240, 16000),
+        "\n".join(lines),
+    )
+
+
+def as_latex(text: str) -> str:
+    """ASCII that pdflatex takes with no package. A character beyond its fonts is shown by its code point."""
+
+    def spelled(character: str) -> str:
+        base, *marks = list(unicodedata.normalize("NFD", character))
+        if character in LATEX or " " <= character <= "~":
+            return LATEX.get(character, character)
+        if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in LATEX_ACCENTS:
+            return f"\\{LATEX_ACCENTS[marks[0]]}{{{base}}}"
+        return f"(U+{ord(character):04X})"
+
+    return "".join(map(spelled, " ".join(unicodedata.normalize("NFC", text).split())))

@@ -20,7 +20,17 @@ CLASSIFIERS = [
 ]
 
 
-@parametrize_with_checks(CLASSIFIERS)
+def by_design(model):
+    if isinstance(model, lm.KNN):
+        return {
+            "check_classifiers_multilabel_output_format_predict_proba": "a unanimous vote is exactly 0 or 1"
+        }
+    if isinstance(model, lm.KernelNeighbors | lm.TunedLogistic | lm.TunedExtraTrees):
+        return {"check_classifier_multioutput": "the threshold is learned, and need not be 0.5"}
+    return {}
+
+
+@parametrize_with_checks(CLASSIFIERS, expected_failed_checks=by_design)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -49,7 +49,8 @@ def test_sklearn_convention_equals_scikit_learn(seed, n, q, share):
         "example_f1": "samples",
     }.items():
         expected[name] = metrics.f1_score(Y, predicted, average=average, zero_division=0)
-    assert lm.evaluate(Y, scores, predicted, "sklearn") == pytest.approx(expected)
+    found = lm.evaluate(Y, scores, predicted, "sklearn")
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
     paper = lm.evaluate(Y, scores, predicted)
     assert paper["macro_f1"] == pytest.approx(
         metrics.f1_score(Y, predicted, average="macro", zero_division=1)

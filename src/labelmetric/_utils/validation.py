@@ -34,6 +34,8 @@ def training_labels(X: Matrix, y: Any) -> tuple[Labels, Any]:
     if not sparse.issparse(y):
         y = np.asarray(y)
     check_consistent_length(X, y)
+    if not sparse.issparse(y) and y.shape[1:] == (1,) and not np.isin(y, (-1, 0, 1)).all():
+        y = y.ravel()  # a column of classes
     if y.ndim == 2:
         return label_matrix(y), None
     check_classification_targets(column_or_1d(y))

@@ -33,9 +33,9 @@ class TrainingOutput(NamedTuple):
     left_out: Floats
 
 
-def squared_distances(A: Matrix, B: Matrix) -> Floats:
-    """In float32, which is ample for a kernel with a ridge."""
-    left, right = A.astype(np.float32), B.astype(np.float32)
+def squared_distances(A: Matrix, B: Matrix, dtype: Any = np.float32) -> Floats:
+    """Fitting is in float32, which is ample for a kernel with a ridge."""
+    left, right = A.astype(dtype), B.astype(dtype)
     is_narrow = sparse.issparse(B) and B.shape[1] <= 10_000  # a dense right side is then faster
     products = dense(left @ (dense(right).T.copy() if is_narrow else right.T))
     products *= -2
@@ -126,13 +126,15 @@ class LabelRegression(BaseEstimator):
 
     def predict(self, X: Matrix) -> Floats:
         X = self.view_.transform(X)
-        return np.vstack([self._kernel(X[block]) @ self.dual_ + self.prior_ for block in _blocks(X)])
+        # In float32, a row's prediction would depend on the rows that come with it.
+        kernels = (self._kernel(X[block], np.float64) for block in _blocks(X))
+        return np.vstack([kernel @ self.dual_ + self.prior_ for kernel in kernels])
 
     def _centred(self, Y: Labels) -> Floats:
         return dense(Y).astype(np.float32) - self.prior_
 
-    def _kernel(self, X: Matrix) -> Floats:
-        return rbf(squared_distances(X, self.landmarks_), self.gamma_)
+    def _kernel(self, X: Matrix, dtype: Any = np.float32) -> Floats:
+        return rbf(squared_distances(X, self.landmarks_, dtype), self.gamma_)
 
     def _fit_nystrom(self, X: Matrix, Y: Labels, sample: Any) -> TrainingOutput:
         """Ridge regression on the kernel to the landmarks, whitened."""

@@ -34,7 +34,13 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         return Y
 
     def _predictions(self, scores: Floats, relevant: Booleans) -> Any:
-        return self.classes_[scores.argmax(axis=1)] if self.single_label_ else relevant.astype(np.int64)
+        if not self.single_label_:
+            return relevant.astype(np.int64)
+        return self.classes_[scores.round(10).argmax(axis=1)]  # rounding errors must not break a tie
+
+    def _decisions(self, scores: Floats) -> Floats:
+        """For two classes scikit-learn takes one value a row, which is positive for the second."""
+        return scores[:, 1] - scores[:, 0] if self.single_label_ and len(self.classes_) == 2 else scores
 
     def _probabilities(self, scores: Floats) -> Floats:
         return scores / scores.sum(axis=1, keepdims=True) if self.single_label_ else scores

@@ -99,6 +99,9 @@ class MIMLSVM(LabelClassifier):
         return self
 
     def decision_function(self, X: Any) -> Floats:
+        return self._decisions(self._scores(X))
+
+    def _scores(self, X: Any) -> Floats:
         distances = hausdorff(self._bags(dense(validation.query_features(self, X))), self.medoids_)
         return np.column_stack(
             [
@@ -109,7 +112,7 @@ class MIMLSVM(LabelClassifier):
 
     def predict(self, X: Any) -> Any:
         """The labels with a positive score, or the top one if there is none."""
-        scores = self.decision_function(X)
+        scores = self._scores(X)
         is_top = np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]
         return self._predictions(scores, (scores > 0) | is_top)
 

@@ -58,10 +58,13 @@ class PLST(LabelClassifier):
 
     def decision_function(self, X: Any) -> Floats:
         """The reconstructed ±1 labels; a label is predicted above 0."""
+        return self._decisions(self._scores(X))
+
+    def _scores(self, X: Any) -> Floats:
         return with_constant(validation.query_features(self, X)) @ self.coef_ + self.mean_
 
     def predict(self, X: Any) -> Any:
-        scores = self.decision_function(X)
+        scores = self._scores(X)
         return self._predictions(scores, scores > 0)
 
     def estimate_cost(self, shape: Shape) -> Cost:

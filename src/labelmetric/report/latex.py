@@ -59,8 +59,11 @@ FITTED = r"""
 \ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0"""
 
 
-def table_latex(table: Any, study: str, titles: Mapping[str, str | None]) -> str:
-    """`titles` has each method's title, with the LaTeX that its author wrote for it, if any."""
+def table_latex(table: Any, study: str, titles: Mapping[str, str | None], aside: str) -> str:
+    """`titles` has each method's title, with the LaTeX that its author wrote for it, if any.
+
+    `aside` is a part of the note that a paper would say once, in its text; it becomes a comment.
+    """
     words = re.compile(
         r"(?<!\w)(" + "|".join(map(re.escape, sorted(titles, key=len, reverse=True))) + r")(?!\w)"
     )
@@ -79,7 +82,8 @@ def table_latex(table: Any, study: str, titles: Mapping[str, str | None]) -> str
     for at, column in table.bold:
         rows[at][column] = rf"\textbf{{{rows[at][column]}}}"
     for at, column, mark in table.marks:  # it takes no room, so that the digits stay aligned
-        rows[at][column] += rf"\rlap{{\,{as_latex(mark)}}}"
+        rows[at][column] += rf"\rlap{{{as_latex(mark)}}}"
+    note = table.note.replace(aside, "")
     columns = "".join("l" if column < table.text_columns else "r" for column in range(len(table.header)))
     label = re.sub(r"[^A-Za-z0-9_-]", "-", f"{study}-{table.name}".lstrip("-"))
     lines = [
@@ -88,7 +92,8 @@ def table_latex(table: Any, study: str, titles: Mapping[str, str | None]) -> str
         *(r"\toprule", line(list(map(text, table.header))), r"\midrule", *map(line, rows)),
         *([r"\midrule", line(list(map(text, table.footer)))] if table.footer else []),
         *(r"\bottomrule", r"\end{tabular}}" + FITTED),
-        rf"\par\smallskip\footnotesize {text(f'{table.legend} {table.note}')}",
+        rf"\par\smallskip\footnotesize {text(f'{table.legend} {note}')}",
+        *([f"% {as_latex(aside)}"] if note != table.note else []),
     ]
     width = sum(5.6 * max(map(len, column)) + 12 for column in zip(table.header, *table.rows, strict=True))
     return LATEX_FRAME % (

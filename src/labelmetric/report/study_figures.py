@@ -42,7 +42,11 @@ def bars(results: Results, name: str, part: Part, measures: list[str]) -> Pictur
             )
         axes.set_xlim(-0.5, len(datasets) - 0.5)
         axes.set_xticks(range(len(datasets)), datasets, rotation=25, ha="right", rotation_mode="anchor")
-        axes.set_ylabel(describe(measure).title + (" ↑" if describe(measure).higher_is_better else " ↓"))
+        axes.set_ylabel(
+            "Δ " * (len(gaps[0]) > 1)
+            + describe(measure).title
+            + (" ↑" if describe(measure).higher_is_better else " ↓")
+        )
         if classifier and (stacked or measure == measures[0]):
             axes.set_title(layout.classifier_title(classifier))
     legend_above(figure, handles)

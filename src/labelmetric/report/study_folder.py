@@ -77,7 +77,7 @@ def write_study(results: Results, folder: Path) -> Section:
                 )
             elif item.rows and len(item.header) > 1:
                 item.note = f"{item.note} {layout.caveat}".strip()
-                item.write(folder / "tables", layout.name, layout.latex_titles())
+                item.write(folder / "tables", layout.name, layout.latex_titles(), section.footnote)
                 section.chapters.setdefault(chapter, []).append(item)
     section.chapters.pop("", None)
     if len(comparison):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from labelmetric._utils.escaping import as_csv_text
 from labelmetric._utils.files import write_text
@@ -32,11 +33,11 @@ class Table:
         self.quoted_rows.append(len(self.rows))
         self.rows.append(row)
 
-    def write(self, folder: Path, study: str = "", titles: Mapping[str, str | None] | None = None) -> None:
+    def write(self, folder: Path, *for_latex: Any) -> None:
         for suffix, text in (
             ("md", self.markdown()),
             ("csv", self.csv()),
-            ("tex", self.latex(study, titles)),
+            ("tex", self.latex(*for_latex)),
         ):
             write_text(folder / f"{self.name}.{suffix}", text)
 
@@ -59,8 +60,8 @@ class Table:
         )
         return text.getvalue()
 
-    def latex(self, study: str = "", titles: Mapping[str, str | None] | None = None) -> str:
-        return table_latex(self, study, titles or {})
+    def latex(self, study: str = "", titles: Mapping[str, str | None] | None = None, aside: str = "") -> str:
+        return table_latex(self, study, titles or {}, aside)
 
     def _marked(self, escape: Callable[[str], str], emphasis: str) -> list[list[str]]:
         rows = [list(map(escape, row)) for row in self.rows]

@@ -36,7 +36,7 @@ class Faulty(BaseEstimator):
             return X
         if self.fault == "crashes":
             os.kill(os.getpid(), signal.SIGKILL)
-        return {"nan": lambda: X * np.nan, "drops": lambda: X[1:], "raises": lambda: 1 / 0}[self.fault]()
+        return {"nans": lambda: X * np.nan, "drops": lambda: X[1:], "raises": lambda: 1 / 0}[self.fault]()
 """
 
 
@@ -95,7 +95,7 @@ def test_files_by_name_damaged_files_and_a_narrowed_run(tmp_path):
 
 
 def test_one_failure_costs_only_its_own_cells(tmp_path):
-    faults = ["raises", "nan", "drops", "crashes"]
+    faults = ["raises", "nans", "drops", "crashes"]
     (tmp_path / "faulty.py").write_text(FAULTY)
     (tmp_path / "data/genbase").mkdir(parents=True)
     for name in ("genbase.arff", "genbase.xml"):
@@ -112,7 +112,7 @@ def test_one_failure_costs_only_its_own_cells(tmp_path):
     assert done.returncode == 1 and "Traceback" not in done.stderr
     for expected in (
         "could not fit raises on a, fold 1: ZeroDivisionError: division by zero (log: results/logs/fits/",
-        "could not fit nan on a, fold 1: Faulty.transform gave NaN",
+        "could not fit nans on a, fold 1: Faulty.transform gave NaN",
         "could not fit drops on a, fold 1: Faulty.transform gave shape (39, 6) for 40 rows",
         "could not fit crashes on a: signal 9 killed it",
         "could not download genbase: data/genbase/genbase.arff: has the SHA-256",

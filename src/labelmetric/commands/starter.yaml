@@ -1,12 +1,13 @@
 # `labelmetric run` merges this file into the built-in config: mappings add to it, lists replace it.
 
-run: [mine]  # built in: commu, bir, beyond, images, images-cpu, images-pretrained
+run: [mine]  # built in: commu, bir, readings, beyond, images, images-cpu, images-pretrained
 
 studies:
   mine:
     datasets: [yeast]            # add yours by the name that it has below
     learners: [original, commu]  # also lm, nje, bir, or yours
     classifiers: [knn, mlknn]    # also recommended, logistic, extra-trees, plst, or yours
+    # measures: [average_precision, macro_auc, precision_at_3]
     # params:                    # settings for this study alone
     #   knn: {threshold: 0.3}
 
@@ -27,5 +28,6 @@ studies:
 #     class: sklearn.ensemble.RandomForestClassifier
 
 # folds: 10
+# repeats: 1
 # seed: 0
 # convention: paper              # of the measures: paper, sklearn or mulan

@@ -13,7 +13,7 @@ from labelmetric.datasets.sources import Fetcher
 from labelmetric.evaluation.folds import random_folds
 from labelmetric.evaluation.tuning import Rows
 from labelmetric.pipeline.availability import find_source
-from labelmetric.pipeline.config import parse_config, with_defaults
+from labelmetric.settings.config import parse_config, with_defaults
 
 
 def absolute_mirror() -> None:

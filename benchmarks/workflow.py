@@ -13,8 +13,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from benchmarks.common import absolute_mirror, report, timed
-from labelmetric.pipeline.config import parse_config, with_defaults
 from labelmetric.pipeline.plan import Plan
+from labelmetric.settings.config import parse_config, with_defaults
 
 
 def _scores(folder: str, pattern: str) -> list[str]:

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from labelmetric.pipeline.config import parse_config, with_defaults
 from labelmetric.pipeline.locations import real_path
 from labelmetric.pipeline.plan import Plan
+from labelmetric.settings.config import parse_config, with_defaults
 
 ROOT = Path(__file__).parents[1]
 YEAST = real_path("embedded:yeast.csv.gz")

@@ -12,9 +12,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import labelmetric as lm
 from labelmetric import storage
+from labelmetric._utils.notes import read_note
 from labelmetric.cli import main
-from labelmetric.pipeline.config import parse_config, with_defaults
+from labelmetric.evaluation.experiment import Experiment
+from labelmetric.pipeline.locations import received
 from labelmetric.report.study import SCORE_COLUMNS
+from labelmetric.settings.config import parse_config, with_defaults
 
 X, Y = toy(80)
 
@@ -84,6 +87,11 @@ def test_results_of_format_1_still_open():
     assert storage.read(folder / "prepared.npz", "prepared data")["Y"].shape == (40, 3)
     assert np.bincount(storage.read(folder / "folds.npz", "folds")["fold_of_row"]).tolist() == [20, 20]
     assert storage.read(folder / "fits.npz", "fits")[1]["test_neighbors"].shape == (20, 10)
+    assert Experiment(folder / "prepared.npz", folder / "folds.npz").tested.sum(axis=1).tolist() == [20, 20]
+    repeated = Experiment(folder / "prepared.npz", folder / "repeated-folds.npz")
+    assert (repeated.n_folds, set(repeated.tested.sum(axis=0))) == (4, {2})
+    assert list(received(folder / "sources.npz").values()) == ["0" * 64]
+    assert read_note(folder / "note.npz") == ("skipped", [], [40, 3])
 
 
 def test_categories_are_encoded_as_in_training(run, folder):
@@ -168,3 +176,18 @@ def test_diff_exit_status(run, folder):
     run("diff near near/commu")
     assert "-0.14500" in run("diff near high", 1)
     run("diff near high --tolerance 0.2")
+
+
+def test_diff_says_when_one_side_has_fewer_folds_and_ignores_a_cell_that_failed(run, folder):
+    for name, statuses in (("whole", ["ok"] * 3), ("short", ["ok"] * 2), ("broken", ["ok", "ok", "failed"])):
+        rows = [
+            (dataset, "lm", "knn", fold, "coverage", 0.5, status if dataset == "a" else "ok")
+            for dataset in "ab"
+            for fold, status in enumerate(statuses)
+        ]
+        (folder / name).mkdir()
+        pd.DataFrame(rows, columns=SCORE_COLUMNS).to_csv(folder / name / "scores.csv", index=False)
+    assert "fewer folds" not in run("diff whole whole")
+    assert "a lm knn coverage has 2 in A and 3 in B" in run("diff short whole")
+    run("diff short whole --strict", 1)
+    assert "1 match, 0 better, 0 worse, 1 not run" in run("diff broken whole")

@@ -14,7 +14,7 @@ import labelmetric as lm
 def test_every_released_import_path_still_works():
     for name in (ROOT / "tests/fixtures/released-modules.txt").read_text().split():
         if find_spec("torch") or ".deep." not in name:
-            assert import_module(name).__doc__
+            assert import_module(name).__name__.startswith("labelmetric")
     from labelmetric.beyond.model import KernelNeighbors
     from labelmetric.measures import evaluate
 

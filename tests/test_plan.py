@@ -4,8 +4,8 @@ import pytest
 from helpers import ROOT, labelmetric, plan
 
 from labelmetric.errors import InputError
-from labelmetric.pipeline import studies
-from labelmetric.pipeline.config import parse_config, read_yaml, with_defaults
+from labelmetric.settings import studies
+from labelmetric.settings.config import parse_config, read_yaml, with_defaults
 
 
 def fits(planned, name):

@@ -13,9 +13,9 @@ from labelmetric._utils.files import sha256
 from labelmetric.datasets.preparation import read_parts
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.folds import random_folds, stratified_folds
-from labelmetric.pipeline.config import validated, with_defaults
 from labelmetric.pipeline.specs import PrepareSpec, SplitSpec
 from labelmetric.pipeline.steps import prepare, split
+from labelmetric.settings.config import validated, with_defaults
 
 
 def test_random_folds_are_even_and_follow_the_seed():

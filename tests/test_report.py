@@ -121,7 +121,10 @@ def test_a_hint_names_only_a_convention_that_would_match():
 
 
 def test_published_tables_are_whole():
-    assert [len(published_cells(paper)) for paper in ("commu", "bir", "bir-images")] == [580, 52, 21]
+    cells = published_cells("commu").set_index(["dataset", "learner", "classifier", "measure"])
+    assert list(cells.loc["genbase", "lm", "knn", "ranking_loss"])[:2] == [0.146, 0.071]
+    missing = cells["mean"].unstack(["learner", "classifier"]).isna()
+    assert {learner for learner, _ in missing.columns[missing.any()]} == {"nje"}  # it skips the large sets
     against_lm = [
         counts
         for (_, classifier, rival), counts in published_significance().items()

@@ -125,7 +125,7 @@ HARMLESS = [
         '    if suffix == ".new":\n        return None\n    if suffix == ".npz":',
     ),
     ("pipeline/specs.py", "    keeps_embedding: bool", "    new_key: int = 0\n    keeps_embedding: bool"),
-    ("pipeline/schema.py", '    domain: str = ""', '    domain: str = ""\n    new_key: int = 0'),
+    ("settings/schema.py", '    domain: str = ""', '    domain: str = ""\n    new_key: int = 0'),
     ("learners/nje.py", "n_components: int = 16", "n_components: int = 17"),
 ]
 

@@ -10,8 +10,8 @@ from labelmetric.commands.options import label_choice, read_data
 from labelmetric.commands.run import snakemake_command
 from labelmetric.datasets.preparation import require_two_labels
 from labelmetric.errors import InputError
-from labelmetric.pipeline.config import parse_config, with_defaults
 from labelmetric.pipeline.plan import DEFAULT_NEIGHBORS
+from labelmetric.settings.config import parse_config, with_defaults
 
 LEARNERS = ("original", "commu", "lm", "nje", "bir")
 

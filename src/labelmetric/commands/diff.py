@@ -7,11 +7,11 @@ import pandas as pd
 
 from labelmetric.errors import InputError
 from labelmetric.evaluation.registry import register
-from labelmetric.pipeline.config import read_yaml, validated, with_defaults
-from labelmetric.pipeline.studies import own_measures
 from labelmetric.report.comparison import cell_summary, compare, verdict_counts
 from labelmetric.report.published import published_cells
 from labelmetric.report.study import CELL, SCORE_COLUMNS
+from labelmetric.settings.config import read_yaml, validated, with_defaults
+from labelmetric.settings.studies import own_measures
 
 BETWEEN_RUNS = 1e-5
 SCORE_FILES = ("scores.csv", "scores.csv.gz")
@@ -40,11 +40,17 @@ def _recall_config(folder: Path) -> dict[str, str | None]:
     """Register the user's measures and return each study's paper: the working folder's, else as they ran."""
     config = with_defaults()
     for file in (folder / "provenance.json", folder.resolve().parent / "provenance.json"):
-        if file.is_file():
-            ran = read_yaml(file).get("config", {})
-            config |= {key: ran.get(key, {}) | config.get(key, {}) for key in ("measures", "studies")}
-    register(own_measures(checked := validated(config)))
-    return {name: study.paper for name, study in checked.studies.items()}
+        ran = read_yaml(file).get("config", {}) if file.is_file() else {}
+        config |= {key: ran.get(key, {}) | (config.get(key) or {}) for key in ("measures", "studies")}
+    rest = {
+        "run": "any",
+        "studies": {},
+        "datasets": {},
+        "learners": {},
+        "classifiers": {},
+    }  # may be another tool's
+    register(own_measures(validated(rest | {"measures": config["measures"]})))
+    return {name: (study or {}).get("paper") for name, study in config["studies"].items()}
 
 
 def _tolerance(text: str | None, against_paper: bool) -> float | None:

@@ -16,19 +16,17 @@ from labelmetric.datasets.writers import WRITERS, Side
 from labelmetric.errors import InputError
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.folds import NEVER_TESTED
-from labelmetric.pipeline.config import parse_config, with_defaults
+from labelmetric.pipeline.data_jobs import DataJobs
 from labelmetric.pipeline.plan import Plan
+from labelmetric.settings.config import parse_config, with_defaults
 
 
-def _experiment(plan: Plan, name: str) -> Experiment:
+def _experiment(data: DataJobs) -> Experiment:
     """By the workflow's own steps, and so with its folds, but outside its store."""
     with tempfile.TemporaryDirectory() as folder:
-        made = {
-            path: Path(folder, str(at))
-            for at, path in enumerate([plan.receipts[name], *plan.data[name].values()])
-        }
+        made = {path: Path(folder, str(at)) for at, path in enumerate([data.receipt, *data.inputs.values()])}
         for path, output in made.items():
-            job = plan.jobs[path]
+            job = data.jobs[path]
             replace(job, inputs={key: str(made[one]) for key, one in job.inputs.items()}).run_here(output)
             if note := read_note(output):
                 raise InputError(note.causes[0])
@@ -37,11 +35,11 @@ def _experiment(plan: Plan, name: str) -> Experiment:
 
 def main(options: Namespace) -> int:
     plan = Plan(parse_config(with_defaults(*settings(options), {"run": [options.study]})))
-    for name, source in plan.sources.items():
-        if source.unavailable or plan.config.datasets[name].images:
-            print(f"{name} is left out: {source.unavailable or 'images cannot be exported'}")
+    for name, data in plan.datasets.items():
+        if data.source.unavailable or data.entry.images:
+            print(f"{name} is left out: {data.source.unavailable or 'images cannot be exported'}")
             continue
-        experiment, folder = _experiment(plan, name), options.folder / slug(name)
+        experiment, folder = _experiment(data), options.folder / slug(name)
         folds, rows = experiment.tested.nonzero()
         untested = np.flatnonzero(~experiment.tested.any(axis=0))
         table = {
@@ -50,7 +48,7 @@ def main(options: Namespace) -> int:
         }
         write_csv(pd.DataFrame(table).sort_values(["row", "fold"]), folder / "folds.csv")
         for fold in range(experiment.n_folds):
-            preprocessor = experiment.preprocessor(fold, plan.preprocessing(name))
+            preprocessor = experiment.preprocessor(fold, data.preprocessing)
             sides = {
                 side: Side(rows, preprocessor.transform(experiment.rows.X[rows]), experiment.rows.Y[rows])
                 for side, rows in zip(("train", "test"), experiment.indices(fold), strict=True)

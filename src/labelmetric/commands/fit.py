@@ -12,11 +12,11 @@ from labelmetric.evaluation.fitting import choose
 from labelmetric.evaluation.tuning import Rows
 from labelmetric.models.file import save_model
 from labelmetric.models.model import Model
-from labelmetric.pipeline.config import validated, with_defaults
-from labelmetric.pipeline.plan import estimator
-from labelmetric.pipeline.schema import Method
+from labelmetric.pipeline.fit_jobs import estimator
 from labelmetric.pipeline.steps.fit import recipe
 from labelmetric.preprocessing import Preprocessor
+from labelmetric.settings.config import validated, with_defaults
+from labelmetric.settings.schema import Method
 
 
 def _method(catalogue: Mapping[str, Method], kind: str, name: str, ability: str) -> Method:

@@ -6,9 +6,9 @@ from pathlib import Path
 import yaml
 
 from labelmetric.errors import InputError
-from labelmetric.pipeline.config import parse_config, read_yaml, shipped_or_own, with_defaults
 from labelmetric.pipeline.cost import duration
 from labelmetric.pipeline.plan import Plan
+from labelmetric.settings.config import parse_config, read_yaml, shipped_or_own, with_defaults
 
 
 def _setting(text: str) -> dict[str, object]:

@@ -10,8 +10,8 @@ from labelmetric.datasets.sidecars import xml_beside
 from labelmetric.datasets.sources import Fetcher, RemoteFile
 from labelmetric.errors import InputError
 from labelmetric.pipeline.locations import DATA_DIR, real_path
-from labelmetric.pipeline.schema import Config
 from labelmetric.pipeline.specs import DownloadSpec, Sources
+from labelmetric.settings.schema import Config
 
 
 @dataclass

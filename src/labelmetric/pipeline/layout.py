@@ -4,8 +4,9 @@ from itertools import cycle
 from typing import Any
 
 from labelmetric.papers import read_paper
-from labelmetric.pipeline.schema import Comparison, Config
-from labelmetric.pipeline.studies import (
+from labelmetric.report.layout import Layout, Part, Varied
+from labelmetric.settings.schema import Comparison, Config
+from labelmetric.settings.studies import (
     comparisons,
     options_of,
     own_measures,
@@ -13,7 +14,6 @@ from labelmetric.pipeline.studies import (
     study_datasets,
     study_method,
 )
-from labelmetric.report.layout import Layout, Part, Varied
 
 SPARE_COLORS = ("#EE7733", "#33BBEE", "#AA3377", "#117733", "#EE3377", "#004488", "#997700")  # Paul Tol's
 
@@ -42,7 +42,7 @@ def study_layout(config: Config, name: str) -> Layout:
                     "params": params,
                     "latex": method.latex,
                 }
-            if key in main and not method.class_path.startswith("labelmetric."):
+            if key in main and method.class_path and not method.class_path.startswith("labelmetric."):
                 own.append(key)
     first_learned = [learner for learner, _ in study.pairs if learner != "original"][:1]
     claimed = [claim.learner for claim in read_paper(study.paper).claims.values()]

@@ -5,8 +5,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from labelmetric.datasets.sources import RemoteFile
-from labelmetric.pipeline.schema import Embedded, NumberedImages
 from labelmetric.report.layout import Layout
+from labelmetric.settings.schema import Embedded, NumberedImages
 
 
 class Spec(BaseModel):

@@ -13,8 +13,8 @@ from labelmetric.pipeline.cost import duration
 from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.plan import Plan
 from labelmetric.pipeline.resuming import claim_folder, is_stale, lacks_files
-from labelmetric.pipeline.studies import study_datasets
 from labelmetric.report.folders import manifest
+from labelmetric.settings.studies import study_datasets
 
 MEMORY_SHARE = 0.8  # the rest is for the system and for Snakemake itself
 

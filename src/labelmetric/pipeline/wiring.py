@@ -12,11 +12,12 @@ from typing import Any
 from labelmetric._utils.digests import PACKAGE
 from labelmetric._utils.notes import cause
 from labelmetric.errors import InputError
-from labelmetric.pipeline.config import parse_config, with_defaults, workflow_root
-from labelmetric.pipeline.plan import Job, Plan
-from labelmetric.pipeline.schema import Config
-from labelmetric.pipeline.studies import resolved, study_datasets, variants
+from labelmetric.pipeline.jobs import Job
+from labelmetric.pipeline.plan import Plan
 from labelmetric.pipeline.supervision import Supervisor, usable_cpus
+from labelmetric.settings.config import parse_config, with_defaults, workflow_root
+from labelmetric.settings.schema import Config
+from labelmetric.settings.studies import resolved, study_datasets, variants
 
 ENVIRONMENT = str(workflow_root() / "envs" / "labelmetric.yaml")
 BEFORE_FITS = 100  # a priority: the longest fit cannot start first unless its data is ready

@@ -65,7 +65,9 @@ def heat_map(results: Results, comparison: pd.DataFrame) -> Picture:
         sign = 1 if describe(measure).higher_is_better else -1
         for cell in cells[cells.measure == measure].itertuples():
             row, column = datasets.index(cell.dataset), pairs.index((cell.learner, cell.classifier))
-            gap = gaps[row, column] = sign * cell.delta / tolerance(cell.published_mean, cell.published_std)
+            gap = gaps[row, column] = (
+                sign * cell.delta / (tolerance(cell.published_mean, cell.published_std) or 1e-12)
+            )
             if cell.verdict != "match":
                 color = "white" if abs(gap) > 2.5 else "black"
                 axes.text(column, row, "+" if gap > 0 else "−", ha="center", va="center", color=color)

@@ -13,7 +13,7 @@ VERDICT_RULE = "A cell matches when it is within max(2 × published std, min(0.0
 
 
 def tolerance(published_mean: float, published_std: float) -> float:
-    return max(2 * published_std, min(0.02, published_mean / 4))
+    return max(2 * published_std, min(0.02, abs(published_mean) / 4))
 
 
 def verdict(measure: str, delta: float, allowed: float) -> str:

@@ -156,7 +156,7 @@ def add_scores(
         }
         best = [pair for pair in merit if merit[pair] == max(merit.values()) and len(group) > 1]
         table.bold += [(len(table.rows), len(lead) + part.columns().index(pair)) for pair in best]
-        own = next((pair for pair in group if set(pair) & set(results.layout.focus)), None)
+        own = next((pair for name in results.layout.focus for pair in group if name in pair), None)
         for rival in group if own else ():
             if own and (won := results.outcome(dataset, own, rival, measure)):
                 table.marks.append(

@@ -111,9 +111,13 @@ def _contents(results: Results, comparison: pd.DataFrame) -> Iterator[tuple[str,
     yield "Overview", overview_table(results)
     if len(comparison):
         yield "Verdict", verdict_tables.verdict_table(results, comparison)
-    if len(agreement_figures.comparable(comparison)):
-        yield "Agreement", agreement_figures.scatter(results, comparison)
-        yield "Agreement", agreement_figures.heat_map(results, comparison)
+    in_main = [
+        cell.dataset in main.datasets and (cell.learner, cell.classifier) in main.pairs
+        for cell in comparison.itertuples()
+    ]
+    if len(drawn := agreement_figures.comparable(comparison.loc[in_main])):
+        yield "Agreement", agreement_figures.scatter(results, drawn)
+        yield "Agreement", agreement_figures.heat_map(results, drawn)
     if layout.against_best_published:
         yield "Verdict", verdict_tables.best_published_table(results)
     if any(about["images"] for about in layout.datasets.values()):

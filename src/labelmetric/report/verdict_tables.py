@@ -37,9 +37,12 @@ def verdict_table(results: Results, comparison: pd.DataFrame) -> Table:
         (layout.title(pair), sound[(sound.learner == pair[0]) & (sound.classifier == pair[1])])
         for pair in pairs
     ]
+    inferred = sound.dataset.isin([name for varied in layout.varied for name in varied.infer_on])
+    apart = [("Sets on which defaults were inferred", sound[inferred]), ("The other sets", sound[~inferred])]
     for title, cells in [
         *groups,
         ("All", sound),
+        *(apart if inferred.any() else ()),
         ("Suspect cells, apart", comparison[comparison.note != ""]),
     ]:
         by_measure = [verdict_counts(cells[cells.measure == measure]) for measure in measures]

@@ -11,7 +11,7 @@ from labelmetric.errors import InputError, nearest_name
 from labelmetric.evaluation.readings import Option, combinations
 from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES, Measure, register
 from labelmetric.papers import read_paper
-from labelmetric.pipeline.schema import Comparison, Config, Method, Pair, Study
+from labelmetric.settings.schema import Comparison, Config, Method, Pair, Study
 
 FOLDER_NAME = re.compile(r"\w[\w.-]*")
 RESERVED_FOLDERS = ("store", "logs", "report.html", "provenance.json")

@@ -11,11 +11,11 @@ import yaml
 from pydantic import ValidationError
 
 from labelmetric.errors import InputError, excerpt, nearest_name
-from labelmetric.pipeline.schema import Config
-from labelmetric.pipeline.studies import comparisons as comparisons
-from labelmetric.pipeline.studies import pairs_on as pairs_on
-from labelmetric.pipeline.studies import require_known, resolved, study_datasets
-from labelmetric.pipeline.studies import study_method as study_method
+from labelmetric.settings.schema import Config
+from labelmetric.settings.studies import comparisons as comparisons
+from labelmetric.settings.studies import pairs_on as pairs_on
+from labelmetric.settings.studies import require_known, resolved, study_datasets
+from labelmetric.settings.studies import study_method as study_method
 
 QUOTED = re.compile(r"'(.*?)'")
 

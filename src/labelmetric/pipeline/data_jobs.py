@@ -1,0 +1,72 @@
+"""The jobs that take a data set from its files to its folds."""
+
+from pathlib import Path
+from typing import Any
+
+from labelmetric._utils.cost import Shape
+from labelmetric._utils.digests import code_digest, slug
+from labelmetric._utils.files import checksum
+from labelmetric.datasets.formats import readers_for
+from labelmetric.evaluation.exchange import read_folds
+from labelmetric.pipeline import cost
+from labelmetric.pipeline.availability import find_source
+from labelmetric.pipeline.jobs import Job, Jobs
+from labelmetric.pipeline.specs import ImageSpec, PrepareSpec, SplitSpec
+from labelmetric.settings.schema import Config
+
+THUMBNAIL_SIZE = 64
+
+
+class DataJobs:
+    """`inputs` has the prepared data and the folds, or nothing if the data set is unavailable."""
+
+    def __init__(self, config: Config, jobs: Jobs, name: str) -> None:
+        self.config, self.jobs, self.name, self.entry = config, jobs, name, config.datasets[name]
+        self.source = find_source(config, name)
+        self.shape = Shape(*self.entry.shape) if self.entry.shape else cost.guessed_shape(self.source.size)
+        self.megabytes = cost.megabytes(self.shape)
+        self.preprocessing = {
+            "scale": self.entry.scale or config.scale,
+            "max_features": self.entry.max_features,
+        }
+        split = self._split_spec()
+        self.n_folds = split.n_folds * split.repeats
+        self.inputs: dict[str, str] = {}
+        if not self.source.unavailable:
+            download = Job("download", f"download {name}", self.source.spec, unkeyed=self.source.sources)
+            self.receipt = self._add("sources", download)
+            data = self.images("thumbnails", THUMBNAIL_SIZE) if self.entry.images else self._prepared()
+            folds = self._add(
+                "folds", Job("split", f"split {name}", split, {"data": data}, 1, self.megabytes)
+            )
+            self.inputs = {"data": data, "folds": folds}
+
+    def images(self, form: str, size: int | None, backbone: str | None = None) -> str:
+        spec = ImageSpec(labels=self.entry.labels, form=form, size=size, backbone=backbone)
+        job = Job("prepare_images", f"prepare the {form} of {self.name}", spec, {"receipt": self.receipt})
+        job.seconds = 2 + self.shape.rows * (0.06 if backbone else 0.004)
+        job.megabytes = 1200 + self.shape.rows * (size or 0) ** 2 / 1e5
+        weights = checksum(Path(backbone)) if backbone and Path(backbone).is_dir() else None
+        return self.jobs.add(f"images/{slug(self.name)}/{form}-{{}}.npz", job, weights)
+
+    def _add(self, folder: str, job: Job, *also_depends_on: Any) -> str:
+        return self.jobs.add(f"{folder}/{slug(self.name)}-{{}}.npz", job, *also_depends_on)
+
+    def _prepared(self) -> str:
+        spec, source = (
+            PrepareSpec(**self.entry.model_dump(include=set(PrepareSpec.model_fields))),
+            self.source,
+        )
+        job = Job("prepare", f"prepare {self.name}", spec, {"receipt": self.receipt})
+        job.seconds, job.megabytes = 2 + source.size / 5e6, self.megabytes + source.size / 1e5
+        files = [*source.spec.files, *([source.spec.embedded.file] if source.spec.embedded else [])]
+        return self._add("prepared", job, [code_digest(*reader) for reader in readers_for(files)])
+
+    def _split_spec(self) -> SplitSpec:
+        if own := self.entry.folds:
+            n_folds = len(read_folds(Path(own)))
+            return SplitSpec(dataset=self.name, n_folds=n_folds, seed=0, file=(own, checksum(Path(own))))
+        if self.entry.split == "predefined":
+            return SplitSpec(dataset=self.name, n_folds=1, seed=0)
+        drawn = self.config.model_dump(include={"seed", "stratify", "repeats"})
+        return SplitSpec(dataset=self.name, n_folds=self.config.folds, **drawn)

@@ -1,0 +1,52 @@
+"""A job, and the key in its output's name: a digest of its spec, its inputs and its code."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from labelmetric._utils.classes import class_paths, locate
+from labelmetric._utils.digests import code_digest, digest
+from labelmetric.pipeline.cost import START_MEGABYTES
+from labelmetric.pipeline.locations import STORE
+from labelmetric.pipeline.specs import Estimator, Spec
+from labelmetric.pipeline.steps import call
+
+
+@dataclass
+class Job:
+    step: str  # a module of labelmetric.pipeline.steps
+    title: str
+    spec: Spec
+    inputs: dict[str, Any] = field(default_factory=dict)  # paths, or lists of them, by name
+    seconds: float = 1.0
+    megabytes: float = START_MEGABYTES
+    gpu: bool = False
+    unkeyed: Spec = field(default_factory=Spec)
+
+    def key(self, *also_depends_on: Any) -> str:
+        code = code_digest(f"labelmetric.pipeline.steps.{self.step}", "run") if self.inputs else None
+        return digest(self.spec.canonical(), self.inputs, code, also_depends_on)
+
+    def run_here(self, output: Path) -> None:
+        """Without Snakemake, in this process."""
+        words = {name: [paths] if isinstance(paths, str) else paths for name, paths in self.inputs.items()}
+        words |= {name: [self.unkeyed.canonical()] for name in ("skip", "sources")}
+        words |= zip(("first", "last"), ([number] for number in output.stem.split("-")[1:]), strict=False)
+        call(self.step, words | {"spec": [self.spec.canonical()], "output": [str(output)]})
+
+
+class Jobs(dict[str, Job]):
+    """By their outputs."""
+
+    def add(self, name: str, job: Job, *also_depends_on: Any) -> str:
+        """`name` is a path in the store, with {} for the key."""
+        output = f"{STORE}/{name.format(job.key(*also_depends_on))}"
+        self[output] = job
+        return output
+
+
+def code_of(methods: Iterable[Estimator | None], functions: Iterable[str]) -> list[str]:
+    nested = ((one.class_path, *class_paths([one.params, one.tune])) for one in methods if one)
+    paths = dict.fromkeys([*(path for own in nested for path in own), *functions])
+    return [code_digest(*locate(path)) for path in paths if path]

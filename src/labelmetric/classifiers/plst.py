@@ -70,4 +70,4 @@ class PLST(LabelClassifier):
     def estimate_cost(self, shape: Shape) -> Cost:
         rows, features, labels = shape
         megabytes = 1e-6 * (32 * labels**2 + 24 * min(rows, features) ** 2 + 16 * rows * labels)
-        return Cost(3e-10 * (labels**3 + features**3 / 20) + 3e-8 * rows * labels, megabytes)
+        return Cost(3e-10 * (labels**3 + features**3 / 20) + 1e-7 * rows * labels, megabytes)

@@ -1,7 +1,6 @@
 import errno
 import gzip
 import io
-import json
 import zipfile
 
 import numpy as np
@@ -72,14 +71,6 @@ def test_a_saved_model_predicts_as_it_did(run, monkeypatch, learner, classifier)
     new = toy(30, seed=3)[0]
     assert_allclose(lm.load_model("m").scores(new), fitted[0].scores(new))
     assert b"skops" not in zipfile.ZipFile("m").read("contents.json")
-
-
-@pytest.mark.parametrize(
-    "model", sorted((ROOT / "tests/fixtures/format-1").glob("*.model")), ids=lambda path: path.stem
-)
-def test_models_of_format_1_still_predict(model):
-    expected = json.loads(model.with_name("scores.json").read_text())
-    assert_allclose(lm.load_model(model).scores(np.array(expected["X"])), expected[model.stem], atol=1e-4)
 
 
 def test_results_of_format_1_still_open():

@@ -217,7 +217,7 @@ def test_packed_files_are_read_in_memory_within_the_limit(tmp_path, monkeypatch,
         ("a.txt", b"1 2 2\n0 5:1\n", "line 2: feature 5 is outside"),
         ("a.txt", b"1 99999999999 2\n0 0:1\n", "line 1: has 99,999,999,999 columns"),
         ("a.svm", b"0 999999999:1\n", "the limit is"),
-        ("a.mat", b"MATLAB 7.3 MAT-file", "save it again with -v7"),
+        ("a.mat", b"MATLAB 7.3 MAT-file", "is damaged, cut off"),
     ],
 )
 def test_bad_file_names_the_place_and_the_cause(tmp_path, name, content, message):

@@ -23,6 +23,8 @@ from labelmetric.learners.lm import LM as LM
 from labelmetric.learners.nje import NJE as NJE
 from labelmetric.learners.original import Original as Original
 from labelmetric.models.file import load_model as load_model
+from labelmetric.models.model import Model as Model
+from labelmetric.models.training import fit as fit
 from labelmetric.neighbors.search import nearest as nearest
 from labelmetric.preprocessing import Preprocessor as Preprocessor
 

@@ -15,6 +15,10 @@ from labelmetric import __version__
 from labelmetric.errors import InputError, nearest_name
 
 SCALES = ("none", "standard", "minmax", "unit")
+FORMATS = (
+    "CSV, TSV, xlsx, JSON Lines, Parquet, fastText, ARFF, XC or LIBSVM text, MATLAB or NPZ; may be packed"
+)
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class Parser(argparse.ArgumentParser):
@@ -26,6 +30,46 @@ class Parser(argparse.ArgumentParser):
             self.exit(
                 2, f"{self.prog}: unknown {action.dest} '{value}'; {nearest_name(value, action.choices)}\n"
             )
+
+
+def _add_label_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("labels").add_argument
+    add(
+        "--labels",
+        nargs="+",
+        help="label columns, one column of tags, a count (negative: the last), a Mulan XML file, "
+        "or a second file that holds the labels",
+    )
+    add("--separator", nargs="+", metavar="MARK", help="what divides the tags in a cell, such as ';' or ' '")
+    add("--label-names", metavar="FILE", help="names for labels that are numbers, one on each line")
+
+
+def _add_column_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "columns", "The others' roles are inferred; inspect shows them."
+    ).add_argument
+    add("--id", metavar="COLUMN", help="names each row, and is no feature")
+    for role, purpose in (
+        ("text", "free text"),
+        ("categories", "a feature for each value"),
+        ("drop", "left out"),
+    ):
+        add(f"--{role}", nargs="+", action="extend", metavar="COLUMN", help=purpose)
+
+
+def _add_file_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("file")
+    either = group.add_mutually_exclusive_group()
+    either.add_argument(
+        "--no-header",
+        nargs="*",
+        metavar="NAME",
+        help="the first row is data; the columns have these names, or column1, column2, ...",
+    )
+    either.add_argument(
+        "--header", action="store_true", help="the first row is the header, though it looks like data"
+    )
+    group.add_argument("--sheet", help="of a workbook with several")
 
 
 def build_parser() -> Parser:
@@ -43,14 +87,10 @@ def build_parser() -> Parser:
             allow_abbrev=False,
         )
         if reads_data:
-            sub.add_argument(
-                "file", type=Path, help="ARFF, CSV, TSV, XC or LIBSVM text, MATLAB or NPZ; may be packed"
-            )
-            sub.add_argument(
-                "--labels",
-                nargs="+",
-                help="label columns, one column of tags, a Mulan XML file, or a count (negative: the last)",
-            )
+            sub.add_argument("file", type=Path, help=FORMATS)
+            _add_label_options(sub)
+            _add_column_options(sub)
+            _add_file_options(sub)
         return sub
 
     command(
@@ -72,7 +112,7 @@ def build_parser() -> Parser:
 
     command(
         "inspect",
-        "show a file's statistics, and what could distort results",
+        "show a file's statistics, its columns' roles, and what could distort results",
         "yeast.arff",
         "tickets.csv --labels tags",
         reads_data=True,
@@ -89,12 +129,19 @@ def build_parser() -> Parser:
     )
     compare.add_argument("--folds", type=int, default=10, help="(default: 10)")
     compare.add_argument("--learners", nargs="+", metavar="NAME", help="(default: original commu lm nje bir)")
+    compare.add_argument(
+        "--classifiers",
+        nargs="+",
+        metavar="NAME",
+        help="(default: knn mlknn recommended logistic extra-trees)",
+    )
     compare.add_argument("--cores", default="all", help="(default: all)")
 
     fit = command(
         "fit",
         "fit a model on a file and save it",
         "tickets.csv -o tickets.model",
+        "tickets.xlsx --labels tags --id ticket_no --text subject body --drop assignee -o tickets.model",
         "yeast.arff -o yeast.model --learner commu",
         reads_data=True,
     )
@@ -111,7 +158,7 @@ def build_parser() -> Parser:
         "predict",
         "write labels and scores for a file's rows, as CSV",
         "tickets.model new.csv",
-        "tickets.model new.csv --neighbors 3 -o predictions.csv",
+        "tickets.model new.csv --top 3 --neighbors 2 -o predictions.csv",
     )
     predict.add_argument("model", type=Path)
     predict.add_argument("file", type=Path, help="its features are matched by name")
@@ -125,13 +172,36 @@ def build_parser() -> Parser:
         metavar="N",
         help="also list the N nearest training rows that voted (default: 10)",
     )
+    predict.add_argument("--top", type=int, metavar="K", help="also list the K labels of highest score")
     predict.add_argument(
-        "--trust",
-        action="append",
-        default=[],
-        metavar="TYPE",
-        help="a third-party type that the model may load",
+        "--id", metavar="COLUMN", help="the column to carry over (default: the training file's id)"
     )
+
+    evaluate = command(
+        "evaluate", "score a saved model on a labelled file", "tickets.model test.csv -o scores.csv"
+    )
+    evaluate.add_argument("model", type=Path)
+    evaluate.add_argument("file", type=Path, help="it is read as the training file was")
+    evaluate.add_argument("-o", "--output", type=Path, help="a CSV file for the overall scores")
+    _add_label_options(evaluate)
+    for sub in (predict, evaluate):
+        _add_file_options(sub)
+        sub.add_argument(
+            "--trust",
+            action="append",
+            default=[],
+            metavar="TYPE",
+            help="a third-party type that the model may load",
+        )
+    for sub in (compare, fit):
+        sub.add_argument(
+            "--encoder",
+            nargs="?",
+            const=DEFAULT_ENCODER,
+            metavar="NAME",
+            help="add a sentence encoder: NAME[@REVISION] on huggingface.co, or a folder "
+            f"(alone: {DEFAULT_ENCODER})",
+        )
 
     diff = command(
         "diff",

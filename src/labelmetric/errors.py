@@ -28,10 +28,11 @@ def nearest_name(name: object, valid: Iterable[str]) -> str:
     return f"choose from {listing(by_folded.values(), 12)}." if by_folded else "there are none."
 
 
-def listing(names: Iterable[object], most: int = 5) -> str:
-    """Names joined by commas, cut short when there are many."""
+def listing(names: Iterable[object], most: int = 5, total: int = 0) -> str:
+    """Names joined by commas, cut short when there are many. They may be only the first of `total`."""
     words = [str(name) for name in names]
-    return ", ".join(words[:most]) + (f" and {len(words) - most} more" if len(words) > most else "")
+    total = total or len(words)
+    return ", ".join(words[:most]) + (f" and {total - most} more" if total > most else "")
 
 
 def excerpt(text: str) -> str:

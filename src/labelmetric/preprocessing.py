@@ -1,6 +1,7 @@
 """Imputation, feature selection and scaling, all learned from training rows."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +10,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Matrix, dense, with_storage
+from labelmetric._utils.arrays import Floats, Matrix, dense, far_origin, shifted, with_storage
 
 
 def filled(X: Matrix, fill: Floats) -> Matrix:
@@ -24,6 +25,7 @@ def filled(X: Matrix, fill: Floats) -> Matrix:
 def deviations(X: Matrix) -> Floats:
     if not sparse.issparse(X):
         return X.std(axis=0)
+    X = shifted(X, far_origin(X))
     return np.sqrt(np.maximum(X.multiply(X).mean(axis=0) - X.mean(axis=0) ** 2, 0))
 
 
@@ -41,6 +43,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     >>> Preprocessor("minmax").fit_transform([[2.0], [float("nan")], [6.0]]).ravel().tolist()
     [0.0, 0.5, 1.0]
     """
+
+    array_axes: ClassVar = {"fill_": "features", "kept_": "kept", "shift_": "kept", "divisor_": "kept"}
 
     def __init__(self, scale: str = "none", max_features: int | None = None) -> None:
         self.scale = scale
@@ -80,6 +84,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         else:
             X = (X - self.shift_) / self.divisor_
         return with_storage(normalize(X) if self.scale == "unit" else X, self.sparse_features_)
+
+    def feature_names(self, of_columns: Sequence[str]) -> list[str]:
+        return [of_columns[at] for at in self.kept_]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

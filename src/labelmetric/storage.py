@@ -12,7 +12,7 @@ from scipy import sparse
 from labelmetric._utils.files import atomic
 from labelmetric.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # it only adds to 1: text in prepared data, and a model's roles and examples
 CONTENTS = "contents.json"
 
 

@@ -13,6 +13,7 @@ Matrix: TypeAlias = Any  # a 2-D array or a SciPy sparse matrix
 Labels: TypeAlias = sparse.csr_array  # rows × labels, with 1.0 where a label is relevant
 
 SPARSE_BELOW = 0.1  # share of non-zero values under which sparse products beat BLAS
+FAR = 10  # ranges from zero
 
 
 def dense(matrix: Matrix) -> Floats:
@@ -44,6 +45,33 @@ def with_storage(X: Matrix, as_sparse: bool | None = None) -> Matrix:
 
 def squared_norms(X: Matrix) -> Floats:
     return X.multiply(X).sum(axis=1) if sparse.issparse(X) else np.einsum("ij,ij->i", X, X)
+
+
+def far_origin(X: Matrix) -> Floats | None:
+    """The middle of each column that lies far from zero for its range, as timestamps do; None if none does.
+
+    Products and float32 would lose what little varies in such a column.
+    """
+    if sparse.issparse(X):
+        full = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]) == X.shape[0])
+        values = X[:, full].toarray()
+    else:
+        full, values = np.arange(X.shape[1]), X
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    is_far = np.maximum(low, -high) > FAR * np.where(high > low, high - low, 1)
+    if not is_far.any():
+        return None
+    origin = np.zeros(X.shape[1])
+    origin[full[is_far]] = np.nanmean(values[:, is_far], axis=0)
+    return origin
+
+
+def shifted(X: Matrix, origin: Floats | None) -> Matrix:
+    if origin is None:
+        return X
+    if not sparse.issparse(X):
+        return X - origin
+    return with_storage(X - sparse.csr_array(origin[None])[np.zeros(X.shape[0], np.intp)], as_sparse=True)
 
 
 def label_matrix(Y: Any) -> Labels:

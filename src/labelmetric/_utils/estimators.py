@@ -66,6 +66,13 @@ def label_scores(classifier: Any, X: Matrix) -> Floats:
     return np.asarray(dense(scores), dtype=np.float64)
 
 
+def scores_and_predictions(classifier: Any, X: Matrix) -> tuple[Floats, Floats]:
+    """In one pass, for a classifier that can `decide` from its scores."""
+    scores = label_scores(classifier, X)
+    decides = is_ours(classifier) and hasattr(classifier, "decide") and not classifier.single_label_
+    return scores, classifier.decide(scores).astype(np.int64) if decides else predict(classifier, X)
+
+
 def _embedding(learner: Any, embedded: Any, X: Matrix) -> Matrix:
     embedded = embedded if sparse.issparse(embedded) else np.asarray(embedded)
     if embedded.ndim != 2 or embedded.shape[0] != X.shape[0]:

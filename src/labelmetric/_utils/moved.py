@@ -15,6 +15,7 @@ MOVED = {
     "beyond.model": "classifiers.recommended",
     "beyond.views": "classifiers._views",
     "datasets.folds": "evaluation.folds",
+    "datasets.readers.csv": "datasets.readers.columns",
     "escaping": "_utils.escaping",
     "estimators": "_utils.estimators",
     "files": "_utils.files",

@@ -9,22 +9,22 @@ from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from labelmetric._utils.arrays import Labels, Matrix, label_matrix, with_storage
+from labelmetric._utils.arrays import Labels, Matrix, far_origin, label_matrix, shifted, with_storage
 
 
 def training_features(estimator: Any, X: Any, min_rows: int = 2) -> Matrix:
     X = with_storage(
         validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, ensure_min_samples=min_rows)
     )
-    estimator.sparse_features_ = sparse.issparse(X)
-    return X
+    estimator.sparse_features_, estimator.origin_ = sparse.issparse(X), far_origin(X)
+    return shifted(X, estimator.origin_)
 
 
 def query_features(estimator: Any, X: Any) -> Matrix:
-    """New rows, stored as the training rows were."""
+    """New rows, stored and shifted as the training rows were."""
     check_is_fitted(estimator)
     X = validate_data(estimator, X, accept_sparse="csr", dtype=np.float64, reset=False)
-    return with_storage(X, estimator.sparse_features_)
+    return shifted(with_storage(X, estimator.sparse_features_), getattr(estimator, "origin_", None))
 
 
 def training_labels(X: Matrix, y: Any) -> tuple[Labels, Any]:

@@ -5,7 +5,7 @@ It is exact up to `n_landmarks` rows, and beyond that a Nyström approximation, 
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
@@ -103,6 +103,12 @@ def choose_settings(X: Matrix, targets: Floats, views: dict[str, View]) -> Setti
 
 class LabelRegression(BaseEstimator):
     """Chooses its own view of the features, kernel width and penalty."""
+
+    array_axes: ClassVar = {
+        "prior_": "labels",
+        "landmarks_": "landmarks features",
+        "dual_": "landmarks labels",
+    }
 
     def __init__(self, n_landmarks: int = 2000, normalize: bool = True) -> None:
         self.n_landmarks = n_landmarks

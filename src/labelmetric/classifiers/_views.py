@@ -1,6 +1,6 @@
 """Ways to put features of any unit on one scale."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +24,8 @@ class View(BaseEstimator):
     also gives rows length 1. "raw" leaves the columns alone. All end with a mean squared spread of 1.
     """
 
+    array_axes: ClassVar = {"shift_": "features", "factor_": "features"}
+
     def __init__(self, kind: str = "standard") -> None:
         self.kind = kind
 
@@ -46,6 +48,8 @@ class View(BaseEstimator):
         return self
 
     def transform(self, X: Matrix) -> Matrix:
+        if X.shape[1] != len(self.factor_):
+            raise ValueError(f"X has {X.shape[1]} features, but the view has {len(self.factor_)}.")
         if sparse.issparse(X):
             X = X.copy()
             X.data = self._compressed(X.data * self.factor_[X.indices])

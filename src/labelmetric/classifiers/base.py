@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -60,6 +60,8 @@ class NeighborClassifier(LabelClassifier):
     threshold: float
     needs_training_neighbors = False
     decision_params = ("threshold",)  # these change no score, and so no choice in tuning
+    most_terms = 200_000
+    array_axes: ClassVar = {"train_": "rows features", "labels_": "rows labels"}
 
     def fit_neighbors(self, Y: Labels, among_train: Neighbors | None) -> Self:
         """Learn from the training labels and, if needed, each training row's nearest others."""

@@ -1,7 +1,7 @@
 """Plain classifiers, tuned on training rows, with the recommended model's scaling and decision rule."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import optimize, sparse
@@ -15,6 +15,7 @@ from labelmetric._utils.ranks import mean_precision
 from labelmetric.classifiers._decision import decide, learn_rule
 from labelmetric.classifiers._views import View, suitable_views
 from labelmetric.classifiers.base import LabelClassifier
+from labelmetric.learners._nje_forest import PlainForest
 
 INNER_FOLDS = 3
 ENOUGH_HELD_OUT = 1000  # rows; the remaining inner folds are then skipped
@@ -115,6 +116,8 @@ class TunedLogistic(_Tuned):
     (5, 3)
     """
 
+    most_terms = 20_000
+
     def __init__(
         self, Cs: Sequence[float] = (0.1, 0.3, 1.0, 3.0, 10.0, 100.0), random_state: Any = 0
     ) -> None:
@@ -150,6 +153,8 @@ class TunedExtraTrees(_Tuned):
     (5, 3)
     """
 
+    array_axes: ClassVar = {"leaf_labels_": "nodes labels", "prior_": "labels"}
+
     def __init__(self, n_estimators: int = 100, most_outputs: int = 40, random_state: Any = 0) -> None:
         self.n_estimators = n_estimators
         self.most_outputs = most_outputs
@@ -170,24 +175,25 @@ class TunedExtraTrees(_Tuned):
         else:
             targets = dense(Y) if Y.shape[1] > 1 else dense(Y).ravel()
         per_split = min(roots * int(np.sqrt(X.shape[1])), X.shape[1])
-        self.forest_ = ExtraTreesRegressor(
+        forest = ExtraTreesRegressor(
             n_trees, max_features=per_split, min_samples_leaf=leaf_size, random_state=seed
         )
-        self.forest_.fit(X, targets)
+        self.forest_ = PlainForest(forest.fit(X, targets), with_values=False)
         members = self._leaves(X).T.tocsr()
         self.leaf_labels_ = sparse.diags_array(1 / np.maximum(members.sum(axis=1), 1)) @ members @ Y
         self.prior_ = Y.mean(axis=0)
 
     def _leaves(self, X: Matrix) -> sparse.csr_array:
         """Rows × nodes of all trees, with a 1 at each leaf that a row reaches."""
-        starts = np.cumsum([0, *(tree.tree_.node_count for tree in self.forest_)])
-        leaves = self.forest_.apply(X) + starts[:-1]
+        leaves = self.forest_.leaves(X)
         entries = np.ones(leaves.size), leaves.ravel(), np.arange(len(leaves) + 1) * leaves.shape[1]
-        return sparse.csr_array(entries, shape=(len(leaves), starts[-1]))
+        return sparse.csr_array(entries, shape=(len(leaves), len(self.forest_.feature)))
 
     def _scores(self, X: Matrix) -> Floats:
         # The prior, as a tenth of a tree, breaks the ties that the paper's ranking loss counts as errors.
-        return (dense(self._leaves(X) @ self.leaf_labels_) + 0.1 * self.prior_) / (len(self.forest_) + 0.1)
+        return (dense(self._leaves(X) @ self.leaf_labels_) + 0.1 * self.prior_) / (
+            len(self.forest_.roots) + 0.1
+        )
 
     def estimate_cost(self, shape: Shape) -> Cost:
         return Cost(3e-5 * shape.rows * self.n_estimators, 2e-4 * shape.rows * self.n_estimators)

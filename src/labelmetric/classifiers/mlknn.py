@@ -66,7 +66,9 @@ class MLkNN(NeighborClassifier):
         return self
 
     def vote(self, neighbors: Neighbors) -> Floats:
-        rows = self._voters(neighbors, self.labels_)[:, : self.posterior_.shape[1] - 1]
+        if self.posterior_.shape != (self.labels_.shape[1], self.n_neighbors + 1):
+            raise ValueError("The posteriors are not those of these labels and this k; fit again.")
+        rows = self._voters(neighbors, self.labels_)
         return _posteriors(rows, self.labels_.indices, self.labels_.indptr, self.posterior_)
 
     def _voters(self, neighbors: Neighbors, Y: Labels) -> Integers:

@@ -1,7 +1,7 @@
 """MMOC: max-margin output coding, by enumerating all label sets."""
 
 from itertools import product
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import linalg, special
@@ -64,6 +64,8 @@ class MMOC(LabelClassifier):
     >>> MMOC().fit(X, Y).predict([[1, 1], [6, 6]]).tolist()
     [[1, 0], [0, 1]]
     """
+
+    array_axes: ClassVar = {"coef_": "terms labels", "logit_coef_": "terms labels", "codes_": "labels codes"}
 
     def __init__(
         self, C: float = 1e6, *, ridge: float = 1.0, logistic_C: float = 1.0, n_steps: int = 400

@@ -1,7 +1,7 @@
 """PLST: regression onto the principal axes of the labels."""
 
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import linalg, sparse
@@ -36,6 +36,8 @@ class PLST(LabelClassifier):
     >>> PLST().fit(X, Y).predict([[1, 1], [6, 6]]).tolist()
     [[1, 0], [0, 1]]
     """
+
+    array_axes: ClassVar = {"coef_": "terms labels", "mean_": "labels"}
 
     def __init__(self, n_components: float = 0.5, *, ridge: float = 0.1) -> None:
         self.n_components = n_components

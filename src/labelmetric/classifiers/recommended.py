@@ -1,21 +1,24 @@
 """The recommended model: neighbours in the space of a kernel regression onto the labels."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.special import logit
 from sklearn.preprocessing import normalize as unit_rows
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Integers, Matrix, dense
+from labelmetric._utils.arrays import Booleans, Floats, Integers, Matrix, dense
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric.classifiers._calibration import blend, fit_blend
 from labelmetric.classifiers._decision import decide, learn_rule
 from labelmetric.classifiers._kernel_ridge import LabelRegression
+from labelmetric.classifiers._linear import WideRegression
 from labelmetric.classifiers.base import LabelClassifier, weighted_sum
 from labelmetric.neighbors.search import Neighbors, search
 
 CALIBRATION_ROWS = 3000
+WIDE = 2000  # sparse features beyond which the regression is linear, as landmarks cannot span them
 
 
 class KernelNeighbors(LabelClassifier):
@@ -46,6 +49,9 @@ class KernelNeighbors(LabelClassifier):
     (5, 3)
     """
 
+    most_terms = 200_000
+    array_axes: ClassVar = {"labels_": "rows labels", "embedding_": "rows labels"}
+
     def __init__(
         self,
         n_neighbors: int = 100,
@@ -72,7 +78,12 @@ class KernelNeighbors(LabelClassifier):
         X = validation.training_features(self, X)
         self.labels_ = Y = self._fit_labels(X, y)
         rng = validation.generator(self.random_state)
-        self.regression_ = LabelRegression(self.n_landmarks, self.normalize)
+        is_wide = sparse.issparse(X) and X.shape[1] > WIDE
+        self.regression_ = (
+            WideRegression(self.n_landmarks, self.normalize)
+            if is_wide
+            else LabelRegression(self.n_landmarks, self.normalize)
+        )
         fitted, left_out = self.regression_.fit_output(X, Y, rng)
         self.embedding_ = unit_rows(fitted + self.left_out_share * (left_out - fitted))
         self.n_neighbors_ = min(self.n_neighbors, X.shape[0] - 1)
@@ -94,7 +105,10 @@ class KernelNeighbors(LabelClassifier):
 
     def predict(self, X: Any) -> Any:
         scores = self._scores(X)
-        return self._predictions(scores, decide(scores, self.threshold_, self.at_least_one_))
+        return self._predictions(scores, self.decide(scores))
+
+    def decide(self, scores: Floats) -> Booleans:
+        return decide(scores, self.threshold_, self.at_least_one_)
 
     def embed(self, X: Any) -> Floats:
         """Points of length 1, whose Euclidean distance is the learned one."""

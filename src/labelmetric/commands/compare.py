@@ -1,28 +1,74 @@
 """`labelmetric compare`."""
 
 import json
+import shlex
 import subprocess
 import tempfile
+import time
 from argparse import Namespace
 from pathlib import Path
 
-from labelmetric.commands.options import label_choice, read_data
+import pandas as pd
+
+from labelmetric.commands.options import label_choice, load_options, read_data
 from labelmetric.commands.run import snakemake_command
+from labelmetric.datasets.mixed import FEW_TERMS
 from labelmetric.datasets.preparation import require_two_labels
+from labelmetric.datasets.roles import names
 from labelmetric.errors import InputError
 from labelmetric.pipeline.plan import DEFAULT_NEIGHBORS
-from labelmetric.settings.config import parse_config, with_defaults
+from labelmetric.settings.config import parse_config, validated, with_defaults
 
 LEARNERS = ("original", "commu", "lm", "nje", "bir")
+CLASSIFIERS = ("knn", "mlknn", "recommended", "logistic", "extra-trees")
+CHOSEN_BY = "micro_f1"
+
+
+def _pairs(options: Namespace) -> list[list[str]]:
+    """A classifier that votes follows every learner; the others take the features as they are."""
+    known = validated(with_defaults()).classifiers
+    return [
+        [learner, name]
+        for name in options.classifiers or CLASSIFIERS
+        for learner in (options.learners or LEARNERS if name in known and known[name].votes else ["original"])
+    ]
+
+
+def _fit_command(options: Namespace, learner: str, classifier: str) -> str:
+    words = [
+        "labelmetric",
+        "fit",
+        str(options.file),
+        *["--labels", *(options.labels or ())] * bool(options.labels),
+    ]
+    for key, value in (load_options(options) | {"encoder": options.encoder}).items():
+        if key == "header":
+            words += ["--header"] if value is True else ["--no-header", *(value or ())]
+        elif value:
+            words += [f"--{key.replace('_', '-')}", *names(value)]
+    words += ["--learner", learner] * (learner != "original") + ["--classifier", classifier]
+    words += ["--scale", options.scale] * (options.scale != "none")
+    return shlex.join([*words, "-o", f"{options.file.name.partition('.')[0]}.model"])
+
+
+def _conclude(options: Namespace, path: Path) -> None:
+    scores = pd.read_csv(path, dtype={"learner": str, "classifier": str})
+    pair = ["learner", "classifier"]
+    whole = scores[scores.groupby(pair).status.transform(lambda status: (status != "failed").all())]
+    means = whole.pivot_table("value", pair, "measure")
+    if CHOSEN_BY in means:
+        means = means[[CHOSEN_BY, "macro_f1", "average_precision"]].sort_values(
+            CHOSEN_BY, ascending=False, kind="stable"
+        )
+        print("", means.reset_index().to_string(index=False, float_format="%.3f"), sep="\n")
+        print(f"\nTo fit the method with the best mean micro-F1:\n{_fit_command(options, *means.index[0])}")
 
 
 def main(options: Namespace) -> int:
     data, name = read_data(options), options.file.name
     require_two_labels(options.file, data)
-    shape = [*data.X.shape, len(data.label_names)]
-    pairs = [
-        [learner, classifier] for classifier in ("knn", "mlknn") for learner in options.learners or LEARNERS
-    ]
+    shape = [data.X.shape[0], data.X.shape[1] + FEW_TERMS * bool(data.text), len(data.label_names)]
+    pairs = _pairs(options)
     update = {
         "run": ["compare"],
         "only": [],
@@ -34,14 +80,16 @@ def main(options: Namespace) -> int:
                 "labels": label_choice(options.labels),
                 "scale": options.scale,
                 "shape": shape,
+                "encoder": options.encoder,
             }
+            | load_options(options)
         },
         "studies": {
             "compare": {
                 "title": f"Methods on {name}",
                 "datasets": [name],
-                "pairs": [*pairs, ["original", "recommended"]],
-                "focus": ["recommended"],
+                "pairs": pairs,
+                "focus": ["recommended"] * (["original", "recommended"] in pairs),
             }
         },
     }
@@ -59,8 +107,12 @@ def main(options: Namespace) -> int:
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "compare.json")
         file.write_text(json.dumps(update), encoding="utf-8")
-        return subprocess.call(
+        scores, started = Path("results/compare/scores.csv"), time.time()
+        status = subprocess.call(
             snakemake_command(
                 ["--cores", options.cores, "--configfile", str(file), "--quiet", "rules", "host"]
             )
         )
+    if scores.is_file() and (not status or scores.stat().st_mtime >= started):
+        _conclude(options, scores)
+    return status

@@ -53,7 +53,7 @@ def main(options: Namespace) -> int:
                 side: Side(rows, preprocessor.transform(experiment.rows.X[rows]), experiment.rows.Y[rows])
                 for side, rows in zip(("train", "test"), experiment.indices(fold), strict=True)
             }
-            features = list(np.array(experiment.data["feature_names"], object)[preprocessor.kept_])
+            features = preprocessor.feature_names(experiment.data["feature_names"])
             WRITERS[options.format](folder / f"fold-{fold}", sides, features, experiment.data["label_names"])
         print(f"Wrote {folder}: {experiment.n_folds} folds of {experiment.tested.shape[1]} rows.")
     return 0

@@ -1,5 +1,6 @@
 """What several commands make of their options."""
 
+import os
 import re
 import sys
 from argparse import Namespace
@@ -10,6 +11,8 @@ from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import read_dataset
 from labelmetric.errors import InputError
 
+COLUMN_LISTS = ("text", "drop", "categories")
+
 
 def label_choice(words: list[str] | None) -> Any:
     if not words or len(words) > 1:
@@ -19,8 +22,22 @@ def label_choice(words: list[str] | None) -> Any:
     return [name.strip() for name in words[0].split(",")] if "," in words[0] else words[0]
 
 
-def read_data(options: Namespace) -> Dataset:
-    data = read_dataset(options.file, label_choice(options.labels))
+def load_options(options: Namespace) -> dict[str, Any]:
+    """The arguments of `load` that were given, which are also a data set's keys in the config."""
+    found = {
+        key: getattr(options, key, None) for key in (*COLUMN_LISTS, "id", "separator", "sheet", "label_names")
+    }
+    for key in COLUMN_LISTS:
+        if len(words := found[key] or []) == 1:
+            found[key] = [name.strip() for name in words[0].split(",")]
+    if found["separator"]:
+        found["separator"] = [mark.replace("\\t", "\t").replace("\\n", "\n") for mark in found["separator"]]
+    found["header"] = options.header or (None if options.no_header is None else options.no_header or False)
+    return {key: value for key, value in found.items() if value is not None}
+
+
+def read_data(options: Namespace, like: Any = None) -> Dataset:
+    data = read_dataset(options.file, label_choice(options.labels), like=like, **load_options(options))
     print_notices(data.notices)
     return data
 
@@ -30,8 +47,12 @@ def print_notices(notices: list[str]) -> None:
         print(f"Notice: {notice}", file=sys.stderr)
 
 
-def refuse_overwriting(output: Path | None, *inputs: Path) -> None:
+def refuse_overwriting(options: Namespace) -> None:
+    """No file that the options name may be the output too."""
+    output = options.output
+    named = [getattr(options, key, None) for key in ("file", "model", "label_names")]
+    inputs = [Path(path) for path in (*named, *(getattr(options, "labels", None) or ())[:1]) if path]
     if output and output.is_dir():
         raise InputError(f"{output}: is a folder; name a file to write.")
-    if output and output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+    if output and output.exists() and any(os.path.exists(path) and output.samefile(path) for path in inputs):  # noqa: PTH110
         raise InputError(f"{output}: is also an input, and would be overwritten; choose another output.")

@@ -1,31 +1,25 @@
 """A data set in memory."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from labelmetric._utils.arrays import Matrix
+from labelmetric.datasets.numbered import Numbered
+from labelmetric.datasets.roles import Feature, Roles
 
-
-class Feature(NamedTuple):
-    """A column of the file. Two categories become one 0/1 column; more become one column each."""
-
-    name: str
-    categories: tuple[str, ...] | None = None
-
-    @property
-    def column_names(self) -> list[str]:
-        if self.categories is None or len(self.categories) <= 2:
-            return [self.name]
-        return [f"{self.name}={category}" for category in self.categories]
+__all__ = ["Dataset", "Feature"]
 
 
 @dataclass
 class Dataset:
     """Features `X` (sparse if the file is; NaN where missing) and labels `Y`, with their names.
+
+    Text is no part of `X`. It stays in `text`, by column, until a step that is fitted on training rows.
 
     Examples
     --------
@@ -36,10 +30,15 @@ class Dataset:
 
     X: Matrix
     targets: Matrix  # Y as stored: sparse for labels, dense for real-valued targets
-    features: list[Feature]
+    features: Sequence[Feature]
     label_names: list[str]
     notices: list[str] = field(default_factory=list)
     name: str = ""  # its file's, without suffixes
+    text: dict[str, list[str]] = field(default_factory=dict)
+    ids: list[str] | None = None
+    roles: Roles = field(default_factory=Roles)
+    dropped: dict[str, str] = field(default_factory=dict)  # why, by column
+    unseen_labels: dict[str, int] = field(default_factory=dict)  # those that `like` lacks, with their rows
 
     @cached_property
     def Y(self) -> Any:
@@ -47,5 +46,19 @@ class Dataset:
         return self.targets.astype(np.int64).toarray() if sparse.issparse(self.targets) else self.targets
 
     @property
-    def feature_names(self) -> list[str]:
+    def feature_names(self) -> Sequence[str]:
+        if isinstance(self.features, Numbered):
+            return Numbered(self.features.numbers, str)
         return [name for feature in self.features for name in feature.column_names]
+
+    def take(self, rows: Any) -> "Dataset":
+        """Some of the rows, by their positions, a slice or a mask."""
+        rows = np.arange(*rows.indices(self.X.shape[0])) if isinstance(rows, slice) else np.asarray(rows)
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return replace(
+            self,
+            X=self.X[rows],
+            targets=self.targets[rows],
+            text={name: [cells[row] for row in rows] for name, cells in self.text.items()},
+            ids=self.ids and [self.ids[row] for row in rows],
+        )

@@ -1,5 +1,6 @@
 """From a table's columns to a numeric feature matrix."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,58 +8,52 @@ from scipy import sparse
 
 from labelmetric._utils.arrays import Floats, Matrix
 from labelmetric.datasets import limits
-from labelmetric.datasets.dataset import Feature
-from labelmetric.datasets.readers.table import Column, Table, folded, spelling_key, truth
-from labelmetric.errors import InputError, excerpt, listing, nearest_name
+from labelmetric.datasets.numbered import Numbered
+from labelmetric.datasets.readers.table import Column, Table, column_values, find_columns, spelling_key, truth
+from labelmetric.datasets.roles import Feature, Roles, names
+from labelmetric.errors import InputError, excerpt
 
 
-def column_values(values: Matrix, position: int) -> Floats:
-    return values[:, [position]].toarray().ravel() if sparse.issparse(values) else values[:, position]
-
-
-def find_columns(table: Table, names: Sequence[str], role: str) -> list[int]:
-    """Positions by exact name, else by a unique name that differs in letter case or spacing."""
-    exact = {column.name: position for position, column in enumerate(table.columns)}
-    loose: dict[str, list[int]] = {}
-    for name, position in exact.items():
-        loose.setdefault(folded(name).replace(" ", ""), []).append(position)
-    positions = []
-    for name in names:
-        matches = [exact[name]] if name in exact else loose.get(folded(name).replace(" ", ""), [])
-        if len(matches) != 1:
-            unclaimed = set(exact) - set(names)
-            hint = nearest_name(name, [option for option in exact if option in unclaimed])
-            raise InputError(f"{table.source}: the {role} {excerpt(name)} is not a column; {hint}")
-        positions += matches
-    return positions
-
-
-def choose_features(table: Table, label_positions: Sequence[int]) -> list[Feature]:
-    """Every usable column that is not a label. The others get a notice."""
-    labels = set(label_positions)
-    columns = [column for position, column in enumerate(table.columns) if position not in labels]
-    if dropped := [f"{excerpt(column.name)} ({column.unusable})" for column in columns if column.unusable]:
-        table.notices.append(f"{table.source}: dropped {listing(dropped)}.")
-    return [Feature(column.name, _categories(column)) for column in columns if not column.unusable]
-
-
-def _categories(column: Column) -> tuple[str, ...] | None:
-    """None for numbers, and for yes/no words, which count as 1 and 0 in whatever order they are declared."""
-    if column.categories is None or None not in _as_numbers(column.categories):
-        return None
-    return column.categories
-
-
-def _as_numbers(categories: tuple[str, ...]) -> list[bool | None]:
-    """Yes/no words as booleans. Letters such as x, y, n, t and f count only beside their opposite."""
-    meanings = [truth(category) if category else False for category in categories]
-    if len(set(meanings)) == 1 < len(categories) or {"-1", "0"} <= set(categories):
-        return [None] * len(categories)
-    return meanings
-
-
-def encode(table: Table, features: Sequence[Feature]) -> Matrix:
+def encode(table: Table, features: Sequence[Feature], roles: Roles) -> Matrix:
     """The features' columns, found by name, so that a second file is encoded as the first was."""
+    if table.numbering is not None and (numbers := _numbers(features)) is not None:
+        X = _by_number(table, table.numbering, numbers, len(names(roles.labels)))
+    else:
+        X = _by_name(table, features, dict(roles.units))
+    _refuse_infinity(table, X, features)
+    return X
+
+
+def _numbers(features: Sequence[Feature]) -> range | None:
+    """The features' numbers, if they are an unbroken run such as f1, f2, f3."""
+    if isinstance(features, Numbered):
+        return features.numbers
+    if not features or not re.fullmatch(r"f\d+", features[0].name):
+        return None
+    numbers = range(first := int(features[0].name[1:]), first + len(features))
+    return numbers if list(features) == list(Numbered(numbers, Feature)) else None
+
+
+def _by_number(table: Table, present: range, wanted: range, n_label_columns: int) -> Matrix:
+    """LIBSVM text never mentions a feature that is zero in all its rows."""
+    if present == wanted:
+        return table.values
+    if not table.omits_zero_columns:
+        if len(present) == len(wanted):
+            return table.values
+        if len(present) != len(wanted) + n_label_columns:
+            raise InputError(
+                f"{table.source}: has {len(present)} unnamed features, but {len(wanted)} are expected."
+            )
+        return table.values[:, wanted.start : wanted.stop]
+    rows = table.values
+    shape = rows.shape[0], max(present.stop, wanted.stop)
+    return sparse.csr_array((rows.data, rows.indices + present.start, rows.indptr), shape)[
+        :, wanted.start : wanted.stop
+    ]
+
+
+def _by_name(table: Table, features: Sequence[Feature], units: dict[str, str]) -> Matrix:
     positions = find_columns(table, [feature.name for feature in features], "feature")
     values = table.values.tocsc() if sparse.issparse(table.values) else table.values
     n_rows = values.shape[0]
@@ -70,7 +65,8 @@ def encode(table: Table, features: Sequence[Feature]) -> Matrix:
         column = table.columns[position]
         if column.fault:
             raise InputError(column.fault)
-        if column.unusable in ("a string", "a date") and column.categories is None:
+        _compare_units(table, column, units.get(feature.name))
+        if column.unusable in ("a string", "a date") and column.categories is None and not feature.categories:
             raise InputError(
                 f"{table.source}: {excerpt(column.name)} is {column.unusable}, and cannot be a feature."
             )
@@ -79,23 +75,31 @@ def encode(table: Table, features: Sequence[Feature]) -> Matrix:
         else:
             blocks += [
                 values[:, unchanged],
-                _recoded(table, feature, column, column_values(values, position)),
+                _recoded(table, feature, position, column_values(values, position)),
             ]
             unchanged = []
     blocks.append(values[:, unchanged])
     if sparse.issparse(values):
-        X = sparse.hstack([sparse.csc_array(block) for block in blocks], format="csc").tocsr()
-    else:
-        X = np.hstack([block.toarray() if sparse.issparse(block) else block for block in blocks])
-    _refuse_infinity(table, X, features)
-    return X
+        return sparse.hstack([sparse.csc_array(block) for block in blocks], format="csc").tocsr()
+    return np.hstack([block.toarray() if sparse.issparse(block) else block for block in blocks])
 
 
-def _recoded(table: Table, feature: Feature, column: Column, values: Floats) -> Matrix:
-    present = ~np.isnan(values)
+def _compare_units(table: Table, column: Column, expected: str | None) -> None:
+    if expected is None or column.unit is None or column.unit.casefold() == expected.casefold():
+        return
+    found, wanted = (f"the unit {excerpt(unit)}" if unit else "no unit" for unit in (column.unit, expected))
+    cause = f"column {excerpt(column.name)} has {found}, but had {wanted} in training"
+    if "%" in (column.unit, expected) or (column.unit and expected):
+        raise InputError(f"{table.place(0)}: {cause}; write it as it was there.")
+    table.notices.append(f"{table.source}: {cause}; its numbers are taken as they stand.")
+
+
+def _recoded(table: Table, feature: Feature, position: int, values: Floats) -> Matrix:
+    column, present = table.columns[position], ~np.isnan(values)
     if column.categories is None:
-        numbers, codes = np.unique(values[present], return_inverse=True)
-        words = tuple(f"{number:g}" for number in numbers)
+        cells = np.array(table.words(position), dtype=object)[present]
+        distinct, codes = np.unique(cells, return_inverse=True)
+        words = tuple(distinct)
     else:
         words, codes = column.categories, values[present].astype(np.intp)
 
@@ -105,7 +109,8 @@ def _recoded(table: Table, feature: Feature, column: Column, values: Floats) -> 
     else:
         known = {spelling_key(name): code for code, name in enumerate(feature.categories)}
         known |= {name: code for code, name in enumerate(feature.categories)}
-        lookup = [known.get(word, known.get(spelling_key(word))) for word in words]
+        known = {_amount(name): code for code, name in enumerate(feature.categories)} | known
+        lookup = [known.get(word, known.get(spelling_key(word), known.get(_amount(word)))) for word in words]
     result = np.full(len(values), np.nan)
     result[present] = np.array([np.nan if code is None else code for code in lookup], dtype=np.float64)[codes]
     if (unknown := np.flatnonzero(present & np.isnan(result))).size:
@@ -122,6 +127,11 @@ def _recoded(table: Table, feature: Feature, column: Column, values: Floats) -> 
         [sparse.eye_array(len(feature.categories)), np.full((1, len(feature.categories)), np.nan)]
     )
     return choices.tocsr()[np.where(missing, len(feature.categories), result).astype(np.intp)]
+
+
+def _amount(word: str) -> str:
+    """pandas and spreadsheets turn the category 007 into 7 or 7.0."""
+    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", word)
 
 
 def _number(word: str) -> float | None:

@@ -1,76 +1,131 @@
 """Opening a file, packed or not, and handing it to the reader of its format."""
 
+import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO
+
+import pandas as pd
 
 from labelmetric.datasets.archives import packing, unpack
 from labelmetric.datasets.readers.arff import read_arff
-from labelmetric.datasets.readers.csv import read_csv
+from labelmetric.datasets.readers.columns import typed_table
+from labelmetric.datasets.readers.delimited import read_delimited
+from labelmetric.datasets.readers.frames import frame_grid, read_parquet
+from labelmetric.datasets.readers.grid import Grid
 from labelmetric.datasets.readers.matrices import read_matlab, read_npz
 from labelmetric.datasets.readers.mulan_xml import read_label_names
+from labelmetric.datasets.readers.records import read_fasttext, read_json
 from labelmetric.datasets.readers.svm import read_svm
 from labelmetric.datasets.readers.table import Table
-from labelmetric.datasets.readers.text import decode
+from labelmetric.datasets.readers.text import encoding_of, read_lines, require_data
+from labelmetric.datasets.readers.workbook import read_workbook
+from labelmetric.datasets.roles import Request
 from labelmetric.datasets.sidecars import sidecar_names, xml_beside
 from labelmetric.errors import InputError, listing
 
+WORKBOOKS, JSON, NUMPY = (".xlsx", ".xlsm"), (".jsonl", ".ndjson", ".json"), (".npz", ".npy")
 DATA_SUFFIXES = (".arff", ".csv", ".tsv", ".tab", ".mat", ".npz", ".svm", ".libsvm", ".txt", ".dat")
+SIDE_SUFFIXES = (*WORKBOOKS, *JSON, ".npy", ".parquet")  # in an archive, these may only describe the data
 ARFF_START = re.compile(r"(?:\s*+%.*+)*+\s*+@(relation|attribute)\b", re.I)
 SVM_START = re.compile(
     r"(?:\s*+#.*+)*+\s*+(\d++[ \t]++\d++[ \t]++\d++[ \t]*+\n)?[\d, \t\n]*?(?<![^\s])\d++:[-+.\d]"
 )
+JSON_START = re.compile(r'\s*+(\[\s*+)?\{\s*+"')
+FASTTEXT_START = re.compile(r"\s*+__label__[^\s,;]++[ \t]|[^\n\t]*? __label__\S++ *+\n")
 OTHER_FORMATS = {
     "tar": rb".{257}ustar(  )?\0",
     "xz": rb"\xfd7zXZ",
     "7z": rb"7z\xbc\xaf",
     "Zstandard": rb"\(\xb5/\xfd",
-    "Parquet": rb"PAR1\x15",
-    "HDF5": rb"\x89HDF",
+    "Arrow": rb"ARROW1",
 }
 
 
-class Content(NamedTuple):
-    source: str  # how errors name it
-    name: str
-    data: bytes
+class Content:
+    """A file, or an archive's member."""
+
+    def __init__(self, source: str, name: str, data: Path | bytes) -> None:
+        self.source, self.suffix = source, PurePosixPath(name).suffix.lower()
+        self.open: Callable[[], BinaryIO] = (
+            partial(io.BytesIO, data) if isinstance(data, bytes) else partial(data.open, "rb")  # type: ignore[assignment]
+        )
+
+    def read(self, size: int = -1) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    @cached_property
+    def encoding(self) -> str:
+        with self.open() as stream:
+            return encoding_of(self.source, stream)
+
+    def lines(self) -> Iterator[str]:
+        yield from read_lines(self.source, self.open(), self.encoding)
 
 
-def read_table(
-    path: Path, labels: int | list[str] | None, find_labels: bool, as_text: Sequence[str] = ()
-) -> Table:
-    content, xml = _open(path)
-    suffix = PurePosixPath(content.name).suffix.lower()
-    if suffix == ".mat" or content.data.startswith(b"MATLAB "):
-        return read_matlab(content.source, content.data)
-    if suffix == ".npz":
-        return read_npz(content.source, content.data)
-    for kind, mark in OTHER_FORMATS.items():
-        if re.match(mark, content.data, re.S):
-            raise InputError(f"{content.source}: is in the {kind} format; unpack it, or save it as CSV.")
-    source, text = content.source, decode(content.source, content.data)
-    del content  # frees the bytes
-    if suffix == ".arff" or ARFF_START.match(text):
-        table = read_arff(source, text)
-        if xml and labels is None and find_labels:
-            table.labels = read_label_names(xml.source, xml.data)  # it wins over a -C in the relation
+def read_tables(origin: Path | pd.DataFrame, request: Request) -> Iterator[Table]:
+    """One table, unless the request asks for blocks and the format can be read in parts."""
+    found = read_parts_of(origin, request)
+    file_marks: set[str] = set()
+    for part in [found] if isinstance(found, Table) else found:
+        table = part if isinstance(part, Table) else typed_table(part, request, file_marks)
+        if not table.values.shape[0]:
+            raise InputError(f"{table.source}: has no data rows.")
+        yield table
+
+
+def read_parts_of(origin: Path | pd.DataFrame, request: Request) -> Table | Iterator[Grid]:
+    """A table if the format declares its columns' types, and else grids of cells."""
+    if isinstance(origin, pd.DataFrame):
+        return iter([frame_grid("The DataFrame", origin)])
+    content, xml = _open(origin)
+    source, suffix, mark = content.source, content.suffix, content.read(300)
+    if suffix == ".mat" or mark.startswith((b"MATLAB ", b"\x89HDF")):
+        return read_matlab(source, content.read(), request)
+    if suffix in NUMPY:
+        return read_npz(source, content.read(), request)
+    if suffix in WORKBOOKS:
+        return read_workbook(source, content.read(), request)
+    if mark.startswith(b"PAR1\x15"):
+        return read_parquet(source, content.open(), request)
+    for kind, pattern in OTHER_FORMATS.items():
+        if re.match(pattern, mark, re.S):
+            raise InputError(f"{source}: is in the {kind} format; unpack it, or save it as CSV.")
+    start = "".join(f"{line[:10_000]}\n" for line in islice(filter(str.strip, content.lines()), 500))
+    require_data(source, start)
+    is_delimited = suffix in (".csv", ".tsv")
+    if suffix == ".arff" or ARFF_START.match(start):
+        table = read_arff(source, content.lines())
+        if xml and request.roles.labels is None and request.wants_labels:
+            table.labels = read_label_names(xml.source, xml.read())  # it wins over a -C in the relation
         return table
-    if suffix in (".svm", ".libsvm") or (suffix not in (".csv", ".tsv") and SVM_START.match(text[:100_000])):
-        return read_svm(source, text)
-    return read_csv(source, text, labels, find_labels, as_text)
+    if suffix in (".svm", ".libsvm") or (not is_delimited and SVM_START.match(start[:100_000])):
+        return read_svm(source, content.lines())
+    if suffix in JSON or (not is_delimited and JSON_START.match(start)):
+        return read_json(source, content.lines, request)
+    if not is_delimited and FASTTEXT_START.match(start):
+        return read_fasttext(source, content.lines, request)
+    return read_delimited(source, content.lines, request)
 
 
 def readers_for(paths: Sequence[str]) -> list[tuple[str, str]]:
     """The module and name of the code that reads these files; of every reader where a name does not tell."""
+    text: list[Callable[..., Any]] = [encoding_of, read_lines]
     by_suffix: dict[str, list[Callable[..., Any]]] = {
-        ".arff": [decode, read_arff],
-        ".csv": [decode, read_csv],
-        ".tsv": [decode, read_csv],
-        ".svm": [decode, read_svm],
+        ".arff": [*text, read_arff],
+        ".svm": [*text, read_svm],
         ".mat": [read_matlab],
-        ".npz": [read_npz],
         ".xml": [read_label_names],
+        ".parquet": [read_parquet, typed_table],
+        ".ft": [*text, read_fasttext, typed_table],
+        **{suffix: [*text, read_delimited, typed_table] for suffix in (".csv", ".tsv")},
+        **{suffix: [read_npz] for suffix in NUMPY},
+        **{suffix: [read_workbook, typed_table] for suffix in WORKBOOKS},
+        **{suffix: [*text, read_json, typed_table] for suffix in JSON},
     }
     every = [reader for readers in by_suffix.values() for reader in readers]
     suffixes = [PurePosixPath(re.sub(r"\.(gz|bz2)$", "", path.lower())).suffix for path in paths]
@@ -83,14 +138,14 @@ def _open(path: Path) -> tuple[Content, Content | None]:
     """The data, and the Mulan XML that goes with it, if any."""
     if not path.is_file():
         raise InputError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'does not exist'}.")
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise InputError(f"{path}: is a spreadsheet; save it as CSV.")
+    if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise InputError(f"{path}: is a spreadsheet of another kind than xlsx; save it as xlsx or CSV.")
     beside = xml_beside(path)
-    xml = Content(str(beside), beside.name, beside.read_bytes()) if beside else None
+    xml = Content(str(beside), beside.name, beside) if beside else None
     kind = packing(path)
-    if kind is None or path.suffix.lower() == ".npz":
-        return Content(str(path), path.name, path.read_bytes()), xml
-    members = unpack(path, lambda name: name.lower().endswith((*DATA_SUFFIXES, ".xml")))
+    if kind is None or path.suffix.lower() in (".npz", *WORKBOOKS):
+        return Content(str(path), path.name, path), xml
+    members = unpack(path, lambda name: name.lower().endswith((*DATA_SUFFIXES, *SIDE_SUFFIXES, ".xml")))
     if kind in ("gzip", "bzip2"):
         return Content(str(path), *members.popitem()), xml
     name = _data_member(path, list(members))
@@ -111,6 +166,7 @@ def _data_member(path: Path, names: list[str]) -> str:
     ]
     if len(options) > 1:
         options = [name for name in options if files[name].stem == path.stem.lower()] or options
+        options = [name for name in options if files[name].suffix not in SIDE_SUFFIXES] or options
     if len(options) != 1:
         raise InputError(
             f"{path}: must hold one data file, "

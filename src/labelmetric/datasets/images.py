@@ -9,10 +9,11 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from labelmetric._utils.arrays import Floats, Labels, label_matrix
-from labelmetric.datasets.formats import read_table
+from labelmetric.datasets.formats import read_tables
 from labelmetric.datasets.labels import label_columns, label_positions
-from labelmetric.datasets.loading import LabelChoice, label_choice
+from labelmetric.datasets.options import LabelChoice, label_choice, stated_roles
 from labelmetric.datasets.readers.matlab import matlab_variables
+from labelmetric.datasets.roles import Request
 from labelmetric.errors import InputError, excerpt
 
 MOST_PIXELS = 80_000_000
@@ -55,7 +56,7 @@ def read_image_list(path: Path, folder: Path, labels: LabelChoice) -> ImageList:
             [folder / f"{number + 1}.jpg" for number in range(len(rows))], label_matrix(rows), choice
         )
 
-    table = read_table(path, choice, find_labels=True)
+    (table,) = read_tables(path, Request(stated_roles(None, choice)))
     named = [
         at
         for at, column in enumerate(table.columns)

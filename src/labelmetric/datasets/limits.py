@@ -10,6 +10,11 @@ MOST_UNPACKED_BYTES = 2**30
 MOST_MEMBERS = 10_000
 
 
+def check_unpacked(place: object, size: int) -> None:
+    if size > MOST_UNPACKED_BYTES:
+        raise InputError(f"{place}: unpacks to more than the limit of {MOST_UNPACKED_BYTES:,} bytes.")
+
+
 def check_shape(place: object, rows: int, columns: int, stored_dense: bool = False) -> None:
     cells = rows * columns if stored_dense else 0
     for count, most, what in (

@@ -3,20 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from labelmetric._utils.arrays import Booleans
 from labelmetric.datasets.dataset import Dataset
+from labelmetric.datasets.labels import aligned
 from labelmetric.datasets.loading import LabelChoice, read_dataset
 from labelmetric.errors import InputError
 
 
-def read_parts(paths: Sequence[Path], labels: LabelChoice, regression: bool) -> tuple[Dataset, Booleans]:
-    """The files' rows, joined, and which of them come from the last file."""
-    first = read_dataset(paths[0], labels, regression)
-    parts = [first, *(read_dataset(path, labels, regression, first.features) for path in paths[1:])]
+def read_parts(
+    paths: Sequence[Path], labels: LabelChoice, regression: bool, **options: Any
+) -> tuple[Dataset, Booleans]:
+    """The files' rows, joined, and which of them come from the last file. `options` are those of `load`."""
+    first = read_dataset(paths[0], labels, regression, **options)
+    parts = [
+        first,
+        *(read_dataset(path, None, regression, like=first, all_labels=True) for path in paths[1:]),
+    ]
     names = list(dict.fromkeys(name for part in parts for name in part.label_names))
     if regression and any(part.label_names != names for part in parts):
         raise InputError(f"{paths[-1]}: has other targets than {paths[0]}.")
@@ -25,13 +32,12 @@ def read_parts(paths: Sequence[Path], labels: LabelChoice, regression: bool) -> 
     if regression:
         targets = np.vstack([part.targets for part in parts])
     else:  # a tag may occur in one part only
-        identity = sparse.eye_array(len(names), format="csr")
-        position = {name: at for at, name in enumerate(names)}
-        aligned = [part.targets @ identity[[position[name] for name in part.label_names]] for part in parts]
-        targets = sparse.vstack(aligned, format="csr").sorted_indices()
+        blocks = [aligned("", part.targets, part.label_names, names)[0] for part in parts]
+        targets = sparse.vstack(blocks, format="csr").sorted_indices()
     notices = [notice for part in parts for notice in part.notices]
+    text = {name: [cell for part in parts for cell in part.text[name]] for name in first.text}
     in_last = np.arange(X.shape[0]) >= X.shape[0] - parts[-1].X.shape[0]
-    return Dataset(X, targets, first.features, names, notices), in_last
+    return Dataset(X, targets, first.features, names, notices, text=text, roles=first.roles), in_last
 
 
 def narrowed(
@@ -40,14 +46,14 @@ def narrowed(
     """Drop unlabelled rows first, and then labels that too few training rows carry."""
     if drop_unlabelled:
         rows = data.targets.sum(axis=1) > 0
-        data, is_test = replace(data, X=data.X[rows], targets=data.targets[rows]), is_test[rows]
+        data, is_test = data.take(rows), is_test[rows]
     if min_label_rows:
         kept = np.flatnonzero(data.targets[~is_test].sum(axis=0) >= min_label_rows)
         data = replace(data, targets=data.targets[:, kept], label_names=[data.label_names[at] for at in kept])
     return data, is_test
 
 
-def require_two_labels(path: Path, data: Dataset) -> None:
+def require_two_labels(path: object, data: Dataset) -> None:
     if (occurring := int((data.targets.sum(axis=0) > 0).sum())) < 2:
         found = "only a single label occurs" if occurring else "no label ever occurs"
         raise InputError(f"{path}: {found}, and multi-label classification needs two or more.")

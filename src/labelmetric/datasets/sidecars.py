@@ -1,7 +1,22 @@
-"""Where Mulan's label file lies."""
+"""Where the files lie that go with a data file."""
 
+import os
 import re
 from pathlib import Path
+
+FILE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".npz",
+    ".npy",
+    ".mat",
+    ".xlsx",
+    ".json",
+    ".jsonl",
+    ".parquet",
+    ".gz",
+)
 
 
 def sidecar_names(name: str) -> list[str]:
@@ -13,3 +28,12 @@ def sidecar_names(name: str) -> list[str]:
 
 def xml_beside(path: Path) -> Path | None:
     return next((xml for name in sidecar_names(path.name) if (xml := path.with_name(name)).is_file()), None)
+
+
+def label_file(labels: object, beside: object = None) -> Path | None:
+    """The second file that `labels` names, here or in the data's folder."""
+    if not isinstance(labels, str | os.PathLike) or Path(labels).suffix.lower() not in FILE_SUFFIXES:
+        return None
+    folders = [Path(), *([Path(beside).parent] if isinstance(beside, str | os.PathLike) else [])]
+    found = next((folder / labels for folder in folders if (folder / labels).is_file()), None)
+    return found or (Path(labels) if isinstance(labels, os.PathLike) else None)

@@ -16,6 +16,7 @@ from labelmetric._utils.arrays import Booleans, with_storage
 from labelmetric._utils.classes import seeded
 from labelmetric._utils.seeds import derive_seed
 from labelmetric.datasets.dataset import Dataset
+from labelmetric.datasets.mixed import Mixed, fitted_preprocessor
 from labelmetric.errors import InputError
 from labelmetric.evaluation.exchange import read_folds
 from labelmetric.evaluation.fitting import Recipe, fit_fold
@@ -26,7 +27,6 @@ from labelmetric.evaluation.scores import SCORE_COLUMNS
 from labelmetric.evaluation.scoring import Scorer
 from labelmetric.evaluation.tuning import Rows
 from labelmetric.learners.original import Original
-from labelmetric.preprocessing import Preprocessor
 
 
 def cross_validate(
@@ -61,17 +61,21 @@ def cross_validate(
     >>> scores.query("measure == 'micro_f1'").value.tolist()
     [1.0, 1.0, 1.0, 1.0]
     """
-    name, rows, table = name or data.name, Rows(with_storage(data.X), data.targets), []
+    name, rows, table = (
+        name or data.name,
+        Rows(Mixed.of(with_storage(data.X), list(data.text.values())), data.targets),
+        [],
+    )
     functions = {one if isinstance(one, str) else one.__name__: one for one in measures}
     functions |= {one: describe(one).function for one in measures if isinstance(one, str)}
     for fold, is_test in enumerate(_tested(rows, folds, repeats, name, seed, stratify)):
         train, test, fold_seed = rows.take(~is_test), rows.take(is_test), derive_seed(seed, name, fold)
-        preprocessor = Preprocessor(scale).fit(train.X)
-        train, test = (Rows(preprocessor.transform(part.X), part.Y) for part in (train, test))
         for key, method in methods.items():
             pair, *parts = _parts(key, method)
+            preprocessor = fitted_preprocessor(train.X, parts, scale=scale)
+            sides = [Rows(preprocessor.transform(side.X), side.Y) for side in (train, test)]
             learner, classifier = (Recipe(partial(_built, part, fold_seed)) for part in parts)
-            (record,) = fit_fold(train, test, learner, [classifier], None, 0, fold_seed)
+            (record,) = fit_fold(sides[0], sides[1], learner, [classifier], None, 0, fold_seed)
             scorer = Scorer(record, None, train.Y, test.Y, named_convention(convention))
             for measure, value in scorer.measures(functions).items():
                 table.append((key, name, *pair, fold, measure, value, "skipped" if np.isnan(value) else "ok"))

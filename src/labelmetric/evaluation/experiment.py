@@ -1,20 +1,23 @@
 """A stored data set, cut into the training and test rows of a fold."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from labelmetric import storage
+from labelmetric.datasets.mixed import Mixed, fitted_preprocessor
 from labelmetric.evaluation.folds import tested_rows
 from labelmetric.evaluation.tuning import Rows
-from labelmetric.preprocessing import Preprocessor
 
 
 class Experiment:
     def __init__(self, prepared: str | Path, folds: str | Path) -> None:
         self.data = storage.read(Path(prepared), "prepared data")
-        self.rows = Rows(self.data["X"], self.data["Y"])
+        self.rows = Rows(
+            Mixed.of(self.data["X"], self.data.get("text", ()), self.data.get("embeddings")), self.data["Y"]
+        )
         stored = storage.read(Path(folds), "folds")
         self.fold_of_row = stored["fold_of_row"]  # of the first repeat
         self.tested = stored["tested"] if "tested" in stored else tested_rows([self.fold_of_row])
@@ -23,13 +26,15 @@ class Experiment:
     def indices(self, fold: int) -> tuple[Any, Any]:
         return np.flatnonzero(~self.tested[fold]), np.flatnonzero(self.tested[fold])
 
-    def preprocessor(self, fold: int, preprocessing: dict[str, Any]) -> Preprocessor:
-        return Preprocessor(**preprocessing).fit(self.rows.X[self.indices(fold)[0]])
+    def preprocessor(self, fold: int, preprocessing: dict[str, Any], methods: Sequence[Any] = ()) -> Any:
+        return fitted_preprocessor(self.rows.X[self.indices(fold)[0]], methods, **preprocessing)
 
-    def split(self, fold: int, preprocessing: dict[str, Any] | None) -> tuple[Rows, Rows]:
+    def split(
+        self, fold: int, preprocessing: dict[str, Any] | None, methods: Sequence[Any] = ()
+    ) -> tuple[Rows, Rows]:
         """Training and test rows, both preprocessed as the training rows alone dictate."""
         train, test = map(self.rows.take, self.indices(fold))
         if preprocessing is None:
             return train, test
-        preprocessor = self.preprocessor(fold, preprocessing)
+        preprocessor = self.preprocessor(fold, preprocessing, methods)
         return Rows(preprocessor.transform(train.X), train.Y), Rows(preprocessor.transform(test.X), test.Y)

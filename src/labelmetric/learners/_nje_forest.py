@@ -4,6 +4,7 @@ NJE grows 1600 full-depth trees a fit, mostly on sparse rows. Here each column i
 non-zero values are visited. docs/performance.md sets that beside other libraries.
 """
 
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +25,7 @@ class PlainForest:
     forest : a fitted scikit-learn regression forest to copy; `grown` makes one from data.
     """
 
-    def __init__(self, forest: Any) -> None:
+    def __init__(self, forest: Any, with_values: bool = True) -> None:
         trees = [member.tree_ for member in forest.estimators_]
         self.roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
         children = [np.column_stack([tree.children_left, tree.children_right]) for tree in trees]
@@ -36,7 +37,7 @@ class PlainForest:
         )
         self.feature = np.concatenate([tree.feature for tree in trees])
         self.threshold = np.concatenate([tree.threshold for tree in trees])
-        self.value = np.vstack([tree.value[:, :, 0] for tree in trees])
+        self.value = np.vstack([tree.value[:, : None if with_values else 0, 0] for tree in trees])
         self.value[self.children[:, 0] != LEAF] = 0  # never read, and zeros compress
 
     @classmethod
@@ -55,10 +56,17 @@ class PlainForest:
         return forest
 
     def predict(self, X: Matrix) -> Floats:
+        return np.vstack([_mean_values(leaves, self.value) for leaves in self._each_block(X)])
+
+    def leaves(self, X: Matrix) -> Integers:
+        """Rows × trees: the node at which each row ends."""
+        return np.vstack([leaves.T for leaves in self._each_block(X)]).astype(np.intp)
+
+    def _each_block(self, X: Matrix) -> Iterator[Integers]:
         self._require_whole(X.shape[1])
-        nodes = self.roots, self.children, self.feature, self.threshold, self.value
-        blocks = (dense(X[start : start + BLOCK]).astype(np.float32) for start in range(0, X.shape[0], BLOCK))
-        return np.vstack([_predict(block, *nodes) for block in blocks])
+        for start in range(0, X.shape[0], BLOCK):
+            block = dense(X[start : start + BLOCK]).astype(np.float32)
+            yield _leaves(block, self.roots, self.children, self.feature, self.threshold)
 
     def _require_whole(self, n_features: int) -> None:
         """The compiled loop checks nothing, and the arrays may come from a file."""
@@ -231,11 +239,10 @@ def _grow(
 
 
 @kernel
-def _predict(
-    X: Floats, roots: Integers, children: Integers, feature: Integers, threshold: Floats, value: Floats
-) -> Floats:
-    total, nodes = np.zeros((len(X), value.shape[1])), np.empty(len(X), np.uint64)
-    for root in roots:
+def _leaves(X: Floats, roots: Integers, children: Integers, feature: Integers, threshold: Floats) -> Integers:
+    leaves = np.empty((len(roots), len(X)), np.uint64)
+    for tree, root in enumerate(roots):
+        nodes = leaves[tree]
         # All rows go down a level at a time, so that none waits for its own last step.
         nodes[:], moving, n_moving = root, np.arange(len(X)).astype(np.uint64), len(X)
         n_moving *= children[root, 0] != LEAF
@@ -247,7 +254,14 @@ def _predict(
                 nodes[row] = children[node, np.uint64(X[row, np.uint64(feature[node])] > threshold[node])]
                 moving[np.uint64(n_moving)] = row
                 n_moving += children[nodes[row], 0] != LEAF
-        for row in range(len(X)):
+    return leaves
+
+
+@kernel
+def _mean_values(leaves: Integers, value: Floats) -> Floats:
+    total = np.zeros((leaves.shape[1], value.shape[1]))
+    for nodes in leaves:
+        for row in range(len(nodes)):
             for output in range(value.shape[1]):
                 total[row, output] += value[nodes[row], output]
-    return total / len(roots)
+    return total / len(leaves)

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import check_array, check_consistent_length
@@ -73,6 +73,8 @@ class BiR(Learner):
     """
 
     squared_margin = True  # for models saved without it
+
+    array_axes: ClassVar = {"mean_": "features"}
 
     def __init__(
         self,

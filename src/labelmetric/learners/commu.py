@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -97,6 +97,8 @@ class COMMU(Learner):
     >>> COMMU().fit(X, Y).transform(X[:5]).shape  # a column for each label
     (5, 3)
     """
+
+    array_axes: ClassVar = {"bases_": "bases features", "weights_": "bases"}
 
     def __init__(
         self,

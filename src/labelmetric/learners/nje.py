@@ -1,6 +1,6 @@
 """NJE: forests that map rows to points whose squared distances follow the labels' Jaccard distances."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.ensemble import RandomForestRegressor
@@ -100,6 +100,8 @@ class NJE(Learner):
     """
 
     rescale = False  # for models saved without it
+
+    array_axes: ClassVar = {"lowest_": "components", "range_": "components"}
 
     def __init__(
         self,

@@ -18,6 +18,8 @@ class Original(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     [[1, 2]]
     """
 
+    most_terms = 200_000
+
     def fit(self, X: Any, y: Any = None) -> Self:
         validate_data(self, X, accept_sparse="csr")
         return self

@@ -16,12 +16,17 @@ import numpy as np
 from scipy import sparse
 
 from labelmetric import __version__, classifiers, learners, storage
-from labelmetric.datasets.dataset import Feature
+from labelmetric.classifiers.baselines import TunedExtraTrees
+from labelmetric.datasets.mixed import MixedPreprocessor
+from labelmetric.datasets.numbered import Numbered
+from labelmetric.datasets.roles import Feature, Roles
+from labelmetric.datasets.terms import Terms
 from labelmetric.errors import InputError
 from labelmetric.learners._bir_network import Weights
 from labelmetric.learners._nje_forest import PlainForest
 from labelmetric.learners.nje import NJE
-from labelmetric.models.model import Model
+from labelmetric.models.consistency import require_consistent
+from labelmetric.models.model import Examples, Model
 from labelmetric.preprocessing import Preprocessor
 
 _MODULES = [
@@ -30,13 +35,16 @@ _MODULES = [
     for found in iter_modules(package.__path__, f"{package.__name__}.")
 ]
 # Every class that a method's file defines, so that a new method needs no entry here.
-OWN_TYPES: dict[str, Any] = {"Model": Model, "Preprocessor": Preprocessor} | {
+OWN_TYPES: dict[str, Any] = {
+    kind.__name__: kind for kind in (Model, Preprocessor, MixedPreprocessor, Terms)
+} | {
     name: kind
     for module in _MODULES
     for name, kind in vars(module).items()
     if isinstance(kind, type) and kind.__module__ == module.__name__ and not issubclass(kind, tuple)
 }
-TUPLES: dict[str, Any] = {"Feature": Feature, "Weights": Weights}
+TUPLES: dict[str, Any] = {kind.__name__: kind for kind in (Feature, Weights, Roles, Examples)}
+TREE = "sklearn.tree._tree.Tree"
 
 
 def save_model(model: Model, path: str | os.PathLike[str]) -> None:
@@ -44,7 +52,7 @@ def save_model(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def load_model(path: str | os.PathLike[str], trust: Sequence[str] = ()) -> Model:
-    """Load what `labelmetric fit` saved.
+    """Load what `labelmetric fit` or `Model.save` wrote.
 
     `trust` names the third-party types that may be loaded, such as "my_method.MyTransformer".
 
@@ -63,6 +71,7 @@ def load_model(path: str | os.PathLike[str], trust: Sequence[str] = ()) -> Model
         model = _decoded(content["model"], Path(path), trust)
         if not isinstance(model, Model):
             raise TypeError("it holds no model")
+        require_consistent(model)
     except InputError:
         raise
     except Exception as error:  # skops and users' classes fail in many ways
@@ -80,6 +89,8 @@ def _encoded(value: Any) -> Any:
                 for forest in value.forests_
             ]
         return {"type": name, "state": {key: _encoded(item) for key, item in state.items()}}
+    if isinstance(value, Numbered):
+        return {"type": name, "range": [value.numbers.start, value.numbers.stop]}
     if type(value) in (list, tuple, *TUPLES.values()):
         return {"type": name, "items": [_encoded(item) for item in value]}
     is_array = sparse.issparse(value) or (isinstance(value, np.ndarray) and not value.dtype.hasobject)
@@ -98,6 +109,8 @@ def _decoded(value: Any, path: Path, trust: Sequence[str]) -> Any:
         return value
     if value["type"] == "skops":
         return _third_party(value["bytes"].tobytes(), path, trust)
+    if "range" in value:
+        return Numbered(range(*value["range"]), Feature)
     if "items" in value:
         items = [_decoded(item, path, trust) for item in value["items"]]
         return (
@@ -105,8 +118,13 @@ def _decoded(value: Any, path: Path, trust: Sequence[str]) -> Any:
             if value["type"] in TUPLES
             else {"list": list, "tuple": tuple}[value["type"]](items)
         )
-    instance = object.__new__(OWN_TYPES[value["type"]])
-    vars(instance).update({key: _decoded(item, path, trust) for key, item in value["state"].items()})
+    instance, state = object.__new__(OWN_TYPES[value["type"]]), dict(value["state"])
+    if isinstance(instance, TunedExtraTrees) and state["forest_"]["type"] == "skops":
+        # Format 1 held scikit-learn's trees. They are only copied, and the copy is checked before use.
+        instance.forest_ = PlainForest(
+            _decoded(state.pop("forest_"), path, [*trust, TREE]), with_values=False
+        )
+    vars(instance).update({key: _decoded(item, path, trust) for key, item in state.items()})
     return instance
 
 

@@ -6,12 +6,12 @@ from urllib.parse import unquote, urlsplit
 
 from labelmetric._utils.digests import slug
 from labelmetric._utils.files import checksum
-from labelmetric.datasets.sidecars import xml_beside
+from labelmetric.datasets.sidecars import label_file, xml_beside
 from labelmetric.datasets.sources import Fetcher, RemoteFile
 from labelmetric.errors import InputError
 from labelmetric.pipeline.locations import DATA_DIR, real_path
 from labelmetric.pipeline.specs import DownloadSpec, Sources
-from labelmetric.settings.schema import Config
+from labelmetric.settings.schema import Config, DatasetConfig
 
 
 @dataclass
@@ -39,11 +39,18 @@ def remote_files(sources: Sources) -> list[RemoteFile]:
 def find_source(config: Config, name: str) -> Source:
     dataset = config.datasets[name]
     source = _local_source(config, name) if dataset.path else _remote_source(config, name)
-    if isinstance(dataset.labels, str) and dataset.labels.lower().endswith(".xml"):
-        if not Path(dataset.labels).is_file():
-            raise InputError(f"{dataset.labels}: does not exist.")
-        source.spec.files[dataset.labels] = checksum(Path(dataset.labels))
+    for path in side_files(dataset):
+        if not Path(path).is_file():
+            raise InputError(f"{path}: does not exist.")
+        source.spec.files[path] = checksum(Path(path))
     return source
+
+
+def side_files(dataset: DatasetConfig) -> list[str]:
+    """The files that hold its labels or their names."""
+    is_xml = isinstance(dataset.labels, str) and dataset.labels.lower().endswith(".xml")
+    labels = dataset.labels if is_xml else label_file(dataset.labels, *dataset.path[:1])
+    return [str(path) for path in (labels, dataset.label_names) if isinstance(path, str | Path)]
 
 
 def _remote_source(config: Config, name: str) -> Source:

@@ -9,12 +9,13 @@ from labelmetric._utils.files import checksum
 from labelmetric.datasets.formats import readers_for
 from labelmetric.evaluation.exchange import read_folds
 from labelmetric.pipeline import cost
-from labelmetric.pipeline.availability import find_source
+from labelmetric.pipeline.availability import find_source, side_files
 from labelmetric.pipeline.jobs import Job, Jobs
 from labelmetric.pipeline.specs import ImageSpec, PrepareSpec, SplitSpec
 from labelmetric.settings.schema import Config
 
 THUMBNAIL_SIZE = 64
+LOAD_OPTIONS = {"id", "text", "drop", "categories", "separator", "header", "sheet", "label_names"}
 
 
 class DataJobs:
@@ -53,14 +54,20 @@ class DataJobs:
         return self.jobs.add(f"{folder}/{slug(self.name)}-{{}}.npz", job, *also_depends_on)
 
     def _prepared(self) -> str:
-        spec, source = (
-            PrepareSpec(**self.entry.model_dump(include=set(PrepareSpec.model_fields))),
-            self.source,
+        entry, source = self.entry, self.source
+        spec = PrepareSpec(
+            **entry.model_dump(include=set(PrepareSpec.model_fields)),
+            options=entry.model_dump(include=LOAD_OPTIONS, exclude_defaults=True),
+            side_files=side_files(entry),
         )
         job = Job("prepare", f"prepare {self.name}", spec, {"receipt": self.receipt})
         job.seconds, job.megabytes = 2 + source.size / 5e6, self.megabytes + source.size / 1e5
         files = [*source.spec.files, *([source.spec.embedded.file] if source.spec.embedded else [])]
-        return self._add("prepared", job, [code_digest(*reader) for reader in readers_for(files)])
+        code = [code_digest(*reader) for reader in readers_for(files)]
+        if entry.encoder:
+            job.seconds, job.megabytes = job.seconds + source.size / 1e4, job.megabytes + 1200
+            code += [checksum(Path(entry.encoder))] if Path(entry.encoder).is_dir() else []
+        return self._add("prepared", job, code)
 
     def _split_spec(self) -> SplitSpec:
         if own := self.entry.folds:

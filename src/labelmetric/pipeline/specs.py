@@ -53,6 +53,9 @@ class Sources(Spec):
 
 class PrepareSpec(Spec):
     labels: Any = None
+    options: dict[str, Any] = {}  # of `load`
+    side_files: list[str] = []  # they are tracked with the data, but hold no rows
+    encoder: str | None = None
     regression: bool = False
     split: str = "folds"
     drop_unlabelled: bool = False

@@ -98,6 +98,15 @@ class DatasetConfig(Section):
     images: str | None = None
     numbered_images: NumberedImages | None = None
     labels: LabelChoice | None = None
+    id: str | None = None
+    text: Names = []
+    drop: Names = []
+    categories: Names = []
+    separator: Names = []
+    header: bool | list[str] | None = None
+    sheet: str | None = None
+    label_names: str | list[str] | None = None
+    encoder: str | None = None
     regression: bool = False
     split: Literal["folds", "predefined"] = "folds"
     folds: str | None = None

@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
 
 from labelmetric.datasets import limits
 from labelmetric.datasets.readers.rows import SparseRows
-from labelmetric.datasets.readers.table import Column, Table
-from labelmetric.datasets.readers.text import numbered_lines
+from labelmetric.datasets.readers.table import Column, Table, column_values
 from labelmetric.errors import InputError, excerpt, listing
 
 TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[{}]|%.*|[^\s,{}%'"][^\s,{}%]*|['"]""")
@@ -19,10 +20,11 @@ ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 Converter = Callable[[str], float]
 
 
-def read_arff(source: str, text: str) -> Table:
-    lines = numbered_lines(source, text)
+def read_arff(source: str, text: Iterable[str]) -> Table:
+    lines = enumerate(text, 1)
     columns, label_count = _read_header(source, lines)
-    converters = [_converter(column) for column in columns]
+    strings = [""]  # the value of a string or a date is its position here
+    converters = [_converter(column, strings) for column in columns]
     rows = SparseRows()
     numbers: list[int] = []
     any_sparse = weighted = False
@@ -49,9 +51,14 @@ def read_arff(source: str, text: str) -> Table:
     values = rows.matrix(len(columns), source, numbers)
     columns = [_mark_id(column, len(numbers)) for column in columns]
     notices = [f"{source}: instance weights are ignored."] if weighted else []
-    return Table(
+    table = Table(
         source, columns, values if any_sparse else values.toarray(), numbers, label_count, notices=notices
     )
+    for at, column in enumerate(columns):
+        if column.unusable and column.categories is None:
+            positions = np.nan_to_num(column_values(table.values, at)).astype(np.intp)
+            table.cells[column.name] = [strings[position] for position in positions]
+    return table
 
 
 def _tokens(line: str) -> list[str]:
@@ -109,12 +116,16 @@ def _attribute(tokens: list[str]) -> Column:
     raise ValueError(f"attribute {excerpt(name)} has the unsupported type {excerpt(tokens[1])}")
 
 
-def _converter(column: Column) -> Converter:
+def _converter(column: Column, strings: list[str]) -> Converter:
+    def kept(text: str) -> float:
+        strings.append(text)
+        return len(strings) - 1
+
     if column.categories is not None:
         codes = {category: float(code) for code, category in enumerate(column.categories)}
         # A table that went through floats has 1.0 for the category 1.
         return ({f"{name}.0": code for name, code in codes.items() if name.isdecimal()} | codes).__getitem__
-    return (lambda text: 0.0) if column.unusable else float
+    return kept if column.unusable else float
 
 
 def _mark_id(column: Column, n_rows: int) -> Column:

@@ -4,28 +4,30 @@ import io
 import struct
 import warnings
 import zlib
+from collections.abc import Iterator
 from typing import Any
 
 from scipy import sparse
 from scipy.io import loadmat, whosmat
 
 from labelmetric.datasets import limits
+from labelmetric.datasets.readers.hdf5 import hdf5_variables
 from labelmetric.datasets.readers.text import is_web_page
 from labelmetric.errors import InputError
 
 HEADER_BYTES = 128
 MATRIX, COMPRESSED = 14, 15
 NUMBER_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
-CELL, CHAR, SPARSE, LAST_NUMERIC = 1, 4, 5, 15  # classes of arrays
+CELL, STRUCT, CHAR, SPARSE, LAST_NUMERIC = 1, 2, 4, 5, 15  # classes of arrays
 COMPLEX_FLAG = 0x800
 
 
 def matlab_variables(source: str, content: bytes) -> dict[str, Any]:
     if is_web_page(content):
         raise InputError(f"{source}: is an HTML page, not data; download the raw file.")
-    if content.startswith(b"MATLAB 7.3"):
-        raise InputError(f"{source}: is a MATLAB 7.3 (HDF5) file; save it again with -v7.")
     try:
+        if content.startswith((b"MATLAB 7.3", b"\x89HDF")):
+            return hdf5_variables(source, content)
         with warnings.catch_warnings(action="error"):
             plain = io.BytesIO(_checked(source, content))
             for _, shape, kind in whosmat(plain):
@@ -33,9 +35,7 @@ def matlab_variables(source: str, content: bytes) -> dict[str, Any]:
                     limits.check_shape(
                         source, max(shape), min(shape), stored_dense=kind not in ("sparse", "logical")
                     )
-            variables = {
-                name: value for name, value in loadmat(plain, spmatrix=False).items() if name[:2] != "__"
-            }
+            variables = dict(_flattened(loadmat(plain, spmatrix=False)))
         for value in variables.values():
             if sparse.issparse(value) and value.format == "csc":
                 value.check_format(full_check=True)
@@ -44,6 +44,17 @@ def matlab_variables(source: str, content: bytes) -> dict[str, Any]:
     except Exception as error:  # SciPy fails in many ways on damaged bytes
         raise InputError(f"{source}: is damaged, cut off or no MATLAB file ({error}).") from error
     return variables
+
+
+def _flattened(variables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A struct's fields are variables named like `s.X`."""
+    for name, value in variables.items():
+        if name.startswith("__"):
+            continue
+        if value.dtype.names and value.size == 1:
+            yield from _flattened({key: value.flat[0][key] for key in value.dtype.names}, f"{prefix}{name}.")
+        else:
+            yield prefix + name, value
 
 
 def _checked(source: str, content: bytes) -> bytes:
@@ -56,10 +67,8 @@ def _checked(source: str, content: bytes) -> bytes:
         if kind == COMPRESSED:
             inflater = zlib.decompressobj()
             inflated = inflater.decompress(body, room + 1)
-            if (room := room - len(inflated)) < 0:
-                raise InputError(
-                    f"{source}: unpacks to more than the limit of {limits.MOST_UNPACKED_BYTES:,} bytes."
-                )
+            room -= len(inflated)
+            limits.check_unpacked(source, limits.MOST_UNPACKED_BYTES - room)
             if not inflater.eof:
                 raise ValueError("a compressed variable ends early")
             ((kind, body),) = _elements(memoryview(inflated), order)
@@ -83,7 +92,10 @@ def _elements(stream: memoryview, order: str) -> list[tuple[int, memoryview]]:
 
 
 def _is_plain_matrix(kind: int, body: memoryview, order: str) -> bool:
-    """Whether it holds real numbers, text or cells of those. SciPy crashes on unknown element types."""
+    """Whether it holds real numbers, text, or cells or a struct of those.
+
+    SciPy crashes on unknown element types.
+    """
     if kind != MATRIX:
         raise ValueError(f"an element has the type {kind}")
     if not body:
@@ -97,6 +109,10 @@ def _is_plain_matrix(kind: int, body: memoryview, order: str) -> bool:
         raise ValueError("a variable's header is wrong")
     if array_class == CELL:
         return cells == len(data) and all(_is_plain_matrix(*element, order) for element in data)
+    if array_class == STRUCT:
+        (_, length), (_, names), *fields = data
+        is_whole = len(names) == len(fields) * struct.unpack(f"{order}i", length)[0]
+        return cells == 1 and is_whole and all(_is_plain_matrix(*element, order) for element in fields)
     if flag & COMPLEX_FLAG or not CHAR <= array_class <= LAST_NUMERIC:
         return False
     if len(data) != (3 if array_class == SPARSE else 1) or any(kind not in NUMBER_TYPES for kind, _ in data):

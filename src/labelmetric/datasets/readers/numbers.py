@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
+from labelmetric.datasets.readers.cells import Number
+
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"})
 PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.I | re.A)
 SPACE_GROUPED = re.compile(r"[+-]?\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3})+(?:[.,]\d+)?", re.A)
@@ -25,6 +27,8 @@ def parse_number(text: str, mark: str) -> float | None:
     """The value of a cell in a file with this decimal mark: NaN if missing, None if it is no number."""
     if is_missing(text):
         return math.nan
+    if isinstance(text, Number):
+        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     if not text.isascii():
         text = text.translate(TO_ASCII)
     if text.endswith("%"):

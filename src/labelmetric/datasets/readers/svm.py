@@ -1,27 +1,28 @@
 """LIBSVM's multi-label text, and the XC repository's, which adds a line with the shape."""
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
 
 from scipy import sparse
 
 from labelmetric.datasets import limits
+from labelmetric.datasets.numbered import numbered
 from labelmetric.datasets.readers.rows import SparseRows
-from labelmetric.datasets.readers.table import Table, numbered_columns
-from labelmetric.datasets.readers.text import numbered_lines
+from labelmetric.datasets.readers.table import Column, Table
 from labelmetric.errors import InputError, excerpt
 
 SHAPE = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})\s*")
 NUMBER = re.compile(r"\d{1,9}")
 
 
-def read_svm(source: str, text: str) -> Table:
+def read_svm(source: str, lines: Iterable[str]) -> Table:
     """Feature `f7` and label `7` keep the number that the file gives them."""
     shape: tuple[int, ...] | None = None
     features, labels = SparseRows(), SparseRows()
     numbers: list[int] = []
     blank: list[int] = []
-    for number, line in numbered_lines(source, text):
+    for number, line in enumerate(lines, 1):
         body, comment, _ = line.partition("#")
         if not body.strip():
             blank += [] if comment or not shape else [number]
@@ -55,11 +56,13 @@ def read_svm(source: str, text: str) -> Table:
     first_feature, first_label = (int(not shape and 0 not in rows.columns) for rows in (features, labels))
     return Table(
         source,
-        numbered_columns(widths[0])[first_feature:],
+        numbered(range(first_feature, widths[0]), Column),
         X[:, first_feature:] if widths[0] else X,
         sorted(numbers),
         label_matrix=Y[:, first_label:] if widths[1] else Y,
         label_names=[str(label) for label in range(first_label, widths[1])],
+        numbering=range(first_feature, widths[0]),
+        omits_zero_columns=True,
     )
 
 

@@ -1,62 +1,138 @@
-"""One column of tags, as a label matrix."""
+"""Columns of tags, as a label matrix."""
 
+import re
 from collections import Counter
-
-import numpy as np
+from collections.abc import Collection, Sequence
 
 from labelmetric.datasets.readers.numbers import is_missing
 from labelmetric.datasets.readers.rows import SparseRows
 from labelmetric.datasets.readers.table import Table, spelling_key
+from labelmetric.datasets.readers.tag_cells import collection
+from labelmetric.datasets.roles import Request
 from labelmetric.errors import InputError, excerpt
 
-SEPARATORS = ";|,\n"
+SEPARATORS = ";|,\n\t\uff0c\uff1b\u3001"  # of equally good ones, the first wins
+PREFIXES = ("#", "__label__")
+MARKS = {"0": False, "1": True, "false": False, "true": True, "-1": False}
+Tags = dict[str, list[str]]  # by cell
 
 
-def split_tags(table: Table, at: int, cells: tuple[str, ...]) -> None:
-    """Turn the column at `at` into the table's labels. An empty cell is a row with no label."""
-    for row, cell in enumerate(cells):
-        if cell and is_missing(cell) and cell.casefold() not in ("none", "-"):
+def split_tags(table: Table, columns: Sequence[Sequence[str]], request: Request) -> None:
+    """Give the table the labels that these cells name. An empty cell is a row with no label."""
+    n_rows = len(columns[0])
+    first_row = {cell: row for cells in columns for row, cell in reversed(list(enumerate(cells)))}
+    tags_of: Tags = {}
+    for cell, row in sorted(first_row.items(), key=lambda item: item[1]):
+        if cell and is_missing(cell) and cell.casefold() not in ("none", "-") and len(columns) == 1:
             raise InputError(
                 f"{table.place(row)}: the tags are missing ({excerpt(cell)}); "
                 "leave the cell empty for no tag."
             )
-    tags_of_row = _separated(table, cells)
-    spellings: dict[str, str] = {}
-    for tag, _ in Counter(tag for tags in tags_of_row for tag in tags).most_common():
-        spellings.setdefault(spelling_key(tag), tag)
-    positions = {key: position for position, key in enumerate(sorted(spellings))}
+        try:
+            is_empty = cell in ("", "-") or (len(columns) > 1 and is_missing(cell))
+            if (items := [] if is_empty else collection(cell)) is not None:
+                tags_of[cell] = items
+        except ValueError as error:
+            raise InputError(f"{table.place(row)}: the tag cell {excerpt(cell)} {error}.") from None
+    plain = {cell: row for cell, row in first_row.items() if cell not in tags_of}
+    is_listed = any(tags_of.values())
+    tags_of |= _separated(table, plain, request, is_listed or len(columns) > 1)
+    tags_of_row = [[tag for cells in columns for tag in tags_of[cells[row]]] for row in range(n_rows)]
+
     rows = SparseRows()
-    for tags in tags_of_row:
-        relevant = {positions[spelling_key(tag)] for tag in tags}
-        rows.add(relevant, [1.0] * len(relevant))
-    table.label_matrix = rows.matrix(len(positions), table.source, range(len(cells)))
-    table.label_names = [spellings[key] for key in positions]
-    table.values = np.delete(table.values, at, axis=1)
-    del table.columns[at]
+    if width := _vector_width(table, tags_of_row):
+        table.label_names = [str(label) for label in range(width)]
+        relevant = [{at for at, mark in enumerate(marks) if MARKS[mark]} for marks in tags_of_row]
+    else:
+        spellings: dict[str, str] = {}
+        counts = Counter(tag for tags in tags_of_row for tag in tags)
+        for tag, _ in counts.most_common():
+            spellings.setdefault(spelling_key(tag), tag)
+        positions = {key: position for position, key in enumerate(sorted(spellings))}
+        position_of = {tag: positions[spelling_key(tag)] for tag in counts}
+        table.label_names = [spellings[key] for key in positions]
+        relevant = [set(map(position_of.__getitem__, tags)) for tags in tags_of_row]
+    for labels in relevant:
+        rows.add(labels, [1.0] * len(labels))
+    table.label_matrix = rows.matrix(len(table.label_names), table.source, range(n_rows))
 
 
-def _separated(table: Table, cells: tuple[str, ...]) -> list[list[str]]:
-    """The first separator that occurs divides tags. Another, or a space, may be part of a tag: it divides
-    only if that gives a tag that also stands alone."""
-    rows = [_items(cell) for cell in cells]
-    is_divided = any(len(tags) > 1 for tags in rows)
-    for mark in SEPARATORS + " ":
-        tags = {tag for row in rows for tag in row}
-        pieces = {piece.strip() for tag in tags if mark in tag for piece in tag.split(mark)}
-        if mark == " " and (is_divided or not pieces & tags):
-            break
-        if pieces and (not is_divided or pieces & tags):
-            rows = [
-                [piece.strip() for tag in row for piece in tag.split(mark) if piece.strip()] for row in rows
-            ]
-            is_divided = True
-            if mark == " ":
-                table.notices.append(f"{table.source}: took spaces as the separator between tags.")
-    return rows
+def _vector_width(table: Table, tags_of_row: list[list[str]]) -> int:
+    """The number of labels if each cell is a 0/1 vector, and else 0."""
+    lengths = list(map(len, tags_of_row))
+    if max(lengths) < 2 or not all(mark in MARKS for marks in tags_of_row for mark in marks):
+        return 0
+    if min(lengths) == max(lengths):
+        return lengths[0]
+    if all(len(set(marks)) == len(marks) for marks in tags_of_row):  # the labels 0 and 1
+        return 0
+    row = next(row for row, length in enumerate(lengths) if length != lengths[0])
+    raise InputError(
+        f"{table.place(row)}: its 0/1 vector has {lengths[row]} values, but the first has {lengths[0]}."
+    )
 
 
-def _items(cell: str) -> list[str]:
-    """A cell as one text, or as its items if it is a printed list such as ['a', 'b']."""
-    if cell[:1] + cell[-1:] not in ("[]", "{}"):
-        return [cell] if cell not in ("", "-") else []
-    return [item for word in cell[1:-1].split(",") if (item := word.strip().strip("'\""))]
+def _split(cells: Collection[str], marks: Sequence[str]) -> Tags:
+    pattern = re.compile("|".join(map(re.escape, filter(None, marks))) or "(?!)")
+    return {cell: [tag for piece in pattern.split(cell) if (tag := piece.strip())] for cell in cells}
+
+
+def _distinct(tags_of: Tags) -> set[str]:
+    return {spelling_key(tag) for tag in {tag for tags in tags_of.values() for tag in tags}}
+
+
+def _separated(table: Table, cells: dict[str, int], request: Request, is_divided: bool) -> Tags:
+    """A column has one separator: the one that leaves the fewest different tags, known ones aside."""
+    if request.roles.separator:
+        return _split(cells, request.roles.separator)
+    if (
+        cells
+        and len({len(cell) for cell in cells}) == 1
+        and all(re.fullmatch("[01]{3,}", cell) for cell in cells)
+    ):
+        return {cell: list(cell) for cell in cells}
+    known = set(map(spelling_key, request.like.label_names if request.like else ()))
+    marks = [mark for mark in SEPARATORS + " " * bool(known) if any(mark in cell for cell in cells)]
+    if marks:
+        options = {mark: _split(cells, [mark]) for mark in [*marks, *[""] * bool(known)]}
+        mark = min(options, key=lambda mark: len(_distinct(options[mark]) - known))
+        _notice_other_marks(
+            table, cells, options[mark], mark, [other for other in marks if other not in (mark, " ")]
+        )
+        return options[mark]
+    whole, words = _split(cells, []), _split(cells, [" "])
+    pieces = [word for tags in words.values() for word in tags]
+    if pieces and all(word.startswith(PREFIXES) for word in pieces):
+        return {cell: [word.removeprefix("__label__") for word in tags] for cell, tags in words.items()}
+    if is_divided:
+        return whole
+    several = {cell: tags for cell, tags in words.items() if len(tags) > 1}
+    if _distinct(several) & _distinct(whole) or set(pieces) <= set(MARKS):
+        table.notices += [
+            f"{table.source}: took spaces as the separator between tags; --separator names another."
+        ] * bool(several)
+        return words
+    if several and len(pieces) >= 2 * len(set(pieces)):
+        cell = min(several, key=cells.__getitem__)
+        raise InputError(
+            f"{table.place(cells[cell])}: {excerpt(cell)} could be one tag or several; "
+            "give --separator ' ' if spaces divide tags, or --separator ';' if they do not."
+        )
+    if any(re.search(r"[ /+&:]", cell) for cell in cells):
+        table.notices.append(f"{table.source}: took each cell as a single tag; --separator divides them.")
+    return whole
+
+
+def _notice_other_marks(
+    table: Table, cells: dict[str, int], tags_of: Tags, mark: str, others: list[str]
+) -> None:
+    tags = _distinct(tags_of)
+    for other in others:
+        for cell in sorted(cells, key=cells.__getitem__):
+            for tag in (tag for tag in tags_of[cell] if other in tag):
+                if _distinct(_split([tag], [other])) <= tags:
+                    table.notices.append(
+                        f"{table.place(cells[cell])}: took {excerpt(tag)} as one tag; "
+                        f"give --separator {mark!r} {other!r} if both divide tags."
+                    )
+                    return

@@ -1,21 +1,18 @@
 """From bytes to lines of text, whatever the editor that saved them."""
 
-import codecs
+import io
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import BinaryIO
+
+from charset_normalizer import from_bytes
 
 from labelmetric.datasets import limits
 from labelmetric.errors import InputError
 
-LINE_END = re.compile(r"\r\n?")
-BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+NARROW, WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+SAMPLE_BYTES = 2**20
 
 
 def is_web_page(start: bytes | str) -> bool:
@@ -29,44 +26,56 @@ def is_web_page(start: bytes | str) -> bool:
     )
 
 
+def encoding_of(source: str, stream: BinaryIO) -> str:
+    """Judged on the first part that is not plain ASCII, so that a long file is never in memory."""
+    while (sample := stream.read(SAMPLE_BYTES)) and sample.isascii() and b"\0" not in sample:
+        pass
+    while sample[-1:] >= b"\x80" and (more := stream.read(4)):  # it must not end within a character
+        sample += more
+    is_wide = b"\0" in sample
+    matches = from_bytes(
+        sample, cp_isolation=NARROW + WIDE * is_wide, threshold=100, preemptive_behaviour=False
+    )
+    if not matches:
+        raise InputError(f"{source}: is not in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
+    # The library ranks by how much the text is like prose, which a table full of ✓ or € is not.
+    return str(min(matches, key=lambda match: is_wide or "utf_8" not in match.could_be_from_charset).encoding)
+
+
+def read_lines(source: str, stream: BinaryIO, encoding: str) -> Iterator[str]:
+    """The lines, without their ends. It closes the stream."""
+    encoding, number = "utf_8" if encoding == "ascii" else encoding, 0
+    try:
+        with io.TextIOWrapper(stream, encoding) as text:
+            while line := text.readline(limits.LONGEST_LINE + 1):
+                line, number = line.removesuffix("\n"), number + 1
+                if len(line) > limits.LONGEST_LINE:
+                    raise InputError(
+                        f"{source}, line {number}: "
+                        f"is longer than the limit of {limits.LONGEST_LINE:,} characters."
+                    )
+                if "\0" in line:
+                    raise InputError(
+                        f"{source}, line {number}: has a zero byte, so it is damaged or is no text file."
+                    )
+                yield unicodedata.normalize("NFC", line.removeprefix("\ufeff").removesuffix("\x1a"))
+    except UnicodeError as error:
+        raise InputError(
+            f"{source}, after line {number}: is not valid {encoding}; is it cut off, or joined from files "
+            "of two encodings?"
+        ) from error
+
+
+def require_data(source: str, start: str) -> None:
+    if is_web_page(start):
+        raise InputError(f"{source}: is an HTML page, not data; download the raw file.")
+    if not start.strip():
+        raise InputError(f"{source}: is empty.")
+
+
 def decode(source: str, content: bytes) -> str:
     """The text, with every line ending as \\n."""
-    encodings = [name for mark, name in BYTE_ORDER_MARKS.items() if content.startswith(mark)][:1]
-    if not encodings:
-        even, odd = content[0:200:2], content[1:200:2]
-        if odd.count(0) > len(odd) / 2 > even.count(0):
-            encodings = ["utf-16-le"]
-        elif even.count(0) > len(even) / 2 > odd.count(0):
-            encodings = ["utf-16-be"]
-    for encoding in encodings or ["utf-8", "cp1252", "latin-1"]:
-        try:
-            text = content.decode(encoding)
-            break
-        except UnicodeDecodeError as error:
-            if encodings:
-                raise InputError(
-                    f"{source}, byte {error.start}: is not valid {encoding}; is it cut off?"
-                ) from error
-    text = unicodedata.normalize("NFC", LINE_END.sub("\n", text).removesuffix("\x1a"))
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{source}, line {line}: has a zero byte, so it is damaged or is no text file.")
-    if is_web_page(text):
-        raise InputError(f"{source}: is an HTML page, not data; download the raw file.")
-    if not text or text.isspace():
-        raise InputError(f"{source}: is empty.")
+    encoding = encoding_of(source, io.BytesIO(content))
+    text = "\n".join([*read_lines(source, io.BytesIO(content), encoding), ""])
+    require_data(source, text)
     return text
-
-
-def numbered_lines(source: str, text: str) -> Iterator[tuple[int, str]]:
-    start = number = 0
-    while start < len(text):
-        end = text.find("\n", start)
-        end = len(text) if end < 0 else end
-        number += 1
-        if end - start > limits.LONGEST_LINE:
-            raise InputError(
-                f"{source}, line {number}: is longer than the limit of {limits.LONGEST_LINE:,} characters."
-            )
-        yield number, text[start:end]
-        start = end + 1

@@ -57,9 +57,9 @@ def run(output: Path, data: Path, folds: Path, fits: list[Path], spec: ScoreSpec
             found["scores"].append(key | {"measure": measure, "value": value, "status": status} | cell)
     prepared = experiment.data
     features = list(map(Feature, prepared.get("feature_names", [])))
-    findings = (
-        audit(Dataset(prepared["X"], prepared["Y"], features, prepared["label_names"])) if features else []
-    )
+    text = {str(at): cells for at, cells in enumerate(prepared.get("text", ()))}
+    whole = Dataset(prepared["X"], prepared["Y"], features, prepared["label_names"], text=text)
+    findings = audit(whole) if features or text else []
     about = {
         "dataset": spec.dataset,
         "statistics": prepared["statistics"]

@@ -31,10 +31,11 @@ def run(output: Path, data: Path, folds: Path, first: int, last: int, spec: FitS
     experiment, records = Experiment(data, folds), []
     if skip.exclude(*experiment.rows.Y.shape):
         return write_note(output, Note("skipped", [], experiment.rows.Y.shape))
+    kinds = [import_class(method.class_path) for method in (spec.learner, *spec.classifiers)]
     checkpoints = {fold: output.with_name(f"fold-{fold}.checkpoint") for fold in range(first, last + 1)}
     for fold, checkpoint in checkpoints.items():
         log.info("fold %d", fold)
-        train, test = experiment.split(fold, spec.preprocessing)
+        train, test = experiment.split(fold, spec.preprocessing, kinds)
         with warnings.catch_warnings(record=True, action="always") as caught:
             found = _fit(spec, spec.classifiers, train, test, fold, checkpoint)
         for message in dict.fromkeys(str(warning.message) for warning in caught):

@@ -6,6 +6,8 @@ from labelmetric import storage
 from labelmetric._utils.arrays import with_storage
 from labelmetric.datasets.audit import statistics
 from labelmetric.datasets.preparation import narrowed, read_parts, require_two_labels
+from labelmetric.datasets.sentences import embed, pinned
+from labelmetric.datasets.sidecars import label_file
 from labelmetric.errors import InputError
 from labelmetric.pipeline.locations import verified_paths
 from labelmetric.pipeline.specs import PrepareSpec
@@ -13,11 +15,14 @@ from labelmetric.pipeline.specs import PrepareSpec
 
 def run(output: Path, receipt: Path, spec: PrepareSpec) -> None:
     paths = [path for path in verified_paths(receipt) if path.suffix.lower() != ".xml"]
+    paths = [path for path in paths if path not in map(Path, spec.side_files)]
+    if len(paths) > 1 and label_file(spec.labels, paths[0]):
+        raise InputError(f"{spec.labels}: a second file of labels goes with a single file in `path`.")
     labels, is_predefined = (
         storage.read(receipt, "sources")["labels"] or spec.labels,
         spec.split == "predefined",
     )
-    data, in_last = read_parts(paths, labels, spec.regression)
+    data, in_last = read_parts(paths, labels, spec.regression, **spec.options)
     shape = (*data.X.shape, data.targets.shape[1])
     if spec.source_shape and shape != spec.source_shape:
         raise InputError(
@@ -32,9 +37,17 @@ def run(output: Path, receipt: Path, spec: PrepareSpec) -> None:
         "X": with_storage(data.X),
         "Y": data.targets,
         "is_test": is_test,
-        "feature_names": data.feature_names,
+        "feature_names": list(data.feature_names),
         "label_names": data.label_names,
         "statistics": statistics(data),
         "audit": data.notices,
     }
+    if data.text:
+        content["text"] = list(data.text.values())
+    if spec.encoder:
+        if not data.text:
+            raise InputError(f"{paths[0]}: has no text for the encoder; name its column with `text`.")
+        encoder = pinned(spec.encoder)
+        content["embeddings"] = embed(encoder, content["text"])
+        data.notices.append(f"The sentence encoder is {Path(encoder).name}.")
     storage.write(output, "prepared data", content)

@@ -29,7 +29,7 @@ def run(output: Path, data: Path, folds: Path, spec: SweepSpec) -> None:
             instantiate(method.class_path, method.params, derive_seed(spec.seed, spec.dataset, fold))
             for method in filter(None, (spec.learner, *(pair.voter for pair in spec.pairs)))
         )
-        trials = Trials(learner, *experiment.split(fold, spec.preprocessing))
+        trials = Trials(learner, *experiment.split(fold, spec.preprocessing, [learner, *classifiers]))
         judges = [Judge(one, for_classifier, merit) for one, merit in zip(classifiers, merits, strict=True)]
         for params in for_learner:
             found, fell_back = trials.run(params, judges)

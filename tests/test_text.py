@@ -1,0 +1,135 @@
+"""Text as features, the linear machines that read them, and the sentence encoder."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import plan, toy
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import f1_score
+from sklearn.svm import LinearSVC
+
+import labelmetric as lm
+from labelmetric._utils.arrays import dense, label_matrix
+from labelmetric.classifiers import _linear
+from labelmetric.datasets import sentences
+from labelmetric.datasets.terms import Terms
+from labelmetric.evaluation.experiment import Experiment
+
+pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
+TEXTS = ["The cat sat", "the cats sat and sat", "A dog ran", "the dog sat down", ""]
+
+
+@pytest.mark.parametrize(
+    ("kind", "theirs"),
+    [
+        ("words", {"token_pattern": r"\w+", "ngram_range": (1, 2)}),
+        ("pieces", {"analyzer": "char_wb", "ngram_range": (2, 5)}),
+    ],
+)
+def test_terms_equal_scikit_learns(kind, theirs):
+    oracle, new = (
+        TfidfVectorizer(min_df=2, sublinear_tf=True, **theirs).fit(TEXTS),
+        ["the dogs sat sat", "zzz"],
+    )
+    terms = Terms(kind, 1000).fit(TEXTS)
+    assert terms.names_ == list(oracle.get_feature_names_out())
+    assert_allclose(terms.transform(new).toarray(), oracle.transform(new).toarray())
+
+
+@pytest.mark.parametrize(
+    "alphabet",
+    [
+        "的一是不了人我在有他这为之大来以个中上们",
+        "กขคงจฉชซญดตถทนบปผพฟม",
+        "あいうえおかきくけこさしすせそたちつてと",
+    ],
+)
+def test_languages_without_spaces(alphabet):
+    rng, keys = np.random.default_rng(0), [alphabet[:2], alphabet[2:4]]
+    Y = rng.random((300, 2)) < 0.5
+    parts = [[*rng.choice(list(alphabet[4:]), 12), *np.array(keys)[row]] for row in Y]
+    frame = pd.DataFrame({"x": ["".join(rng.permutation(row)) for row in parts], "a": Y[:, 0], "b": Y[:, 1]})
+    assert f1_score(Y[200:], lm.fit(frame[:200]).predict(frame[200:]), average="micro") > 0.95
+
+
+def test_no_word_of_a_test_row_reaches_the_vocabulary_or_its_weights(folder):
+    def fold_zero(frame):
+        frame.to_csv("a.csv", index=False)
+        study = {"datasets": ["a"], "pairs": [["original", "knn"]]}
+        jobs = plan(
+            {
+                "run": ["s"],
+                "folds": 3,
+                "studies": {"s": study},
+                "datasets": {"a": {"path": "a.csv", "text": "body"}},
+            }
+        )
+        data = jobs.datasets["a"]
+        for path in (data.receipt, *data.inputs.values()):
+            jobs.jobs[path].run_here(folder / path)
+        experiment = Experiment(*data.inputs.values())
+        return (
+            experiment.tested[0],
+            experiment.preprocessor(0, data.preprocessing).terms_,
+            experiment.split(0, data.preprocessing)[0].X,
+        )
+
+    frame = pd.DataFrame({"body": TEXTS * 8, "tags": ["a", "b", "a;b", "b"] * 10})
+    is_test, terms, X = fold_zero(frame)
+    frame.loc[is_test, "body"] = "zebra the the dog"
+    _, other_terms, other_X = fold_zero(frame)
+    assert_array_equal(dense(X), dense(other_X))
+    for one, other in zip(terms, other_terms, strict=True):
+        assert (one.names_, one.idf_.tolist()) == (other.names_, other.idf_.tolist())
+        assert one.names_ and not any("z" in name for name in other.names_)
+
+
+def test_the_machines_equal_liblinears(monkeypatch):
+    monkeypatch.setattr(_linear, "TOLERANCE", 1e-6)
+    monkeypatch.setattr(_linear, "MOST_EPOCHS", 2000)
+    X, Y = toy(80, 30, 3, density=0.2)
+    rows, costs = np.arange(60), [0.1, 1.0]
+    found = _linear.svm_weights(sparse.csr_array(X), label_matrix(Y), rows, costs, np.random.default_rng(0))
+    for cost, weights in zip(costs, found, strict=True):
+        for label in range(3):
+            oracle = LinearSVC(C=cost, tol=1e-8, max_iter=100_000).fit(X[rows], Y[rows, label])
+            assert_allclose(weights[:, label], np.append(oracle.coef_, oracle.intercept_), atol=1e-3)
+
+
+def test_numbers_beside_a_useless_text_keep_their_curved_boundary():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(900, 2)), columns=["u", "v"])
+    frame["tags"] = np.where(frame.u * frame.v > 0, "same", "other")
+    words = ["".join(letters) for letters in rng.choice(list("abcdefghijklmnop"), (500, 6))]
+    frame["body"] = [" ".join(row) for row in rng.choice(words, (900, 8))]
+    model = lm.fit(frame[:600])
+    assert model.classifier.n_features_in_ > 2000
+    assert (model.predict_table(frame[600:]).labels.to_numpy() == frame.tags[600:]).mean() > 0.9
+
+
+def test_the_encoder_is_pinned_cached_and_equal_to_its_network(folder, monkeypatch):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    monkeypatch.setenv("LABELMETRIC_CACHE", str(folder / "cache"))
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(" ".join(TEXTS).lower().split()))]
+    tokenizer = transformers.BertTokenizer(vocab={word: at for at, word in enumerate(words)})
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    torch.manual_seed(0)
+    network = transformers.BertModel(transformers.BertConfig(vocab_size=len(words), **sizes)).eval()
+    for part in (tokenizer, network):
+        part.save_pretrained("tiny")
+    frame = pd.DataFrame({"body": TEXTS * 8, "tags": ["a", "a", "b", "b", ""] * 8})
+    model = lm.fit(frame, text="body", encoder="tiny")
+    model.save("m")
+    alone = network(**tokenizer(TEXTS[2], return_tensors="pt")).last_hidden_state[0].mean(0).detach().numpy()
+    assert_allclose(sentences.embed(model.encoder, [TEXTS])[2], alone / np.linalg.norm(alone), atol=1e-5)
+    with monkeypatch.context() as patch:
+        patch.setattr(sentences, "_encoded", None)  # every text is in the cache
+        assert_array_equal(lm.load_model("m").predict(frame[:4]), [[1, 0], [1, 0], [0, 1], [0, 1]])
+    (folder / "tiny/notes.txt").write_text("changed")
+    sentences._network.cache_clear()
+    with pytest.raises(lm.InputError, match="has changed since"):
+        model.predict(pd.DataFrame({"body": ["a new text"]}))
+    with pytest.raises(lm.InputError, match="downloads are off"):
+        lm.fit(frame, text="body", encoder="nobody/nothing")

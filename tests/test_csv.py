@@ -22,6 +22,7 @@ SAME = {
     "title": "Tickets, March\n\n" + CLEAN,
     "padded title": "Tickets,,,\nExported:,2024-03-01,,\n,,,\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
+    "row of dashes": CLEAN.replace("\n", "\n-,,-,\n", 1),
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
     "header case and spaces": CLEAN.replace("billing,outage", " Billing , OUTAGE\u00a0"),
     "repeated header": CLEAN.replace("-3", HEADER + "\n-3"),

@@ -17,6 +17,7 @@ from labelmetric.errors import InputError, excerpt
 
 T = TypeVar("T")
 SAMPLE_ROWS = 200
+DASHES = frozenset(["", "-", "–", "—"])
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.I)
 
 
@@ -106,7 +107,8 @@ def _data_rows(rows: Iterator[Row], header: Header, request: Request) -> Iterato
     width = len(header.names)
     waiting: list[int] = []
     for line, cells in rows:
-        if not any(cells) and not (request.keeps_empty_rows and width == len(cells) == 1):
+        is_empty = not any(cells) or (not request.keeps_empty_rows and DASHES.issuperset(cells))
+        if is_empty and not (request.keeps_empty_rows and width == len(cells) == 1):
             waiting += [line] * (request.keeps_empty_rows and (width == 1 or len(cells) > 1))
         elif width == 1 or cells[:width] != header.names:  # joined files repeat the header
             yield from ((empty, [""] * width) for empty in waiting)

@@ -19,7 +19,7 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
-setup-deep: setup  ## adds PyTorch, for the image studies
+setup-deep: setup  ## adds PyTorch, for the image studies and the sentence encoder
 	$(BIN)/pip install --quiet --requirement envs/requirements-deep.txt
 
 setup-approximate: setup  ## adds faiss, for `search: approximate`

@@ -9,11 +9,14 @@ dependencies:
   - pip
   - libarchive
   - pip:
+      - charset-normalizer==3.5.3
+      - h5py==3.16.0
       - jinja2==3.1.6
       - libarchive-c==5.3
       - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
+      - openpyxl==3.1.5
       - pandas==3.1.2
       - pillow==13.0.0
       - pydantic==2.14.4

@@ -335,7 +335,8 @@ def test_a_workbook_that_is_ambiguous_or_unfinished_is_refused(tmp_path):
 
 
 def test_json_keys_may_be_nested_absent_or_in_any_order(tmp_path):
-    lines = '{"m": {"x": 1.234}, "tags": ["a"]}\n\n{"tags": null, "y": 2, "m": {"x": null}}\n{"y": 3, "tags": "b"}'
+    lines = '{"m": {"x": 1.234}, "tags": ["a"]}\n\n'
+    lines += '{"tags": null, "y": 2, "m": {"x": null}}\n{"y": 3, "tags": "b"}'
     data = load(tmp_path, lines, "a.jsonl")
     assert (data.feature_names, data.Y.tolist()) == (["m.x", "y"], [[1, 0], [0, 0], [0, 1]])
     assert_array_equal(data.X, [[1.234, np.nan], [np.nan, 2], [np.nan, 3]])
@@ -356,9 +357,8 @@ def test_a_stray_quote_never_joins_rows(tmp_path):
     delimiter=st.sampled_from(",;\t|"),
 )
 def test_any_text_survives_csv(tmp_path_factory, texts, delimiter):
-    assume(
-        delimiter != "\t" or not any({*"\t\n"} <= {*text} for text in texts)
-    )  # that may be unquoted TSV too
+    # Tabs and line breaks together may also read as unquoted TSV.
+    assume(delimiter != "\t" or not any({*"\t\n"} <= {*text} for text in texts))
     stream = io.StringIO()
     csv.writer(stream, delimiter=delimiter).writerows([["tags", "body"], *(["a", text] for text in texts)])
     path = tmp_path_factory.getbasetemp() / "any.csv"

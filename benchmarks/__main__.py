@@ -12,6 +12,8 @@ NAMES = (
     "reader",
     "recommended",
     "forests",
+    "later",
+    "text",
     "workflow",
     "release",
     "scale",

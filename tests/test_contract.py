@@ -17,6 +17,10 @@ CLASSIFIERS = [
     lm.KernelNeighbors(10),
     lm.TunedLogistic((1.0, 10.0)),
     lm.TunedExtraTrees(4),
+    lm.LIMIC(max_iter=5),
+    lm.LIMIC("mlknn", max_iter=5, n_components=2),
+    lm.LSMM(vote="mlknn", max_iter=20, random_state=0),
+    lm.LSMM("clustered", max_iter=20, random_state=0),
 ]
 
 

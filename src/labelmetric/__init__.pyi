@@ -3,6 +3,8 @@ from labelmetric.classifiers.baselines import TunedExtraTrees as TunedExtraTrees
 from labelmetric.classifiers.baselines import TunedLogistic as TunedLogistic
 from labelmetric.classifiers.knn import KNN as KNN
 from labelmetric.classifiers.knn import KNNRegressor as KNNRegressor
+from labelmetric.classifiers.limic import LIMIC as LIMIC
+from labelmetric.classifiers.lsmm import LSMM as LSMM
 from labelmetric.classifiers.mimlsvm import MIMLSVM as MIMLSVM
 from labelmetric.classifiers.mlknn import MLkNN as MLkNN
 from labelmetric.classifiers.mmoc import MMOC as MMOC

@@ -47,6 +47,15 @@ classifiers:
   recommended: {class: labelmetric.KernelNeighbors, title: Recommended, color: "#D55E00"}
   logistic: {class: labelmetric.TunedLogistic, title: Logistic, color: "#332288"}
   extra-trees: {class: labelmetric.TunedExtraTrees, title: Extra trees, color: "#117733"}
+  # A distance for each label, with the weighted vote or with ML-kNN.
+  limic: {class: labelmetric.LIMIC, title: LIMIC, color: "#44AA99"}
+  limic-mlknn: {class: labelmetric.LIMIC, title: ML-kNN-LIMIC, color: "#117733", params: {vote: mlknn}}
+  limic-unlearned: {class: labelmetric.LIMIC, title: Unlearned, color: "#BBBBBB", params: {max_iter: 0}}
+  lsmm: {class: labelmetric.LSMM, title: LSMM-Se, color: "#AA4499"}
+  lsmm-mlknn: {class: labelmetric.LSMM, title: ML-kNN-LSMM-Se, color: "#882255", params: {vote: mlknn}}
+  lsmm-clustered: {class: labelmetric.LSMM, title: LSMM-Cl, color: "#999933", params: {groups: clustered}}
+  lsmm-clustered-mlknn:
+    {class: labelmetric.LSMM, title: ML-kNN-LSMM-Cl, color: "#661100", params: {groups: clustered, vote: mlknn}}
   # The recommended model without one part each.
   regression-only:
     {class: labelmetric.KernelNeighbors, title: Regression only, color: "#88CCEE", params: {n_neighbors: 0}}

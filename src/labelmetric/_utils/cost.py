@@ -1,5 +1,6 @@
 """The terms in which a method's `estimate_cost` states its needs. No result depends on them."""
 
+import os
 from typing import NamedTuple
 
 
@@ -15,6 +16,10 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float = 0  # beyond the data and a few arrays of rows × labels
     candidate_seconds: float | None = None  # for each further candidate in tuning, if they share work
+
+
+def machine_megabytes() -> int:
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
 def search_seconds(rows: float, dimensions: float) -> float:

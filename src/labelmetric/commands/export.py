@@ -48,7 +48,9 @@ def main(options: Namespace) -> int:
         }
         write_csv(pd.DataFrame(table).sort_values(["row", "fold"]), folder / "folds.csv")
         for fold in range(experiment.n_folds):
-            preprocessor = experiment.preprocessor(fold, data.preprocessing)
+            preprocessor = experiment.preprocessor(
+                fold, data.preprocessing_in(plan.config.studies[options.study])
+            )
             sides = {
                 side: Side(rows, preprocessor.transform(experiment.rows.X[rows]), experiment.rows.Y[rows])
                 for side, rows in zip(("train", "test"), experiment.indices(fold), strict=True)

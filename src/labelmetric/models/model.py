@@ -131,7 +131,8 @@ class Model:
     def _require_neighbors(self) -> None:
         if not hasattr(self.classifier, "kneighbors") or not getattr(self.classifier, "n_neighbors", 1):
             raise InputError(
-                f"This model's classifier, {type(self.classifier).__name__}, uses no neighbours."
+                f"This model's classifier, {type(self.classifier).__name__}, "
+                "uses no neighbours, or other ones for each label."
             )
 
     def _each_embedded(self, X: Any) -> Iterator[Matrix]:

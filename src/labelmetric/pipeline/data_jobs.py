@@ -12,7 +12,7 @@ from labelmetric.pipeline import cost
 from labelmetric.pipeline.availability import find_source, side_files
 from labelmetric.pipeline.jobs import Job, Jobs
 from labelmetric.pipeline.specs import ImageSpec, PrepareSpec, SplitSpec
-from labelmetric.settings.schema import Config
+from labelmetric.settings.schema import Config, Study
 
 THUMBNAIL_SIZE = 64
 LOAD_OPTIONS = {"id", "text", "drop", "categories", "separator", "header", "sheet", "label_names"}
@@ -41,6 +41,9 @@ class DataJobs:
                 "folds", Job("split", f"split {name}", split, {"data": data}, 1, self.megabytes)
             )
             self.inputs = {"data": data, "folds": folds}
+
+    def preprocessing_in(self, study: Study) -> dict[str, Any]:
+        return self.preprocessing | ({"scale": study.scale[self.name]} if self.name in study.scale else {})
 
     def images(self, form: str, size: int | None, backbone: str | None = None) -> str:
         spec = ImageSpec(labels=self.entry.labels, form=form, size=size, backbone=backbone)

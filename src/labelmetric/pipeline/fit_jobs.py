@@ -54,15 +54,15 @@ def _limits(*methods: Method) -> Limits:
     return Limits(rows=rows, labels=labels)
 
 
-def _fold_fields(data: DataJobs, learner: Method) -> dict[str, Any]:
-    shared = {"dataset": data.name, "seed": data.config.seed, "preprocessing": data.preprocessing}
+def _fold_fields(data: DataJobs, study: Study, learner: Method) -> dict[str, Any]:
+    shared = {"dataset": data.name, "seed": data.config.seed, "preprocessing": data.preprocessing_in(study)}
     return shared | {"learner": estimator(learner)}
 
 
 def _fit_spec(data: DataJobs, variant: Variant) -> tuple[FitSpec, int]:
     """The spec, and the classifier's position in it. All voting classifiers share a learner's job."""
     study, (name, own_name), learner, classifier, _ = variant
-    fields, group = _fold_fields(data, learner), {own_name: classifier}
+    fields, group = _fold_fields(data, study, learner), {own_name: classifier}
     if _votes(classifier):
         if learner.tune:  # by the study's own votes: another reading of a vote only rescores
             others = [one for one in variants(data.config, study, data.name).values() if one.pair[0] == name]
@@ -127,7 +127,7 @@ def sweeps(data: DataJobs, study: Study, measures: dict[str, str]) -> list[str]:
         assert variant.study.sweep
         own = {classifier: one for (learner, classifier), one in swept.items() if learner == label}
         spec = SweepSpec(
-            **_fold_fields(data, variant.learner.model_copy(update={"tune": {}})),
+            **_fold_fields(data, variant.study, variant.learner.model_copy(update={"tune": {}})),
             values=variant.study.sweep.values,
             of_classifier=bool(variant.study.sweep.classifier),
             measures={

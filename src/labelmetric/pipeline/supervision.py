@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from labelmetric._utils.cost import machine_megabytes
 from labelmetric._utils.notes import read_note
 from labelmetric.pipeline.cost import duration
 from labelmetric.pipeline.locations import STORE
@@ -21,10 +22,6 @@ MEMORY_SHARE = 0.8  # the rest is for the system and for Snakemake itself
 
 def usable_cpus() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def machine_megabytes() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
 
 
 def say(*lines: str) -> None:

@@ -188,6 +188,7 @@ class Study(Comparison):
     backbone: str = "facebook/dinov2-small"
     gpu: bool = False
     params: dict[str, Params] = {}
+    scale: dict[str, Scale] = {}  # by data set
     focus: Names = []
     convention: ConventionName | None = None
     retrieval: bool = False

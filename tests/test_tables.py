@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from itertools import permutations
 
 import h5py
 import numpy as np
@@ -94,6 +95,7 @@ def test_a_printed_collection_gives_its_items(printer, rows):
         "\n".join,
         lambda tags: "|".join(["", *tags, ""]),
         lambda tags: "".join(f"<{tag}>" for tag in tags),
+        lambda tags: "".join(f"&lt;{tag}&gt;" for tag in tags),
         lambda tags: f"[{', '.join(tags)}]",
         lambda tags: "{" + ",".join(f'"{tag}"' if " " in tag else tag for tag in tags) + "}",
         lambda tags: f"c({json.dumps(tags)[1:-1]})" if tags else "character(0)",
@@ -143,6 +145,8 @@ def test_a_column_has_one_separator(tmp_path, cells, options, names):
     [
         (["['a']", "['a' 'b' ... 'y' 'z']"], "line 3: .* was shortened"),
         (["['a']", "['a', 'b"], "line 3: .* does not end as one"),
+        (["a", "a / b c"], "line 3: .* could be one tag or several; give --separator"),
+        ([*map(" ".join, permutations("abcd", 3)), "a x,y"], "line 2: .* could be one tag or several"),
         (["[{'size': 3}]"], "line 2: .* no `name`"),
         (["[1, 0, 1]", "[0, 1]"], "line 3: its 0/1 vector has 2 values"),
     ],

@@ -1,6 +1,6 @@
 # `labelmetric run` merges this file into the built-in config: mappings add to it, lists replace it.
 
-run: [mine]  # built in: commu, bir, readings, beyond, images, images-cpu, images-pretrained
+run: [mine]  # built in: commu, bir, readings, beyond, later, images, images-cpu, images-pretrained
 
 studies:
   mine:
@@ -13,8 +13,9 @@ studies:
 
 # datasets:
 #   tickets:
-#     path: tickets.csv          # ARFF, CSV, TSV, XC or LIBSVM text, MATLAB or NPZ
+#     path: tickets.csv          # or xlsx, JSON Lines, Parquet, ARFF, LIBSVM, MATLAB, ...
 #     labels: [billing, outage]  # or one column of tags; ARFF needs only `path`
+#     text: [subject, body]      # likewise id, drop and categories; the rest is inferred
 #     scale: standard            # none, standard, minmax or unit
 
 # learners:                      # any scikit-learn transformer

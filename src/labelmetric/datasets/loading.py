@@ -43,7 +43,7 @@ def load(
     sheet: str | None = None,
     label_names: Names | os.PathLike[str] = None,
 ) -> Dataset:
-    """Read a DataFrame, or a file in one of the formats of docs/data.md.
+    """Read a DataFrame, or a file in one of the formats of docs/your-files.md.
 
     Parameters
     ----------

@@ -9,15 +9,18 @@ from typing import Any, TypeAlias
 from labelmetric.datasets.readers.mulan_xml import read_label_names
 from labelmetric.datasets.readers.text import decode
 from labelmetric.datasets.roles import Like, Roles, names
-from labelmetric.errors import InputError
+from labelmetric.errors import InputError, nearest_name
 
 LabelChoice: TypeAlias = int | str | os.PathLike[str] | Sequence[str] | None
 Names: TypeAlias = str | Sequence[str] | None
 LISTS = ("text", "drop", "categories", "separator")
+OPTIONS = (*LISTS, "id", "header", "sheet", "label_names")
 
 
 def stated_roles(like: Like | None, labels: LabelChoice, **options: Any) -> Roles:
     """What is not stated is taken from `like`, but for the sheet."""
+    if unknown := [key for key in options if key not in OPTIONS]:
+        raise TypeError(f"Unknown option '{unknown[0]}'; {nearest_name(unknown[0], OPTIONS)}")
     given = {key: value for key, value in options.items() if value is not None}
     if like and (fixed := [key for key in ("text", "drop", "categories") if given.get(key)]):
         raise InputError(f"`{fixed[0]}` cannot be given with `like`, which settles the features.")

@@ -22,7 +22,10 @@ def read_parts(
     first = read_dataset(paths[0], labels, regression, **options)
     parts = [
         first,
-        *(read_dataset(path, None, regression, like=first, all_labels=True) for path in paths[1:]),
+        *(
+            read_dataset(path, None, regression, like=first, all_labels=True, sheet=first.roles.sheet)
+            for path in paths[1:]
+        ),
     ]
     names = list(dict.fromkeys(name for part in parts for name in part.label_names))
     if regression and any(part.label_names != names for part in parts):

@@ -9,7 +9,7 @@ from labelmetric._utils.classes import seeded
 from labelmetric.classifiers.mlknn import MLkNN
 from labelmetric.classifiers.recommended import recommended
 from labelmetric.datasets.dataset import Dataset
-from labelmetric.datasets.loading import Origin, load, source_name
+from labelmetric.datasets.loading import Origin, read_dataset, source_name, warn
 from labelmetric.datasets.mixed import fitted_preprocessor
 from labelmetric.datasets.options import LabelChoice
 from labelmetric.datasets.preparation import require_two_labels
@@ -55,7 +55,8 @@ def fit(
             "A loaded data set has its labels and columns already; give those options to `load`."
         )
     source = data.name or "The data set" if isinstance(data, Dataset) else source_name(data)
-    loaded = data if isinstance(data, Dataset) else load(data, labels, **options)
+    loaded = data if isinstance(data, Dataset) else read_dataset(data, labels, **options)
+    warn(() if loaded is data else loaded.notices)
     if classifier is None:
         classifier = recommended() if learner is None else MLkNN()
     recipes = [_recipe(one) for one in (Original() if learner is None else learner, classifier)]

@@ -1,8 +1,10 @@
 """Columns of tags, as a label matrix."""
 
+import html
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from typing import NoReturn
 
 from labelmetric.datasets.readers.numbers import is_missing
 from labelmetric.datasets.readers.rows import SparseRows
@@ -12,6 +14,7 @@ from labelmetric.datasets.roles import Request
 from labelmetric.errors import InputError, excerpt
 
 SEPARATORS = ";|,\n\t\uff0c\uff1b\u3001"  # of equally good ones, the first wins
+ENTITY = re.compile(r"&(amp|lt|gt|#\d+);")  # its semicolon divides nothing
 PREFIXES = ("#", "__label__")
 MARKS = {"0": False, "1": True, "false": False, "true": True, "-1": False}
 Tags = dict[str, list[str]]  # by cell
@@ -20,6 +23,7 @@ Tags = dict[str, list[str]]  # by cell
 def split_tags(table: Table, columns: Sequence[Sequence[str]], request: Request) -> None:
     """Give the table the labels that these cells name. An empty cell is a row with no label."""
     n_rows = len(columns[0])
+    columns = [[html.unescape(cell) if ENTITY.search(cell) else cell for cell in cells] for cells in columns]
     first_row = {cell: row for cells in columns for row, cell in reversed(list(enumerate(cells)))}
     tags_of: Tags = {}
     for cell, row in sorted(first_row.items(), key=lambda item: item[1]):
@@ -52,6 +56,11 @@ def split_tags(table: Table, columns: Sequence[Sequence[str]], request: Request)
         position_of = {tag: positions[spelling_key(tag)] for tag in counts}
         table.label_names = [spellings[key] for key in positions]
         relevant = [set(map(position_of.__getitem__, tags)) for tags in tags_of_row]
+        if sum(count == 1 for count in counts.values()) > max(n_rows / 2, 100):
+            table.notices.append(
+                f"{table.source}: has {len(positions)} labels for {n_rows} rows; "
+                "if its cells were divided wrongly, give --separator."
+            )
     for labels in relevant:
         rows.add(labels, [1.0] * len(labels))
     table.label_matrix = rows.matrix(len(table.label_names), table.source, range(n_rows))
@@ -96,6 +105,9 @@ def _separated(table: Table, cells: dict[str, int], request: Request, is_divided
     if marks:
         options = {mark: _split(cells, [mark]) for mark in [*marks, *[""] * bool(known)]}
         mark = min(options, key=lambda mark: len(_distinct(options[mark]) - known))
+        unmarked = _split([cell for cell in cells if mark not in cell], [" "])
+        if not known and 2 * len(unmarked) > max(len(cells), 4 * len(_distinct(unmarked))):
+            _refuse_spaces(table, cells, unmarked)  # the mark may be part of a few tags
         _notice_other_marks(
             table, cells, options[mark], mark, [other for other in marks if other not in (mark, " ")]
         )
@@ -108,19 +120,25 @@ def _separated(table: Table, cells: dict[str, int], request: Request, is_divided
         return whole
     several = {cell: tags for cell, tags in words.items() if len(tags) > 1}
     if _distinct(several) & _distinct(whole) or set(pieces) <= set(MARKS):
+        if not all(re.search(r"\w", word) for tags in several.values() for word in tags):  # as in "a / b"
+            _refuse_spaces(table, cells, words)
         table.notices += [
             f"{table.source}: took spaces as the separator between tags; --separator names another."
         ] * bool(several)
         return words
     if several and len(pieces) >= 2 * len(set(pieces)):
-        cell = min(several, key=cells.__getitem__)
-        raise InputError(
-            f"{table.place(cells[cell])}: {excerpt(cell)} could be one tag or several; "
-            "give --separator ' ' if spaces divide tags, or --separator ';' if they do not."
-        )
+        _refuse_spaces(table, cells, words)
     if any(re.search(r"[ /+&:]", cell) for cell in cells):
         table.notices.append(f"{table.source}: took each cell as a single tag; --separator divides them.")
     return whole
+
+
+def _refuse_spaces(table: Table, cells: dict[str, int], words: Tags) -> NoReturn:
+    cell = min((cell for cell in words if len(words[cell]) > 1), key=cells.__getitem__)
+    raise InputError(
+        f"{table.place(cells[cell])}: {excerpt(cell)} could be one tag or several; give --separator "
+        "what divides them, such as ' ', or ';' if each cell is one tag."
+    )
 
 
 def _notice_other_marks(

@@ -86,6 +86,13 @@ def test_commu_is_tuned_once_for_both_classifiers_by_coordinate_or_on_the_full_g
     assert fits(plan(own_grid), "commu")[0].learner.tuning == "grid"
 
 
+def test_the_config_without_eurlex_leaves_out_nothing_else():
+    whole = parse_config(with_defaults({})).studies
+    narrow = parse_config(with_defaults(read_yaml(ROOT / "workflow/configs/no-eurlex.yaml"))).studies
+    for name in ("commu", "bir"):
+        assert list(narrow[name].datasets) == [one for one in whole[name].datasets if "eurlex" not in one]
+
+
 def test_a_users_setting_of_a_learner_wins_over_what_was_inferred_for_a_paper(folder):
     assert fits(plan(), "lm")[0].learner.params == {"ridge": 1e-6}
     assert fits(plan({"learners": {"lm": {"params": {"ridge": 3}}}}), "lm")[0].learner.params == {"ridge": 3}

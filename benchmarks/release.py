@@ -20,7 +20,8 @@ import json, sys, time, numpy as np, labelmetric as lm
 from sklearn.pipeline import make_pipeline
 data, name = lm.load(sys.argv[1]), sys.argv[2]
 test = np.random.default_rng(0).permutation(len(data.Y)) % 10 == 0
-make = lambda **short: lm.LM(**short) if name == "LM" else lm.BiR(random_state=0, **short)
+# Without early stopping, whose epoch is a matter of chance, both versions do the same work.
+make = lambda **short: lm.LM(**short) if name == "LM" else lm.BiR(random_state=0, patience=100, **short)
 make(**{"max_iter" if name == "LM" else "max_epochs": 2}).fit(data.X[:2000], data.Y[:2000])  # compiles
 started = time.process_time()
 learner = make().fit(data.X[~test], data.targets[~test])

@@ -28,7 +28,7 @@ def fits(planned, name):
         ({"studies": {"commu": {"learners": ["njee"]}}}, "did you mean 'nje'"),
         ({"studies": {"commu": {"params": {"knn": {"treshold": 1}}}}}, "did you mean 'threshold'"),
         ({"learners": {"commu": {"tune": {"alfa": [1]}}}}, "learners.commu: .* did you mean 'alpha'"),
-        ({"learners": {"lm": {"class": "labelmetric.LMM"}}}, "did you mean 'LM'"),
+        ({"learners": {"lm": {"class": "labelmetric.COMU"}}}, "did you mean 'COMMU'"),
         ({"learners": {"lm": {"class": "sklearn.decomposition.PCAA"}}}, "did you mean 'PCA'"),
         (
             {"learners": {"lm": {"class": "sklearn.decomposition.PCA", "params": {"n_component": 2}}}},

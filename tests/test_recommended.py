@@ -111,8 +111,14 @@ def test_logistic_baseline_equals_scikit_learn():
         assert_allclose(found, np.append(peer.intercept_, peer.coef_), atol=5e-3)
 
 
-def test_trees_baseline_equals_the_forests_own_prediction():
-    (X, Y), T = toy(100), toy(20, seed=1)[0]
+def test_trees_baseline_equals_the_forests_own_prediction(monkeypatch):
+    (X, Y), T, grown = toy(100), toy(20, seed=1)[0], []
+
+    def kept_forest(*arguments, **settings):
+        grown.append(ExtraTreesRegressor(*arguments, **settings))
+        return grown[-1]
+
+    monkeypatch.setattr("labelmetric.classifiers.baselines.ExtraTreesRegressor", kept_forest)
     model = lm.TunedExtraTrees(10).fit(X, Y)
-    peer = ExtraTreesRegressor(**model.forest_.get_params()).fit(X, Y)
+    peer = ExtraTreesRegressor(**grown[-1].get_params()).fit(X, Y)
     assert_allclose(model.predict_proba(T), (10 * peer.predict(T) + 0.1 * Y.mean(axis=0)) / 10.1)

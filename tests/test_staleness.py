@@ -117,12 +117,12 @@ HARMLESS = [
         "seconds *= 100\n        megabytes *= 2\n        Cost(0)\n        return Cost(0.0 * ",
     ),
     ("evaluation/measures.py", '"one_error":', '"new_measure": 0.5,\n        "one_error":'),
-    ("datasets/readers/csv.py", "def read_csv(", "# A remark.\ndef read_csv("),
+    ("datasets/readers/delimited.py", "def read_delimited(", "# A remark.\ndef read_delimited("),
     ("datasets/readers/arff.py", "def read_arff(", "@staticmethod\ndef read_arff("),
     (
         "datasets/formats.py",
-        '    if suffix == ".npz":',
-        '    if suffix == ".new":\n        return None\n    if suffix == ".npz":',
+        "    if suffix in NUMPY:",
+        '    if suffix == ".new":\n        return None\n    if suffix in NUMPY:',
     ),
     ("pipeline/specs.py", "    keeps_embedding: bool", "    new_key: int = 0\n    keeps_embedding: bool"),
     ("settings/schema.py", '    domain: str = ""', '    domain: str = ""\n    new_key: int = 0'),
@@ -139,7 +139,10 @@ HARMLESS = [
             {"fit lm on a", "fit lm on b"},
         ),
         ([("learners/_fista.py", "def fista(", "@staticmethod\ndef fista(")], EVERY_FIT),
-        ([("datasets/readers/csv.py", "def read_csv(", "@staticmethod\ndef read_csv(")], EVERY_FIT),
+        (
+            [("datasets/readers/delimited.py", "def read_delimited(", "@staticmethod\ndef read_delimited(")],
+            EVERY_FIT,
+        ),
     ],
     ids=["harmless", "one learner", "their solver", "their reader"],
 )

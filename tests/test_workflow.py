@@ -200,8 +200,9 @@ def test_a_reading_gives_the_scores_of_a_study_with_its_settings(tmp_path):
     )
     labelmetric(tmp_path, "run")
     varied, direct = (pd.read_csv(tmp_path / f"results/{name}/scores.csv") for name in ("varied", "direct"))
-    changed = varied.query("learner == 'base:lm@stiff' and classifier == 'knn@weighted'")
-    same = direct.query("learner == 'lm' and measure in ['micro_f1', 'example_f1']")  # the paper's measures
+    of_paper = "measure in ['micro_f1', 'example_f1']"
+    changed = varied.query(f"learner == 'base:lm@stiff' and classifier == 'knn@weighted' and {of_paper}")
+    same = direct.query(f"learner == 'lm' and {of_paper}")
     assert list(changed.value) == list(same.value)
     assert sorted(file.parent.name.split("-")[0] for file in fit_times(tmp_path)) == ["bir", "lm", "lm"]
     varied, direct = (pd.read_csv(tmp_path / f"results/{name}/claims.csv") for name in ("varied", "direct"))

@@ -3,7 +3,6 @@
 name: labelmetric
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

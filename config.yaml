@@ -54,7 +54,7 @@ studies:
         choice: COMMU's triplets
         learners: {commu: &many {params: {n_similar: 20, n_dissimilar: 20}}, commu-pca: *many}
         datasets: *small
-      full-grid: {choice: COMMU's search, learners: {commu: {tuning: grid}}, datasets: *small}
+      full-grid: {choice: COMMU's search, learners: {commu: {tuning: grid}}, datasets: [genbase, arts, yeast]}
       one-forest: {choice: NJE's forests, learners: {nje: {params: {forest_per_component: false, rescale: false}}}}
       majority: &majority
         choice: The kNN vote
@@ -112,7 +112,7 @@ studies:
     title: The papers' claims under other readings
     readings_of: [commu, bir]
     datasets: [genbase, society, social, reference, health, education, computers, business, arts, yeast,
-               corel5k, rcv1-subset1, corel16k001, scene, delicious]
+               corel5k, scene]
 
   beyond:
     title: Beyond the papers

@@ -112,7 +112,7 @@ studies:
     title: The papers' claims under other readings
     readings_of: [commu, bir]
     datasets: [genbase, society, social, reference, health, education, computers, business, arts, yeast,
-               corel5k, scene]
+               corel5k, rcv1-subset1, scene, delicious]
 
   beyond:
     title: Beyond the papers

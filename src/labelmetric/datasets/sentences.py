@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from labelmetric._utils import hub
 from labelmetric._utils.arrays import Floats
 from labelmetric._utils.files import checksum
 from labelmetric.errors import InputError
@@ -85,16 +86,9 @@ def _cache() -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def _loading(name: str) -> Iterator[dict[str, Any]]:
-    offline = os.environ.get("LABELMETRIC_OFFLINE", "").lower() not in ("", "0", "false", "no")
-    try:
+    offline = hub.offline_by_environment()
+    with hub.loading(f"encoder {name}", offline):
         yield {"local_files_only": offline}
-    except (OSError, ValueError) as error:
-        cause = (
-            "downloads are off, and it is neither a folder nor in the cache"
-            if offline
-            else str(error).splitlines()[0]
-        )
-        raise InputError(f"The encoder {name} cannot be loaded: {cause}.") from error
 
 
 @cache

@@ -10,9 +10,9 @@ import torch
 from transformers import AutoModel
 from transformers.utils import cached_file
 
+from labelmetric._utils import hub
 from labelmetric._utils.arrays import Floats
 from labelmetric.deep.device import choose_device
-from labelmetric.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -21,18 +21,11 @@ BATCH = 32
 
 def backbone_features(pixels: Any, name: str, offline: bool) -> Floats:
     """Rows of length 1 for images × height × width × RGB bytes. `name` is a hub model or a folder."""
-    try:
+    with hub.loading(f"backbone {name}", offline):
         model = AutoModel.from_pretrained(name, local_files_only=offline, use_safetensors=True)
         settings = json.loads(
             Path(str(cached_file(name, "preprocessor_config.json", local_files_only=offline))).read_bytes()
         )
-    except (OSError, ValueError) as error:
-        cause = (
-            "downloads are off, and it is neither a folder nor in the cache"
-            if offline
-            else str(error).splitlines()[0]
-        )
-        raise InputError(f"The backbone {name} cannot be loaded: {cause}.") from error
     device = choose_device()
     model.to(device).eval()
     mean, deviation = (torch.tensor(settings[key], device=device) for key in ("image_mean", "image_std"))

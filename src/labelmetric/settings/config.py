@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
+from labelmetric._utils import hub
 from labelmetric.errors import InputError, excerpt, nearest_name
 from labelmetric.settings.schema import Config
 from labelmetric.settings.studies import comparisons as comparisons
@@ -96,7 +97,7 @@ def parse_config(raw: Mapping[str, Any]) -> Config:
     """The config with only the studies that run, each narrowed and with its `pairs` spelled out."""
     config = validated(raw)
     config.mirror = config.mirror or os.environ.get("LABELMETRIC_MIRROR") or None
-    config.offline |= os.environ.get("LABELMETRIC_OFFLINE", "").lower() not in ("", "0", "false", "no")
+    config.offline |= hub.offline_by_environment()
     require_known("run", "study", config.run, config.studies)
     require_known("only", "data set", config.only, config.datasets)
     config._declared = config.studies

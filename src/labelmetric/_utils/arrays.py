@@ -1,5 +1,6 @@
 """Array types, and the storage that computations use."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ Labels: TypeAlias = sparse.csr_array  # rows × labels, with 1.0 where a label i
 
 SPARSE_BELOW = 0.1  # share of non-zero values under which sparse products beat BLAS
 FAR = 10  # ranges from zero
+BLOCK_CELLS = 2**20  # of rows × labels that are dense at one time
 
 
 def dense(matrix: Matrix) -> Floats:
@@ -41,6 +43,23 @@ def with_storage(X: Matrix, as_sparse: bool | None = None) -> Matrix:
             X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)
         return X
     return np.ascontiguousarray(dense(X), dtype=np.float64)
+
+
+def row_blocks(n_rows: int, width: int, most: int = 4096) -> Iterator[slice]:
+    """Stretches of rows that are small as dense arrays of this width."""
+    size = min(max(BLOCK_CELLS // max(width, 1), 1), most)
+    return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
+
+
+def largest(values: Floats, k: int) -> Integers:
+    """The columns of each row's k largest values, in falling order. Ties go to the lower column."""
+    if k >= values.shape[1]:
+        return np.argsort(-values, axis=1, kind="stable")
+    level = np.partition(values, -k, axis=1)[:, [-k]]
+    above, tied = values > level, values == level
+    above |= tied & (tied.cumsum(axis=1, dtype=np.int32) <= k - above.sum(axis=1, keepdims=True))
+    columns = above.nonzero()[1].reshape(-1, k)
+    return np.take_along_axis(columns, largest(np.take_along_axis(values, columns, 1), k), 1)
 
 
 def squared_norms(X: Matrix) -> Floats:

@@ -1,12 +1,37 @@
 """Blending several scores into one probability, by a logistic regression that all labels share."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from labelmetric._utils.arrays import Booleans, Floats
+from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels
 
 MOST_NEGATIVES = 200_000
+MOST_ROWS, MOST_CELLS = 10_000, 2_000_000
 RIDGE = 1.0
+
+
+def calibration_rows(Y: Labels, rng: np.random.Generator) -> Integers:
+    """A sample that is enough for a few shared weights, and small as a dense array."""
+    return np.sort(rng.permutation(Y.shape[0])[: min(MOST_ROWS, 1 + MOST_CELLS // Y.shape[1])])
+
+
+def label_prior(Y: Labels) -> Floats:
+    return (Y.sum(axis=0) + 0.5) / (Y.shape[0] + 1)
+
+
+def share_logit(shares: Floats, prior: Floats) -> Floats:
+    """Log odds of a vote. A little of the prior keeps them finite."""
+    return logit(0.97 * shares + 0.03 * prior)
+
+
+def soft_logit(values: Floats, prior: Floats) -> Floats:
+    """Log odds of a regression output, which may lie outside (0, 1). It still rises there."""
+    squared_softness = 0.01 * prior * (1 - prior)
+
+    def positive(part: Floats) -> Floats:
+        return part + np.sqrt(part**2 + squared_softness)
+
+    return np.log(positive(values) / positive(1 - values))
 
 
 def fit_blend(evidence: list[Floats], truth: Booleans, rng: np.random.Generator) -> Floats:

@@ -4,19 +4,20 @@ It is exact up to `n_landmarks` rows, and beyond that a Nyström approximation, 
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
-from sklearn.base import BaseEstimator
 
-from labelmetric._utils.arrays import Floats, Labels, Matrix, dense, squared_norms
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, dense, row_blocks, squared_norms
+from labelmetric.classifiers._calibration import soft_logit
+from labelmetric.classifiers._member import Member, OutputOfRows, TrainingOutput
 from labelmetric.classifiers._views import View, suitable_views
 
 GAMMAS = (0.03, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0)  # squared distances average 2 in every view
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
-SEARCH_ROWS = 2000
+SEARCH_ROWS, SEARCH_LABELS = 2000, 256
 BLOCK = 4096
 KEPT_BLOCKS = 8  # whitened once for both passes; the rest twice, which bounds the memory
 JITTER = 2e-3  # on the landmarks' kernel, so that float32 can factor it
@@ -26,11 +27,6 @@ class Settings(NamedTuple):
     view: str
     gamma: float
     penalty: float
-
-
-class TrainingOutput(NamedTuple):
-    fitted: Floats
-    left_out: Floats
 
 
 def squared_distances(A: Matrix, B: Matrix, dtype: Any = np.float32) -> Floats:
@@ -59,10 +55,9 @@ def inverse_factor(gram: Floats, penalty: float) -> Floats:
 
 
 def exact_solution(gram: Floats, targets: Floats, penalty: float) -> tuple[Floats, Floats]:
-    """Dual coefficients a = (K + λI)⁻¹Y, and the leave-one-out residuals a_i / (K + λI)⁻¹_ii."""
+    """Dual coefficients a = (K + λI)⁻¹Y, and d = diag (K + λI)⁻¹. The leave-one-out residuals are a / d."""
     root = inverse_factor(gram, penalty)
-    dual = root.T @ (root @ targets)
-    return dual, dual / squared_norms(root.T)[:, None]
+    return root.T @ (root @ targets), squared_norms(root.T)[:, None]
 
 
 def _descend(
@@ -90,8 +85,8 @@ def choose_settings(X: Matrix, targets: Floats, views: dict[str, View]) -> Setti
 
     @cache
     def error(view: str, gamma: int, penalty: int) -> float:
-        _, residuals = exact_solution(rbf(squared[view], GAMMAS[gamma]), targets, PENALTIES[penalty])
-        return float(np.sum(residuals**2))
+        dual, diagonal = exact_solution(rbf(squared[view], GAMMAS[gamma]), targets, PENALTIES[penalty])
+        return float(np.sum((dual / diagonal) ** 2))
 
     start = GAMMAS.index(0.5), PENALTIES.index(1.0)
     view = min(views, key=lambda name: error(name, *start))
@@ -101,7 +96,7 @@ def choose_settings(X: Matrix, targets: Floats, views: dict[str, View]) -> Setti
     return Settings(view, GAMMAS[gamma], PENALTIES[penalty])
 
 
-class LabelRegression(BaseEstimator):
+class LabelRegression(Member):
     """Chooses its own view of the features, kernel width and penalty."""
 
     array_axes: ClassVar = {
@@ -114,21 +109,28 @@ class LabelRegression(BaseEstimator):
         self.n_landmarks = n_landmarks
         self.normalize = normalize
 
-    def fit_output(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> TrainingOutput:
-        """Fit, and return the training rows' predictions with and without the row itself."""
+    def fit_rows(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> OutputOfRows:
         order = rng.permutation(X.shape[0])
         self.prior_ = Y.mean(axis=0).astype(np.float32)
         views = {kind: View(kind).fit(X) for kind in (suitable_views(X) if self.normalize else ["raw"])}
-        sample = order[:SEARCH_ROWS]
-        view, self.gamma_, self.penalty_ = choose_settings(X[sample], self._centred(Y[sample]), views)
+        sample, common = order[:SEARCH_ROWS], np.argsort(-self.prior_, kind="stable")[:SEARCH_LABELS]
+        targets = dense(Y[sample][:, common]).astype(np.float32) - self.prior_[common]
+        view, self.gamma_, self.penalty_ = choose_settings(X[sample], targets, views)
         self.view_ = views[view]
         X = self.view_.transform(X)
         self.landmarks_ = X[np.sort(order[: self.n_landmarks])]
         if X.shape[0] > self.n_landmarks:
             return self._fit_nystrom(X, Y, sample)
-        labels = dense(Y).astype(np.float32)
-        self.dual_, residuals = exact_solution(self._kernel(X), labels - self.prior_, self.penalty_)
-        return TrainingOutput(labels - self.penalty_ * self.dual_, labels - residuals)
+        self.dual_, diagonal = exact_solution(self._kernel(X), self._centred(Y), self.penalty_)
+
+        def output(rows: Integers) -> TrainingOutput:
+            labels, dual = dense(Y[rows]).astype(np.float32), self.dual_[rows]
+            return TrainingOutput(labels - self.penalty_ * dual, labels - dual / diagonal[rows])
+
+        return output
+
+    def log_odds(self, values: Floats, prior: Floats) -> Floats:
+        return soft_logit(values, prior)
 
     def predict(self, X: Matrix) -> Floats:
         X = self.view_.transform(X)
@@ -142,27 +144,24 @@ class LabelRegression(BaseEstimator):
     def _kernel(self, X: Matrix, dtype: Any = np.float32) -> Floats:
         return rbf(squared_distances(X, self.landmarks_, dtype), self.gamma_)
 
-    def _fit_nystrom(self, X: Matrix, Y: Labels, sample: Any) -> TrainingOutput:
+    def _fit_nystrom(self, X: Matrix, Y: Labels, sample: Integers) -> OutputOfRows:
         """Ridge regression on the kernel to the landmarks, whitened."""
         whiten = inverse_factor(self._kernel(self.landmarks_), JITTER)
-
-        def whitened(rows: Any) -> Floats:
-            return _lower_times(whiten, self._kernel(X[rows]))
-
-        blocks = list(_blocks(X))
-        kept = [whitened(block) for block in blocks[:KEPT_BLOCKS]]
-
-        def each_block() -> Iterator[tuple[Floats, Labels]]:
-            for number, block in enumerate(blocks):
-                yield kept[number] if number < len(kept) else whitened(block), Y[block]
-
+        kept = np.empty((min(X.shape[0], KEPT_BLOCKS * BLOCK), len(whiten)), np.float32)
         gram = np.zeros_like(whiten, order="F")
         moments = np.zeros((len(whiten), Y.shape[1]), np.float32)
-        for features, labels in each_block():
+        for block in _blocks(X):
+            features = _lower_times(whiten, self._kernel(X[block]))
+            if block.start < len(kept):
+                kept[block] = features
             gram = linalg.blas.ssyrk(1.0, features.T, 1.0, gram, lower=True, overwrite_c=True)
-            moments += features.T @ self._centred(labels)
+            moments += (Y[block].T.astype(np.float32) @ features).T
+            moments -= np.outer(features.sum(axis=0), self.prior_)
 
-        @cache
+        def whitened(rows: Integers) -> Floats:
+            return kept[rows] if rows.max() < len(kept) else _lower_times(whiten, self._kernel(X[rows]))
+
+        @lru_cache(2)
         def solution(penalty: int) -> tuple[Floats, Floats]:
             root = inverse_factor(gram.T, PENALTIES[penalty])
             return root, root @ moments
@@ -176,20 +175,19 @@ class LabelRegression(BaseEstimator):
                 fitted + self.prior_, targets - (targets - fitted) / (1 - leverage) + self.prior_
             )
 
-        if len(kept) == len(blocks):
-            sampled = np.array([kept[row // BLOCK][row % BLOCK] for row in sample])
-        else:
-            sampled = whitened(sample)
+        sampled, truth = whitened(sample), Y[sample]
 
         @cache
         def error(penalty: int) -> float:
-            return float(np.sum((output(sampled, Y[sample], penalty).left_out - dense(Y[sample])) ** 2))
+            parts = ((sampled[rows], truth[rows]) for rows in row_blocks(*truth.shape))
+            return sum(
+                float(np.sum((output(*part, penalty).left_out - dense(part[1])) ** 2)) for part in parts
+            )
 
         (best,) = _descend(error, (PENALTIES.index(self.penalty_),), [(1,)], (len(PENALTIES),))
         root, weights = solution(best)
         self.penalty_, self.dual_ = PENALTIES[best], whiten.T @ (root.T @ weights)
-        parts = [output(features, labels, best) for features, labels in each_block()]
-        return TrainingOutput(*map(np.vstack, zip(*parts, strict=True)))
+        return lambda rows: output(whitened(rows), Y[rows], best)
 
 
 def _lower_times(lower: Floats, rows: Floats) -> Floats:

@@ -10,6 +10,8 @@ from sklearn.preprocessing import normalize
 from labelmetric._utils.arrays import Matrix, dense, squared_norms
 from labelmetric.preprocessing import deviations
 
+SPREAD_ROWS = 20_000  # are ample to measure the spread
+
 
 def suitable_views(X: Matrix) -> list[str]:
     """The views worth trying. Text and other mostly-zero data is not centred, so that it stays sparse."""
@@ -42,7 +44,7 @@ class View(BaseEstimator):
         if self.kind == "root-idf":
             self.factor_ *= (1 + np.log((1 + n_rows) / (1 + (X != 0).sum(axis=0)))) ** 2
         self.overall_ = 1.0
-        viewed = self.transform(X)
+        viewed = self.transform(X[:: 1 + n_rows // SPREAD_ROWS])
         spread = squared_norms(viewed).mean() - np.sum(viewed.mean(axis=0) ** 2)
         self.overall_ = float(1 / np.sqrt(spread)) if spread > 1e-12 else 1.0
         return self

@@ -1,5 +1,6 @@
-"""The recommended model: neighbours in the space of a kernel regression onto the labels."""
+"""The recommended model: neighbours in the space of a regression onto the labels."""
 
+from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,38 +9,47 @@ from scipy.special import logit
 from sklearn.preprocessing import normalize as unit_rows
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Booleans, Floats, Integers, Matrix, dense
+from labelmetric._utils.arrays import Booleans, Floats, Integers, Matrix, dense, largest, row_blocks
 from labelmetric._utils.cost import Cost, Shape
-from labelmetric.classifiers._calibration import blend, fit_blend
-from labelmetric.classifiers._decision import decide, learn_rule
-from labelmetric.classifiers._kernel_ridge import LabelRegression
-from labelmetric.classifiers._linear import WideRegression
+from labelmetric.classifiers._calibration import (
+    blend,
+    calibration_rows,
+    fit_blend,
+    label_prior,
+    share_logit,
+    soft_logit,
+)
+from labelmetric.classifiers._committee import MEMBERS, Committee
+from labelmetric.classifiers._decision import decide, label_thresholds, learn_rule
 from labelmetric.classifiers.base import LabelClassifier, weighted_sum
 from labelmetric.neighbors.search import Neighbors, search
 
-CALIBRATION_ROWS = 3000
-WIDE = 2000  # sparse features beyond which the regression is linear, as landmarks cannot span them
+MEASURES = ("micro_f1", "macro_f1", "hamming_loss")
+LEADING_LABELS = 32  # that place a row; the others are 0, which keeps the embedding sparse
+THRESHOLD_ROWS = 50_000
 
 
 class KernelNeighbors(LabelClassifier):
     """A learned distance and a neighbour vote that tune themselves. docs/recommended.md describes the parts.
 
-    The parameters other than `n_landmarks` and `random_state` exist to measure what each part adds.
+    Parameters other than `optimize`, `n_landmarks` and `random_state` exist to measure what each part adds.
 
     Parameters
     ----------
     n_neighbors : how many training rows vote; 0 leaves the regression's own output.
-    n_landmarks : rows up to which the regression is exact, and the size of its approximation beyond.
+    optimize : the measure that the thresholds serve: "micro_f1", "macro_f1" or "hamming_loss".
+    n_landmarks : rows up to which the kernel regression is exact, and the size of its approximation beyond.
     normalize : choose a scaling of the features; else take them as they are.
     left_out_share : where a training row lies, from its fitted value (0) to its leave-one-out value (1).
     with_regression : blend the regression's output into the vote.
+    without : leave "kernel", "forest" or "machines" out of the regression, unless no other applies.
     threshold : probability from which a label is predicted; None learns it.
-    random_state : seed of the landmarks and of the rows that calibrate.
+    random_state : seed of the landmarks, the trees, the folds and the rows that calibrate.
 
     Attributes
     ----------
     regression_ : the fitted regression, with its `view_`, `gamma_` and `penalty_`.
-    threshold_, at_least_one_ : the decision rule.
+    threshold_, at_least_one_ : the decision rule. For macro-F1 there is a threshold for each label.
 
     Examples
     --------
@@ -51,23 +61,31 @@ class KernelNeighbors(LabelClassifier):
 
     most_terms = 200_000
     array_axes: ClassVar = {"labels_": "rows labels", "embedding_": "rows labels"}
+    # What a model of an earlier format has for the attributes that it lacks.
+    optimize = "micro_f1"
+    without: str | None = None
+    n_leading_: int | None = None
 
     def __init__(
         self,
         n_neighbors: int = 100,
         *,
+        optimize: str = "micro_f1",
         n_landmarks: int = 2000,
         normalize: bool = True,
         left_out_share: float = 0.5,
         with_regression: bool = True,
+        without: str | None = None,
         threshold: float | None = None,
         random_state: Any = 0,
     ) -> None:
         self.n_neighbors = n_neighbors
+        self.optimize = optimize
         self.n_landmarks = n_landmarks
         self.normalize = normalize
         self.left_out_share = left_out_share
         self.with_regression = with_regression
+        self.without = without
         self.threshold = threshold
         self.random_state = random_state
 
@@ -75,61 +93,88 @@ class KernelNeighbors(LabelClassifier):
         validation.require_counts(self, "n_landmarks")
         validation.require_between(self, "n_neighbors", 0, np.inf)
         validation.require_between(self, "left_out_share", 0, 1)
+        validation.require_choice(self, "optimize", *MEASURES)
+        if self.without is not None:
+            validation.require_choice(self, "without", *MEMBERS)
         X = validation.training_features(self, X)
         self.labels_ = Y = self._fit_labels(X, y)
         rng = validation.generator(self.random_state)
-        is_wide = sparse.issparse(X) and X.shape[1] > WIDE
-        self.regression_ = (
-            WideRegression(self.n_landmarks, self.normalize)
-            if is_wide
-            else LabelRegression(self.n_landmarks, self.normalize)
-        )
-        fitted, left_out = self.regression_.fit_output(X, Y, rng)
-        self.embedding_ = unit_rows(fitted + self.left_out_share * (left_out - fitted))
+        self.regression_ = Committee(self.n_landmarks, self.normalize, self.without)
+        regressed = self.regression_.fit_rows(X, Y, rng)
         self.n_neighbors_ = min(self.n_neighbors, X.shape[0] - 1)
+        self.n_leading_ = LEADING_LABELS if Y.shape[1] > LEADING_LABELS else None
+        points = [
+            self._points(regressed(rows, self.left_out_share)) for rows in self._blocks(np.arange(X.shape[0]))
+        ]
+        self.embedding_ = sparse.vstack(points, format="csr") if self.n_leading_ else np.vstack(points)
 
-        # A training row's leave-one-out value behaves as a new row's prediction does.
-        rows = np.sort(rng.permutation(X.shape[0])[:CALIBRATION_ROWS])
-        truth = dense(Y[rows]) > 0
-        evidence = self._evidence(left_out[rows], rows)
-        self.blend_ = fit_blend(evidence, truth, rng)
-        self.threshold_, self.at_least_one_ = (
-            learn_rule(blend(evidence, self.blend_), truth)
-            if self.threshold is None
-            else (self.threshold, False)
-        )
+        def evidence(rows: Integers) -> list[Floats]:
+            # A training row's leave-one-out value behaves as a new row's prediction does.
+            return self._evidence(regressed(rows, 1), rows)
+
+        sample = calibration_rows(Y, rng)
+        sampled, truth = evidence(sample), dense(Y[sample]) > 0
+        self.blend_ = fit_blend(sampled, truth, rng)
+        self.threshold_: float | Floats = 0.5 if self.threshold is None else self.threshold
+        self.at_least_one_ = False
+        if self.threshold is None and self.optimize == "micro_f1":
+            self.threshold_, self.at_least_one_ = learn_rule(blend(sampled, self.blend_), truth)
+        elif self.threshold is None and self.optimize == "macro_f1":
+            blocks = self._blocks(np.sort(rng.permutation(X.shape[0])[:THRESHOLD_ROWS]))
+            scores = (blend(evidence(rows), self.blend_) for rows in blocks)
+            self.threshold_ = label_thresholds(scores, Y.sum(axis=0) > 0)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
-        return self._probabilities(self._scores(X))
+        return np.vstack([self._probabilities(scores) for scores in self._scores(X)])
 
     def predict(self, X: Any) -> Any:
-        scores = self._scores(X)
-        return self._predictions(scores, self.decide(scores))
+        return np.concatenate([self._predictions(scores, self.decide(scores)) for scores in self._scores(X)])
+
+    def predict_top(self, X: Any, k: int = 5) -> tuple[Floats, Integers]:
+        """The k highest probabilities of each row, and their columns. It holds no rows × labels array."""
+        if k < 1:
+            raise ValueError(f"k must be at least 1, not {k}.")
+        values, columns = [], []
+        for scores in map(self._probabilities, self._scores(X)):
+            columns.append(largest(scores, k)[:, :k])
+            values.append(np.take_along_axis(scores, columns[-1], 1))
+        return np.vstack(values), np.vstack(columns)
 
     def decide(self, scores: Floats) -> Booleans:
         return decide(scores, self.threshold_, self.at_least_one_)
 
     def embed(self, X: Any) -> Floats:
         """Points of length 1, whose Euclidean distance is the learned one."""
-        return unit_rows(self._regressed(X))
+        return np.vstack([dense(self._points(regressed)) for regressed in self._regressed(X)])
 
     def kneighbors(self, X: Any) -> tuple[Floats, Integers]:
         """Distances to, and indices of, the training rows that vote on each row of X."""
-        rows, distances = self._neighbors(self._regressed(X))
-        return distances, rows
+        rows, distances = zip(*map(self._neighbors, self._regressed(X)), strict=True)
+        return np.vstack(distances), np.vstack(rows)
 
-    def _regressed(self, X: Any) -> Floats:
+    def _blocks(self, rows: Matrix) -> Iterator[Matrix]:
+        return (rows[block] for block in row_blocks(rows.shape[0], self.labels_.shape[1]))
+
+    def _regressed(self, X: Any) -> Iterator[Floats]:
         features = validation.query_features(self, X)
-        return self.regression_.predict(features)
+        return map(self.regression_.predict, self._blocks(features))
 
-    def _scores(self, X: Any) -> Floats:
-        return blend(self._evidence(self._regressed(X)), self.blend_)
+    def _scores(self, X: Any) -> Iterator[Floats]:
+        return (blend(self._evidence(regressed), self.blend_) for regressed in self._regressed(X))
+
+    def _points(self, regressed: Floats) -> Matrix:
+        if not self.n_leading_:
+            return unit_rows(regressed)
+        columns = np.sort(largest(regressed, self.n_leading_), axis=1).astype(np.int32)
+        starts = np.arange(len(columns) + 1, dtype=np.int32) * self.n_leading_
+        values = unit_rows(np.take_along_axis(regressed, columns, 1))
+        return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=regressed.shape)
 
     def _neighbors(self, regressed: Floats, own_rows: Integers | None = None) -> Neighbors:
         if own_rows is None:
-            return search(self.embedding_, unit_rows(regressed), self.n_neighbors_)
-        found = search(self.embedding_, unit_rows(regressed), self.n_neighbors_ + 1)
+            return search(self.embedding_, self._points(regressed), self.n_neighbors_)
+        found = search(self.embedding_, self._points(regressed), self.n_neighbors_ + 1)
         others = np.argsort(found.rows == own_rows[:, None], axis=1, kind="stable")[:, :-1]
         return Neighbors(
             np.take_along_axis(found.rows, others, 1), np.take_along_axis(found.distances, others, 1)
@@ -137,15 +182,13 @@ class KernelNeighbors(LabelClassifier):
 
     def _evidence(self, regressed: Floats, own_rows: Integers | None = None) -> list[Floats]:
         """Rows × labels arrays that the blend weighs."""
-        regressed = regressed.astype(np.float64)
-        n_rows = self.labels_.shape[0]
-        prior = (self.labels_.sum(axis=0) + 0.5) / (n_rows + 1)
+        regressed, prior = regressed.astype(np.float64), label_prior(self.labels_)
         evidence = [np.broadcast_to(logit(prior), regressed.shape)]
         if self.with_regression or not self.n_neighbors:
-            evidence += [regressed, _soft_logit(regressed, prior)]
+            evidence += [regressed, soft_logit(regressed, prior)]
         if self.n_neighbors:
             vote = self._vote(self._neighbors(regressed, own_rows), self.labels_)
-            evidence.append(logit(0.97 * vote + 0.03 * prior))
+            evidence.append(share_logit(vote, prior))
         return evidence
 
     @staticmethod
@@ -161,18 +204,10 @@ class KernelNeighbors(LabelClassifier):
         return Cost(seconds, 1e-6 * (40 * landmarks**2 + 16 * rows * shape.labels))
 
 
-def _soft_logit(values: Floats, prior: Floats) -> Floats:
-    """Log odds of a regression output, which may lie outside (0, 1). It still rises there."""
-    softness = 0.1 * np.sqrt(prior * (1 - prior))
-
-    def positive(part: Floats) -> Floats:
-        return (part + np.hypot(part, softness)) / 2
-
-    return np.log(positive(values) / positive(1 - values))
-
-
-def recommended() -> KernelNeighbors:
+def recommended(optimize: str = "micro_f1") -> KernelNeighbors:
     """The best neighbour-based model that we know, unfitted. It needs no settings.
+
+    With `optimize="macro_f1"` its thresholds give rare labels as much weight as common ones.
 
     Examples
     --------
@@ -181,4 +216,4 @@ def recommended() -> KernelNeighbors:
     >>> recommended().fit(X, Y).predict(X[:5]).shape
     (5, 3)
     """
-    return KernelNeighbors()
+    return KernelNeighbors(optimize=optimize)

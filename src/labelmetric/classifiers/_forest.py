@@ -1,0 +1,65 @@
+"""A random forest whose leaves hold training rows, so that its size does not grow with the labels."""
+
+from types import SimpleNamespace
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.tree import DecisionTreeRegressor
+
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, dense
+from labelmetric.classifiers._calibration import share_logit
+from labelmetric.classifiers._member import Member, OutputOfRows, TrainingOutput
+from labelmetric.classifiers._views import View
+from labelmetric.classifiers.base import weighted_sum
+from labelmetric.learners._nje_forest import PlainForest
+
+N_TREES = 100
+LEAF_ROWS = 3
+ROW_SHARE, MOST_ROWS = 0.6, 20_000  # that one tree sees
+MOST_OUTPUTS = 16  # of more labels, each tree sees its own random projection (Joly et al., 2014)
+
+
+class LabelForest(Member):
+    """It finds the few columns that matter among many, and steps in them, which a kernel blurs."""
+
+    array_axes: ClassVar = {"leaf_rows_": "nodes rows", "labels_": "rows labels"}
+
+    def fit_rows(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> OutputOfRows:
+        self.view_, self.labels_ = View("standard").fit(X), Y  # so that float32 holds columns of any unit
+        X, n_rows = self.view_.transform(X).astype(np.float32), X.shape[0]
+        size = min(int(ROW_SHARE * n_rows), MOST_ROWS)
+        bags = np.array([np.sort(rng.choice(n_rows, size, replace=False)) for _ in range(N_TREES)])
+        trees, leaves = zip(*(_grown(X[bag], Y[bag], rng) for bag in bags), strict=True)
+        self.forest_ = PlainForest(SimpleNamespace(estimators_=trees), with_values=False)
+        nodes = (np.array(leaves) + self.forest_.roots[:, None]).ravel()
+        entries = 1 / np.bincount(nodes)[nodes], (nodes, bags.ravel())
+        self.leaf_rows_ = sparse.csr_array(entries, shape=(len(self.forest_.feature), n_rows))
+        is_unseen = np.ones((n_rows, N_TREES), bool)
+        is_unseen[bags, np.arange(N_TREES)[:, None]] = False
+
+        def out_of_bag(rows: Integers) -> TrainingOutput:
+            shares = self._label_shares(X[rows], is_unseen[rows])
+            return TrainingOutput(shares, shares)
+
+        return out_of_bag
+
+    def predict(self, X: Matrix) -> Floats:
+        every_tree = np.ones((X.shape[0], len(self.forest_.roots)), bool)
+        return self._label_shares(self.view_.transform(X), every_tree)
+
+    def log_odds(self, values: Floats, prior: Floats) -> Floats:
+        return share_logit(values, prior)
+
+    def _label_shares(self, X: Matrix, is_asked: np.ndarray) -> Floats:
+        weights = is_asked / np.maximum(is_asked.sum(axis=1, keepdims=True), 1)
+        return dense(weighted_sum(self.leaf_rows_, self.forest_.leaves(X), weights) @ self.labels_)
+
+
+def _grown(X: Matrix, Y: Labels, rng: np.random.Generator) -> tuple[DecisionTreeRegressor, Integers]:
+    """A tree, and the leaf of each row."""
+    targets = Y @ rng.normal(size=(Y.shape[1], MOST_OUTPUTS)) if Y.shape[1] > MOST_OUTPUTS else dense(Y)
+    tree = DecisionTreeRegressor(
+        max_features="sqrt", min_samples_leaf=LEAF_ROWS, random_state=int(rng.integers(2**31))
+    )
+    return tree.fit(X, targets), tree.apply(X)

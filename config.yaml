@@ -124,10 +124,10 @@ studies:
     extras:
       ablation:
         title: The recommended model without each of its parts
-        datasets: [yeast, scene, arts, health]
+        datasets: [yeast, scene, arts, health, birds]
         learners: [original]
-        classifiers: [recommended, no-scaling, no-leave-one-out, ten-neighbors, vote-only, regression-only,
-                      fixed-threshold]
+        classifiers: [recommended, no-kernel, no-forest, no-machines, no-scaling, no-leave-one-out, vote-only,
+                      regression-only, ten-neighbors, fixed-threshold]
       unseen:
         title: Data sets that had no part in the design
         datasets: [emotions, birds, slashdot]

@@ -142,6 +142,7 @@ def build_parser() -> Parser:
         "fit a model on a file and save it",
         "tickets.csv -o tickets.model",
         "tickets.xlsx --labels tags --id ticket_no --text subject body --drop assignee -o tickets.model",
+        "tickets.csv --optimize macro_f1 -o tickets.model",
         "yeast.arff -o yeast.model --learner commu",
         reads_data=True,
     )
@@ -151,6 +152,12 @@ def build_parser() -> Parser:
     )
     fit.add_argument(
         "--classifier", help="a classifier of the config (default: recommended, or mlknn with --learner)"
+    )
+    fit.add_argument(
+        "--optimize",
+        "--optimise",
+        choices=("micro_f1", "macro_f1", "hamming_loss"),
+        help="the measure that the thresholds serve; macro_f1 favours rare labels (default: micro_f1)",
     )
     fit.add_argument("--scale", choices=SCALES, default="none", help="(default: none)")
 
@@ -173,6 +180,11 @@ def build_parser() -> Parser:
         help="also list the N nearest training rows that voted (default: 10)",
     )
     predict.add_argument("--top", type=int, metavar="K", help="also list the K labels of highest score")
+    predict.add_argument(
+        "--no-scores",
+        action="store_true",
+        help="leave out the column for each label, as when there are thousands",
+    )
     predict.add_argument(
         "--id", metavar="COLUMN", help="the column to carry over (default: the training file's id)"
     )

@@ -12,7 +12,7 @@ from scipy import sparse
 from labelmetric._utils.files import atomic
 from labelmetric.errors import InputError
 
-FORMAT_VERSION = 2  # it only adds to 1: text in prepared data, and a model's roles and examples
+FORMAT_VERSION = 3  # each only adds to the last; docs/results.md says what
 CONTENTS = "contents.json"
 
 

@@ -45,6 +45,8 @@ classifiers:
   miml: {class: labelmetric.MIMLSVM, title: MIMLSVM, color: "#E69F00", input: bags}
   attcnn: {class: labelmetric.AttCNN, title: AttCNN, color: "#56B4E9", input: pixels}
   recommended: {class: labelmetric.KernelNeighbors, title: Recommended, color: "#D55E00"}
+  recommended-macro:
+    {class: labelmetric.KernelNeighbors, title: Recommended for macro-F1, color: "#E69F00", params: {optimize: macro_f1}}
   logistic: {class: labelmetric.TunedLogistic, title: Logistic, color: "#332288"}
   extra-trees: {class: labelmetric.TunedExtraTrees, title: Extra trees, color: "#117733"}
   # A distance for each label, with the weighted vote or with ML-kNN.
@@ -59,6 +61,10 @@ classifiers:
   # The recommended model without one part each.
   regression-only:
     {class: labelmetric.KernelNeighbors, title: Regression only, color: "#88CCEE", params: {n_neighbors: 0}}
+  no-kernel: {class: labelmetric.KernelNeighbors, title: No kernel, color: "#44AA99", params: {without: kernel}}
+  no-forest: {class: labelmetric.KernelNeighbors, title: No forest, color: "#117733", params: {without: forest}}
+  no-machines:
+    {class: labelmetric.KernelNeighbors, title: No machines, color: "#332288", params: {without: machines}}
   no-scaling:
     {class: labelmetric.KernelNeighbors, title: No scaling, color: "#DDCC77", params: {normalize: false}}
   no-leave-one-out:

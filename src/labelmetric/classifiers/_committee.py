@@ -32,7 +32,7 @@ class Committee(BaseEstimator):
 
     def fit_rows(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> Callable[[Integers, float], Floats]:
         """Fit, and return a function of some training rows and of how far, from 0 to 1, each is left out."""
-        is_wide = sparse.issparse(X) and X.shape[1] > WIDE
+        is_wide = _has_terms(X) and X.shape[1] > WIDE
         self.prior_, self.full_ = label_prior(Y), np.flatnonzero(is_full(X)) if is_wide else None
         self.members_ = self._members(X)
         # Each member has its own stream, so that it is the same whoever sits beside it.
@@ -70,7 +70,7 @@ class Committee(BaseEstimator):
             members["machines"] = LabelMachines(["raw", "root-idf"][: 1 + self.normalize])
         if self.full_ is None or len(self.full_):
             members |= {"kernel": LabelRegression(self.n_landmarks, self.normalize), "forest": LabelForest()}
-        if self.full_ is None and sparse.issparse(X):
+        if self.full_ is None and _has_terms(X):
             members["machines"] = LabelMachines(["root", "root-idf"] if self.normalize else ["raw"])
         return [one for name, one in members.items() if name != self.without or len(members) == 1]
 
@@ -85,3 +85,7 @@ class Committee(BaseEstimator):
             for one, values in zip(self.members_, outputs, strict=True)
         ]
         return [np.broadcast_to(base, odds[0].shape), *odds, *(one * (base / 10) for one in odds)]
+
+
+def _has_terms(X: Matrix) -> bool:
+    return sparse.issparse(X) and X.nnz > 0

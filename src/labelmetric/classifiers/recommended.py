@@ -137,7 +137,7 @@ class KernelNeighbors(LabelClassifier):
             raise ValueError(f"k must be at least 1, not {k}.")
         values, columns = [], []
         for scores in map(self._probabilities, self._scores(X)):
-            columns.append(largest(scores, k)[:, :k])
+            columns.append(largest(scores, k))
             values.append(np.take_along_axis(scores, columns[-1], 1))
         return np.vstack(values), np.vstack(columns)
 
@@ -200,8 +200,10 @@ class KernelNeighbors(LabelClassifier):
 
     def estimate_cost(self, shape: Shape) -> Cost:
         rows, landmarks = shape.rows, min(shape.rows, self.n_landmarks)
-        seconds = 2e-10 * landmarks**3 + (rows > landmarks) * 3e-7 * rows * (landmarks + 2 * shape.labels)
-        return Cost(seconds, 1e-6 * (40 * landmarks**2 + 16 * rows * shape.labels))
+        kernel = 2e-10 * landmarks**3 + (rows > landmarks) * 3e-7 * rows * (landmarks + 2 * shape.labels)
+        forest = 1e-4 * min(rows, 30_000) * np.sqrt(min(shape.features, 400))
+        megabytes = 1e-6 * (40 * landmarks**2 + 4 * landmarks * min(rows, 33_000) + 3000 * rows) + 150
+        return Cost(kernel + forest + 2e-6 * rows * shape.labels, megabytes)
 
 
 def recommended(optimize: str = "micro_f1") -> KernelNeighbors:

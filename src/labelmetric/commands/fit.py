@@ -34,7 +34,14 @@ def main(options: Namespace) -> int:
     recipes = [recipe(estimator(method), config.seed) for method in (learner, classifier)]
     try:
         model, params = train(
-            str(options.file), data, recipes, options.scale, options.encoder, config.inner_folds, config.seed
+            str(options.file),
+            data,
+            recipes,
+            options.scale,
+            options.encoder,
+            config.inner_folds,
+            config.seed,
+            options.optimize,
         )
     except (ValueError, TypeError) as error:
         if isinstance(error, InputError) and str(error).startswith((str(options.file), "The encoder")):

@@ -22,7 +22,8 @@ def _blocks(model: Model, options: Namespace) -> Iterator[Dataset]:
 
 
 def _write(model: Model, options: Namespace, stream: TextIO) -> None:
-    for number, table in enumerate(model.tables(_blocks(model, options), options.top, options.neighbors)):
+    tables = model.tables(_blocks(model, options), options.top, options.neighbors, not options.no_scores)
+    for number, table in enumerate(tables):
         for name in table.select_dtypes(exclude="number"):
             table[name] = table[name].map(as_csv_text)
         header = not number and list(map(as_csv_text, table.columns))

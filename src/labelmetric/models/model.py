@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from labelmetric._utils import estimators
-from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, largest, row_blocks
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import read_inputs, warn
 from labelmetric.datasets.mixed import Mixed
@@ -72,9 +72,14 @@ class Model:
         distances, rows = zip(*map(self.classifier.kneighbors, self._each_embedded(X)), strict=True)
         return np.vstack(distances), np.vstack(rows)
 
-    def predict_table(self, X: Any, top: int | None = None, neighbors: int | None = None) -> pd.DataFrame:
-        """The columns that `labelmetric predict` writes, with a row for each row of X."""
-        return pd.concat(self.tables(self._blocks(X), top, neighbors), ignore_index=True)
+    def predict_table(
+        self, X: Any, top: int | None = None, neighbors: int | None = None, scores: bool = True
+    ) -> pd.DataFrame:
+        """The columns that `labelmetric predict` writes, with a row for each row of X.
+
+        With `scores=False` there is no column for each label, and nothing of size rows × labels is held.
+        """
+        return pd.concat(self.tables(self._blocks(X), top, neighbors, scores), ignore_index=True)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from labelmetric.models.file import save_model
@@ -82,7 +87,7 @@ class Model:
         save_model(self, path)
 
     def tables(
-        self, blocks: Iterator[Dataset], top: int | None, neighbors: int | None
+        self, blocks: Iterator[Dataset], top: int | None, neighbors: int | None, with_scores: bool = True
     ) -> Iterator[pd.DataFrame]:
         """Rows count from 1, in the new rows and in the training rows alike."""
         for option, count in (("top", top), ("neighbors", neighbors)):
@@ -97,10 +102,9 @@ class Model:
             columns: dict[str, Any] = {"row": done + 1 + np.arange(len(scores))}
             columns["labels"] = [";".join(compress(names, row)) for row in predicted > 0]
             if top:
-                columns["top"] = list(
-                    map(";".join, names[np.argsort(-scores, axis=1, kind="stable")[:, :top]])
-                )
-            columns |= {f"score_{name}": column for name, column in zip(names, scores.T, strict=True)}
+                columns["top"] = list(map(";".join, names[largest(scores, top)]))
+            if with_scores:
+                columns |= {f"score_{name}": column for name, column in zip(names, scores.T, strict=True)}
             columns |= self._neighbor_columns(embedded, neighbors) if neighbors else {}
             table, done = pd.DataFrame(columns), done + len(scores)
             if block.ids is not None:
@@ -168,7 +172,7 @@ class Model:
 
 
 def in_blocks(data: Dataset) -> Iterator[Dataset]:
-    return (data.take(slice(start, start + BLOCK)) for start in range(0, data.X.shape[0], BLOCK))
+    return map(data.take, row_blocks(data.X.shape[0], len(data.label_names), BLOCK))
 
 
 def inputs(data: Dataset, encoder: str | None) -> Any:

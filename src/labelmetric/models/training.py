@@ -31,6 +31,7 @@ def fit(
     classifier: Any = None,
     scale: str = "none",
     encoder: str | None = None,
+    optimize: str | None = None,
     **options: Any,
 ) -> Model:
     """Fit a model that knows its columns by name, on a file, a DataFrame or a loaded data set.
@@ -41,6 +42,7 @@ def fit(
     learner, classifier : unfitted estimators. By default the recommended model, or ML-kNN after a learner.
     scale : as for `Preprocessor`.
     encoder : a sentence encoder for the text: `name` or `name@revision` on huggingface.co, or a folder.
+    optimize : the measure that the recommended model's thresholds serve, such as "macro_f1".
 
     Examples
     --------
@@ -60,7 +62,7 @@ def fit(
     if classifier is None:
         classifier = recommended() if learner is None else MLkNN()
     recipes = [_recipe(one) for one in (Original() if learner is None else learner, classifier)]
-    return train(source, loaded, recipes, scale, encoder)[0]
+    return train(source, loaded, recipes, scale, encoder, optimize=optimize)[0]
 
 
 def _recipe(estimator: Any) -> Recipe:
@@ -77,17 +79,26 @@ def train(
     encoder: str | None,
     inner_folds: int = 3,
     seed: int = 0,
+    optimize: str | None = None,
 ) -> tuple[Model, Params]:
     """The model from a learner's recipe and a classifier's, and the parameters that tuning chose."""
     require_two_labels(source, data)
     if encoder and not data.text:
         raise InputError(f"{source}: has no text for the encoder; name its column with --text.")
+    classifier = recipes[1].build({})
+    if optimize and not hasattr(classifier, "optimize"):
+        raise InputError(
+            f"{source}: --optimize is for the recommended model, not for {type(classifier).__name__}."
+        )
     encoder = pinned(encoder) if encoder else None
     given = inputs(data, encoder)
     preprocessor = fitted_preprocessor(given, [recipe.build({}) for recipe in recipes], scale=scale)
     rows = Rows(preprocessor.transform(given), data.targets)
     for_learner, for_classifier, _ = choose(recipes[0], recipes[1:], rows, inner_folds, seed)[0]
     built = recipes[0].build(for_learner), recipes[1].build(for_classifier)
+    if optimize:
+        for_classifier = for_classifier | {"optimize": optimize}
+        built[1].set_params(optimize=optimize)
     model = Model(data.features, data.label_names, preprocessor, *built, data.roles, encoder)
     estimators.fit(model.classifier, estimators.fit_transform(model.learner, *rows), rows.Y)
     if hasattr(model.classifier, "kneighbors"):

@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= 8
 BIN := .venv/bin
 
-.PHONY: run test setup setup-deep setup-approximate lint bench test-install test-slurm test-conda test-eurlex
+.PHONY: run test setup setup-deep setup-approximate setup-peers lint bench test-install test-slurm test-conda test-eurlex
 
 run: setup  ## the main job; ARGS go to Snakemake
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
@@ -24,6 +24,13 @@ setup-deep: setup  ## adds PyTorch, for the image studies and the sentence encod
 
 setup-approximate: setup  ## adds faiss, for `search: approximate`
 	$(BIN)/pip install --quiet --requirement envs/requirements-approximate.txt
+
+setup-peers: .venv/peer-models/installed  ## LightGBM, BOOMER and napkinXC, apart from ours
+
+.venv/peer-models/installed: envs/requirements-peers.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@
 
 lint: setup
 	$(BIN)/ruff check .

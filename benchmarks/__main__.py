@@ -11,6 +11,8 @@ NAMES = (
     "grid",
     "reader",
     "recommended",
+    "peers",
+    "labels",
     "forests",
     "later",
     "text",

@@ -1,9 +1,12 @@
-"""Real data, and the two measurements."""
+"""Real data, and ways to measure."""
 
 import os
+import subprocess
 import time
 import tracemalloc
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +54,20 @@ def peak_megabytes(work: Callable[[], Any]) -> float:
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6
+
+
+def in_own_process(work: Callable[..., Any], *arguments: Any) -> Any:
+    """So that the peak memory is its own."""
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def run_peer(script: str, *arguments: object) -> str:
+    """What a script prints in the peers' environment, which is installed on first use."""
+    subprocess.run(["make", "--quiet", "setup-peers"], check=True)
+    command = [".venv/peer-models/bin/python", "-P", f"benchmarks/{script}.py", *map(str, arguments)]
+    # A shell stands between, since a child would inherit this process's peak memory.
+    return subprocess.check_output(["sh", "-c", '"$@"; exit', "sh", *command], text=True)
 
 
 def report(work: str, ours: float, peer: str, theirs: float, unit: str = "s") -> None:

@@ -40,7 +40,7 @@ class LinearSVM:
 
 
 class LightGBM:
-    """One model a label. The held-out rows stop each one's boosting, and the last fit takes as many rounds."""
+    """One model a label. The held-out rows stop its boosting, and the last fit takes as many rounds."""
 
     def __init__(self) -> None:
         self.rounds: dict[Any, list[int]] = {}
@@ -145,7 +145,9 @@ def main(name: str, folder: Path) -> None:
     ranked = min(len(rows), 2000)
     best = max(
         trials,
-        key=lambda one: label_ranking_average_precision_score(Y[rows[:ranked]].toarray(), trials[one][:ranked]),
+        key=lambda one: label_ranking_average_precision_score(
+            Y[rows[:ranked]].toarray(), trials[one][:ranked]
+        ),
     )
     np.savez(
         folder / f"{name}.npz",

@@ -44,7 +44,9 @@ def _write_goemotions(name: str, root: Path) -> None:
     words = Terms("words", TREE_WORDS).fit(train.text["text"])
     for part, data in (("train", train), ("test", lm.load(second, like=train, header=header))):
         features = preprocessor.transform(inputs(data, None))
-        _save(root / "0", part, features=features, words=words.transform(data.text["text"]), labels=data.targets)
+        _save(
+            root / "0", part, features=features, words=words.transform(data.text["text"]), labels=data.targets
+        )
 
 
 def _save(folder: Path, part: str, **matrices: Any) -> None:

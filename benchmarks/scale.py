@@ -6,8 +6,6 @@ Each case runs in a process of its own, whose peak memory is the figure.
 import os
 import resource
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 import labelmetric as lm
-from benchmarks.common import first_fold
+from benchmarks.common import first_fold, in_own_process
 from labelmetric._utils.arrays import Labels, Matrix, with_storage
 
 
@@ -59,8 +57,7 @@ def measure(model: Any, Y: Labels, n_features: int, per_row: int, n_queries: int
 
 
 def show(model: Any, Y: Labels, *sizes: int) -> None:
-    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        found = pool.submit(measure, model, Y, *sizes).result()
+    found = in_own_process(measure, model, Y, *sizes)
     print(f"{model!r}, {Y.shape[0]} rows, {Y.shape[1]} labels: {found}", flush=True)
 
 

@@ -1,6 +1,6 @@
 """GoEmotions from its raw files by the command line, and `predict` on ten and a hundred times its test rows.
 
-BENCH_ENCODER adds a fit with that sentence encoder.
+BENCH_ENCODER adds fits with that sentence encoder.
 """
 
 import os
@@ -30,10 +30,14 @@ def main() -> None:
     roles = ["--no-header", "text", "labels", "id", "--labels", "labels", "--text", "text", "--id", "id"]
     encoder = os.environ.get("BENCH_ENCODER")
     with tempfile.TemporaryDirectory() as folder:
-        for name, options in {
-            "words": [],
-            **({"encoder": ["--encoder", encoder]} if encoder else {}),
-        }.items():
+        macro = ["--optimize", "macro_f1"]
+        runs = {"words": [], "words for macro-F1": macro}
+        if encoder:  # the second fit finds the embeddings in the cache
+            runs |= {
+                "encoder for macro-F1": ["--encoder", encoder, *macro],
+                "encoder": ["--encoder", encoder],
+            }
+        for name, options in runs.items():
             fit = measured(folder, "fit", train, *roles, *options, "-o", name)
             evaluate = measured(folder, "evaluate", name, test, "-o", "scores.csv")
             scores = pd.read_csv(Path(folder, "scores.csv"), index_col="measure").value

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
@@ -11,23 +14,53 @@ from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, dense
 from labelmetric._utils.jit import vector_kernel
 from labelmetric.classifiers._calibration import blend
 
+LABEL_BLOCK = 32
 MOST_EPOCHS, TOLERANCE = 30, 0.02
+
+
+@intrinsic
+def _add_product(typing: Any, target: Any, number: Any, factors: Any) -> Any:
+    """target += number × each of the factors, on LABEL_BLOCK float32 values.
+
+    As single vector instructions, this is three times as fast as numba's short loop.
+    """
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
+        lanes, integer = ir.VectorType(ir.FloatType(), LABEL_BLOCK), ir.IntType(32)
+
+        def address(kind: Any, array: Any) -> Any:
+            return builder.bitcast(context.make_array(kind)(context, builder, array).data, lanes.as_pointer())
+
+        first = builder.insert_element(lanes(None), values[1], integer(0))
+        product = builder.shuffle_vector(first, first, ir.VectorType(integer, LABEL_BLOCK)(None))
+        for at, kind in enumerate(factors):
+            factor = address(kind, builder.extract_value(values[2], at))
+            product = builder.fmul(product, builder.load(factor, align=4))
+        total = address(target, values[0])
+        builder.store(builder.fadd(builder.load(total, align=4), product), total, align=4)
+
+    return numba.void(target, numba.float32, factors), generate
+
+
+def _padded(values: Floats) -> Floats:
+    """A copy with LABEL_BLOCK columns, whose rows start on cache lines."""
+    space = np.zeros((len(values) + 1) * LABEL_BLOCK, np.float32)
+    padded = space[-space.ctypes.data % 64 // 4 :][: len(values) * LABEL_BLOCK].reshape(-1, LABEL_BLOCK)
+    padded[:, : values.shape[1]] = values
+    return padded
 
 
 @vector_kernel
 def _products(stored: Any, rows: Integers, weights: Floats, squared: bool) -> Floats:
     """[x, 1] @ weights for some rows x, or for their squares."""
     values, columns, starts = stored
-    products = np.empty((len(rows), weights.shape[1]), np.float32)
-    total = np.empty(weights.shape[1], np.float32)
+    products = np.zeros((len(rows), LABEL_BLOCK), np.float32)
     for at, row in enumerate(rows):
-        total[:] = weights[-1]
-        for entry in range(starts[row], starts[row + 1]):
-            value, weight = values[entry], weights[np.uint64(columns[entry])]
-            value = value * value if squared else value
-            for label in range(len(total)):
-                total[label] += value * weight[label]
-        products[at] = total
+        total = products[at]
+        _add_product(total, 1, (weights[-1],))
+        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            value = values[entry] ** 2 if squared else values[entry]
+            _add_product(total, value, (weights[np.uint64(columns[entry])],))
     return products
 
 
@@ -45,28 +78,26 @@ def _epoch(
 ) -> float:
     """One pass of dual coordinate descent (Hsieh et al., ICML 2008). The last row of weights is the bias."""
     values, columns, starts = stored
-    n_labels, moved = signs.shape[1], np.zeros(signs.shape[1], np.float32)
-    step, one, zero = np.empty(n_labels, np.float32), np.float32(1), np.float32(0)
+    step, moved = np.empty(LABEL_BLOCK, np.float32), 0.0
     for at in order:
-        first, last = starts[rows[at]], starts[rows[at] + 1]
-        step[:] = weights[-1]
-        for entry in range(first, last):
-            value, weight = values[entry], weights[np.uint64(columns[entry])]
-            for label in range(n_labels):
-                step[label] += value * weight[label]
-        for label in range(n_labels):
-            gradient = signs[at, label] * step[label] - one + ridge * dual[at, label]
-            change = max(-gradient / (norms[at, label] + ridge), zero - dual[at, label])
+        entries = range(np.uint64(starts[rows[at]]), np.uint64(starts[rows[at] + 1]))
+        step[:] = 0
+        _add_product(step, 1, (weights[-1],))
+        for entry in entries:
+            _add_product(step, values[entry], (weights[np.uint64(columns[entry])],))
+        before = moved
+        for label in range(signs.shape[1]):
+            gradient = signs[at, label] * step[label] - 1 + ridge * dual[at, label]
+            change = max(-gradient / (norms[at, label] + ridge), -dual[at, label])
             dual[at, label] += change
             step[label] = change * signs[at, label]
-            moved[label] += abs(change)
-            weights[-1, label] += step[label]
-        for entry in range(first, last):
-            column = np.uint64(columns[entry])
-            value, weight, factor = values[entry], weights[column], emphasis[column]
-            for label in range(n_labels):
-                weight[label] += value * step[label] * factor[label]
-    return moved.sum()
+            moved += abs(change)
+        if moved > before:
+            _add_product(weights[-1], 1, (step,))
+            for entry in entries:
+                column = np.uint64(columns[entry])
+                _add_product(weights[column], values[entry], (step, emphasis[column]))
+    return moved
 
 
 def svm_weights(
@@ -75,30 +106,31 @@ def svm_weights(
     rows: Integers,
     costs: Sequence[float],
     rng: np.random.Generator,
-    emphasis: Any = 1,
+    emphasis: Floats | float = 1,
+    most_epochs: int | None = None,
 ) -> Iterator[Floats]:
     """For each cost C, the minimiser of ½ Σ w²/e + C Σ max(0, 1 − y w·[x, 1])² over the given rows.
 
-    The emphasis e is features × labels, and 1 for the bias.
+    Y has at most LABEL_BLOCK labels. The emphasis e is features × labels, and 1 for the bias.
     """
-    signs = np.ascontiguousarray(2 * dense(Y[rows].astype(np.float32)) - 1)
-    dual, weights = np.zeros_like(signs), np.zeros((X.shape[1] + 1, Y.shape[1]), np.float32)
-    factors = np.ones_like(weights)
-    factors[:-1] = emphasis
-    stored = X.data, X.indices, X.indptr
+    signs, stored = (
+        np.ascontiguousarray(2 * dense(Y[rows].astype(np.float32)) - 1),
+        (X.data, X.indices, X.indptr),
+    )
+    factors = _padded(np.ones((X.shape[1] + 1, Y.shape[1]), np.float32))
+    factors[:-1, : Y.shape[1]] = emphasis
+    dual, weights = np.zeros_like(signs), _padded(factors[:, :0])
     fixed = signs, factors, _products(stored, rows, factors, True)
     for cost in costs:
-        for _ in range(MOST_EPOCHS):
-            moved = _epoch(
-                stored, rows, rng.permutation(len(rows)), *fixed, np.float32(0.5 / cost), dual, weights
-            )
+        for _ in range(most_epochs or MOST_EPOCHS):
+            moved = _epoch(stored, rows, rng.permutation(len(rows)), *fixed, 0.5 / cost, dual, weights)
             if moved <= TOLERANCE * dual.sum():
                 break
-        yield weights
+        yield weights[:, : Y.shape[1]]
 
 
 def margins(X: Matrix, rows: Integers, weights: Floats) -> Floats:
-    return _products((X.data, X.indices, X.indptr), rows, weights, False)
+    return _products((X.data, X.indices, X.indptr), rows, _padded(weights), False)[:, : weights.shape[1]]
 
 
 def with_bias(X: Matrix) -> Matrix:

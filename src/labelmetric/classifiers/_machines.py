@@ -9,13 +9,14 @@ from scipy import sparse
 from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix, dense, row_blocks
 from labelmetric._utils.jit import kernel
 from labelmetric.classifiers._calibration import MOST_ROWS, fit_blend
-from labelmetric.classifiers._linear import margins, svm_weights, with_bias
+from labelmetric.classifiers._linear import LABEL_BLOCK, margins, svm_weights, with_bias
 from labelmetric.classifiers._member import Member, OutputOfRows, TrainingOutput
 from labelmetric.classifiers._views import View
 
 COSTS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 N_FOLDS = 5
-LABEL_BLOCK = 32  # labels that are solved together
+HUGE = 2e9  # stored values × labels, from which fewer folds and passes are worth their small loss
+FEW_FOLDS, FEW_EPOCHS = 3, 4
 KEPT_MARGINS = 128  # of each training row
 SMALLEST_WEIGHT = 2e-3  # smaller ones are dropped, which keeps many labels' weights sparse
 MOST_WEIGHTS = 30_000_000  # of all labels
@@ -39,12 +40,13 @@ class LabelMachines(Member):
     def fit_rows(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> OutputOfRows:
         self.used_ = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]))
         X = X if len(self.used_) == X.shape[1] else X[:, self.used_]
-        fold = rng.permutation(X.shape[0]) % N_FOLDS
+        n_folds, epochs = (FEW_FOLDS, FEW_EPOCHS) if X.nnz * Y.shape[1] > HUGE else (N_FOLDS, None)
+        fold = rng.permutation(X.shape[0]) % n_folds
         views = [View(kind).fit(X) for kind in self.views]
         choices = [(*_best_cost(_viewed(view, X), Y, fold == 0), view) for view in views]
         _, cost, self.view_ = min(choices, key=lambda choice: choice[0])
         X, self.penalty_ = _viewed(self.view_, X), 0.5 / cost
-        *folds, whole = (_Training(X, np.flatnonzero(fold != number)) for number in range(N_FOLDS + 1))
+        *folds, whole = (_Training(X, np.flatnonzero(fold != at), epochs) for at in range(n_folds + 1))
         left_out, kept = _HighestMargins(*Y.shape), []
         for start in range(0, Y.shape[1], LABEL_BLOCK):
             labels = Y[:, start : start + LABEL_BLOCK]
@@ -72,8 +74,8 @@ def _viewed(view: View, X: Matrix) -> Matrix:
 class _Training:
     """Some rows, with the statistics of their features that all labels share."""
 
-    def __init__(self, X: Matrix, rows: Integers) -> None:
-        self.X, self.rows = X, rows
+    def __init__(self, X: Matrix, rows: Integers, most_epochs: int | None = None) -> None:
+        self.X, self.rows, self.most_epochs = X, rows, most_epochs
         self.counts, self.squares = np.zeros((2, X.shape[1]), np.float32)
         for block in row_blocks(len(rows), 1):
             part = X[rows[block]]
@@ -81,7 +83,7 @@ class _Training:
             self.squares += np.bincount(part.indices, part.data**2, X.shape[1])
 
     def weights(self, Y: Labels, costs: Sequence[float], rng: np.random.Generator) -> Iterator[Floats]:
-        return svm_weights(self.X, Y, self.rows, costs, rng, self.emphasis(Y))
+        return svm_weights(self.X, Y, self.rows, costs, rng, self.emphasis(Y), self.most_epochs)
 
     def emphasis(self, Y: Labels) -> Floats:
         """Features × labels: 0.1 + log²(rows with both / as many by chance), after Wang and Manning (2012).

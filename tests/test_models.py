@@ -12,12 +12,14 @@ import pytest
 from helpers import ROOT, labelmetric, toy
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.calibration import calibration_curve
 from sklearn.metrics import f1_score
 from sklearn.pipeline import make_pipeline
 
 import labelmetric as lm
 from labelmetric.cli import main
 from labelmetric.commands import predict
+from labelmetric.evaluation.calibration import calibration_error, reliability
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
 FIXTURES = sorted(ROOT.glob("tests/fixtures/format-*/*.model"))
@@ -228,6 +230,31 @@ def test_stored_models_load_without_trust_and_predict_as_they_did(path):
     expected = json.loads(path.with_name("scores.json").read_text())
     rows = pd.DataFrame(expected["rows"]) if "rows" in expected else np.array(expected["X"])
     assert_allclose(lm.load_model(path).scores(rows), expected[path.stem], atol=1e-4)
+
+
+@pytest.mark.parametrize("path", [path for path in FIXTURES if "recommended" in path.name])
+def test_a_stored_recommended_model_has_every_parameter(path):
+    assert lm.load_model(path).classifier.get_params().keys() == lm.recommended().get_params().keys()
+
+
+def test_optimize_and_no_scores_on_the_command_line(run):
+    tickets().to_csv("a.csv", index=False)
+    assert "optimize = macro_f1" in run("fit a.csv --id no --optimize macro_f1 -o m").out
+    assert lm.load_model("m").classifier.threshold_.shape == (3,)
+    whole, short = (table(run(f"predict m a.csv --top 2 {flag}")) for flag in ("", "--no-scores"))
+    pd.testing.assert_frame_equal(short, whole[["row", "no", "labels", "top"]])
+    assert "Expected and observed differ by 0.0" in run("evaluate m a.csv").out
+    assert "not for MLkNN" in run("fit a.csv --classifier mlknn --optimize macro_f1 -o k", 2).err
+
+
+def test_the_calibration_table_equals_scikit_learns_curve():
+    rng = np.random.default_rng(0)
+    scores = rng.uniform(0.1, 1, (500, 4))
+    truth = rng.random(scores.shape) < scores**2
+    found = reliability(truth, scores)
+    observed, expected = calibration_curve(truth.ravel(), scores.ravel(), n_bins=10)
+    assert_allclose(found[["observed", "expected"]].T, [observed, expected])
+    assert calibration_error(found) == pytest.approx(np.mean(scores - scores**2), abs=0.02)
 
 
 def test_extra_trees_are_stored_as_arrays(folder):

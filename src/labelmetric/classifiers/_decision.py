@@ -7,7 +7,7 @@ import numpy as np
 from labelmetric._utils.arrays import Booleans, Floats
 
 NEVER = 2.0  # a threshold that no score reaches
-N_BINS = 400
+N_BINS = 120  # of the log probability; F1 is flat near its best, so they can be coarse
 
 
 def decide(scores: Floats, threshold: float | Floats, at_least_one: bool) -> Booleans:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.tree import DecisionTreeRegressor
 
-from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, dense
+from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix, dense
 from labelmetric.classifiers._calibration import share_logit
 from labelmetric.classifiers._member import Member, OutputOfRows, TrainingOutput
 from labelmetric.classifiers._views import View
@@ -45,13 +45,15 @@ class LabelForest(Member):
         return out_of_bag
 
     def predict(self, X: Matrix) -> Floats:
+        if self.leaf_rows_.shape[0] != len(self.forest_.feature):  # the arrays may come from a file
+            raise ValueError("The forest's leaves do not fit its trees.")
         every_tree = np.ones((X.shape[0], len(self.forest_.roots)), bool)
         return self._label_shares(self.view_.transform(X), every_tree)
 
     def log_odds(self, values: Floats, prior: Floats) -> Floats:
         return share_logit(values, prior)
 
-    def _label_shares(self, X: Matrix, is_asked: np.ndarray) -> Floats:
+    def _label_shares(self, X: Matrix, is_asked: Booleans) -> Floats:
         weights = is_asked / np.maximum(is_asked.sum(axis=1, keepdims=True), 1)
         return dense(weighted_sum(self.leaf_rows_, self.forest_.leaves(X), weights) @ self.labels_)
 

@@ -18,8 +18,7 @@ LABEL_BLOCK = 32
 MOST_EPOCHS, TOLERANCE = 30, 0.02
 
 
-@intrinsic
-def _add_product(typing: Any, target: Any, number: Any, factors: Any) -> Any:
+def _vector_code(typing: Any, target: Any, number: Any, factors: Any) -> Any:
     """target += number × each of the factors, on LABEL_BLOCK float32 values.
 
     As single vector instructions, this is three times as fast as numba's short loop.
@@ -40,6 +39,9 @@ def _add_product(typing: Any, target: Any, number: Any, factors: Any) -> Any:
         builder.store(builder.fadd(builder.load(total, align=4), product), total, align=4)
 
     return numba.void(target, numba.float32, factors), generate
+
+
+_add_product: Any = intrinsic(_vector_code)
 
 
 def _padded(values: Floats) -> Floats:

@@ -134,25 +134,28 @@ studies:
         learners: [original]
         classifiers: [recommended, regression-only, logistic, extra-trees, mlknn]
 
-  later:
+  later: &later
     title: Later methods with a distance for each label, LIMIC and LSMM
     caveat: LIMIC and LSMM see at most 50 principal components, and keep their authors' penalties untuned.
     datasets: [emotions, birds, scene, yeast, arts, education]
     scale: {emotions: standard, birds: standard}  # their columns come in different units
     pairs: [[original, limic], [original, lsmm], [original, lsmm-clustered], [original, limic-unlearned],
-            [commu, knn], [lm, knn], [original, knn],
-            [original, limic-mlknn], [original, lsmm-mlknn], [original, lsmm-clustered-mlknn],
-            [commu, mlknn], [lm, mlknn], [original, mlknn], [original, recommended]]
+            [commu, knn], [lm, knn], [original, knn], [original, recommended]]
     focus: [limic, lsmm, lsmm-clustered]
     params:
       knn: {weights: distance}
       limic: &reduced {n_components: 50}
-      limic-mlknn: *reduced
       limic-unlearned: *reduced
       lsmm: *reduced
-      lsmm-mlknn: *reduced
       lsmm-clustered: *reduced
-      lsmm-clustered-mlknn: *reduced
+
+  later-mlknn:
+    <<: *later
+    title: LIMIC and LSMM with ML-kNN
+    pairs: [[original, limic-mlknn], [original, lsmm-mlknn], [original, lsmm-clustered-mlknn],
+            [commu, mlknn], [lm, mlknn], [original, mlknn], [original, recommended]]
+    focus: [limic-mlknn, lsmm-mlknn, lsmm-clustered-mlknn]
+    params: {limic-mlknn: *reduced, lsmm-mlknn: *reduced, lsmm-clustered-mlknn: *reduced}
 
   # The image studies need the `deep` extra.
   images:

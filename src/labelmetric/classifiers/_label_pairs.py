@@ -18,9 +18,12 @@ class Pairs(NamedTuple):
     partners: Integers
     signs: Floats
 
-    def of_anchors(self, chosen: Booleans) -> "Pairs":
+    def of_anchors(self, chosen: Booleans) -> tuple[Integers, "Pairs"]:
+        """The rows in the chosen anchors' pairs, and those pairs as places among them."""
         kept = chosen[self.anchors]
-        return Pairs(self.anchors[kept], self.partners[kept], self.signs[kept])
+        rows, places = np.unique(np.append(self.anchors[kept], self.partners[kept]), return_inverse=True)
+        anchors, partners = np.split(places, 2)
+        return rows, Pairs(anchors, partners, self.signs[kept])
 
 
 def label_pairs(X: Floats, relevant: Booleans, k: int) -> Pairs:

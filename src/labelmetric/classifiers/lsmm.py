@@ -1,6 +1,7 @@
 """LSMM: for each label, a distance for each of several groups of rows."""
 
 import logging
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,14 +19,18 @@ DISTANCE_SCALE = 0.4
 
 
 def objective(
-    matrices: Floats, X: Floats, pairs: list[list[Pairs]], local_penalty: float, shared_penalty: float
+    matrices: Floats,
+    X: Floats,
+    pairs: list[list[tuple[Integers, Pairs]]],
+    local_penalty: float,
+    shared_penalty: float,
 ) -> tuple[float, Floats]:
     """(1/q) Σ_lc loss(G + L_lc) + λ₁ mean ‖L_lc‖² + λ₂‖G‖² and its gradient, for G stacked on the L_lc."""
     penalties = np.append(shared_penalty, np.full(len(matrices) - 1, local_penalty / (len(matrices) - 1)))
     gradient = 2 * penalties[:, None, None] * matrices
     value = float(np.vdot(matrices, gradient)) / 2
-    for at, own in enumerate((own for by_group in pairs for own in by_group), 1):
-        loss, slope = pair_loss(X, matrices[0] + matrices[at], own, DISTANCE_SCALE)
+    for at, (rows, own) in enumerate(chain.from_iterable(pairs), 1):
+        loss, slope = pair_loss(X.take(rows, axis=0), matrices[0] + matrices[at], own, DISTANCE_SCALE)
         value += loss / len(pairs)
         slope /= len(pairs)
         gradient[0] += slope

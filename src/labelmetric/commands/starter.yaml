@@ -1,6 +1,6 @@
 # `labelmetric run` merges this file into the built-in config: mappings add to it, lists replace it.
 
-run: [mine]  # built in: commu, bir, readings, beyond, later, images, images-cpu, images-pretrained
+run: [mine]  # built in: commu, bir, readings, beyond, later, later-mlknn, images, images-cpu, images-pretrained
 
 studies:
   mine:

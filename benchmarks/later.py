@@ -1,4 +1,4 @@
-"""LIMIC's and LSMM's objectives against plain NumPy, and what more principal components would change."""
+"""LIMIC's and LSMM's objectives against plain NumPy, and what other guesses would change."""
 
 import sys
 from functools import partial
@@ -13,6 +13,11 @@ from labelmetric.classifiers._label_pairs import label_pairs
 
 
 def main() -> None:
+    time_objectives()
+    vary_guesses()
+
+
+def time_objectives() -> None:
     sys.path.append(str(Path(__file__).parents[1] / "tests"))
     import plain_label_specific as plain
 
@@ -43,15 +48,19 @@ def main() -> None:
             np.testing.assert_allclose(found[1], expected[1], atol=1e-9)
             report(f"{method}'s objective and gradient on {name}", seconds, "plain NumPy", plain_seconds)
 
-    for name, more in (("yeast", 103), ("arts", 150)):
+
+def vary_guesses() -> None:
+    for name, more in (("yeast", 103), ("arts", 150), ("education", 150)):
         train, test = first_fold(name)
-        for size, make in (
-            (size, make) for make in (lm.LIMIC, partial(lm.LSMM, random_state=0)) for size in (50, more)
+        for make, weak in (
+            (partial(lm.LIMIC, n_components=50), {"local_penalty": 0.01, "correlation_penalty": 1}),
+            (partial(lm.LSMM, n_components=50, random_state=0), {"local_penalty": 1}),
         ):
-            seconds, model = timed(partial(make(n_components=size).fit, *train), 1)
-            found = lm.evaluate(test.Y, model.predict_proba(test.X), model.predict(test.X))
-            print(
-                f"{type(model).__name__} on {name}, {size} components: {seconds:.0f} s, "
-                f"average precision {found['average_precision']:.3f}, micro-F1 {found['micro_f1']:.3f}",
-                flush=True,
-            )
+            for change in ({}, {"n_components": more}, weak):
+                seconds, model = timed(partial(make(**change).fit, *train), 1)
+                found = lm.evaluate(test.Y, model.predict_proba(test.X), model.predict(test.X))
+                print(
+                    f"{type(model).__name__} on {name}, {change or 'as in the study'}: {seconds:.0f} s, "
+                    f"average precision {found['average_precision']:.3f}, micro-F1 {found['micro_f1']:.3f}",
+                    flush=True,
+                )

@@ -21,6 +21,7 @@ NAMES = (
     "text",
     "workflow",
     "release",
+    "costly",
     "scale",
     "linear",
     "theorem",

@@ -2,10 +2,12 @@
 
 import os
 import subprocess
+import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,16 @@ def absolute_mirror() -> None:
     """For runs in other folders."""
     mirror = os.environ.get("LABELMETRIC_MIRROR") or "data"
     os.environ["LABELMETRIC_MIRROR"] = mirror if "://" in mirror else str(Path(mirror).resolve())
+
+
+@contextmanager
+def earlier_release() -> Iterator[tuple[str, dict[str, str]]]:
+    """The commit in BENCH_RELEASE, and an environment that runs its code. It needs the git history."""
+    release = os.environ.get("BENCH_RELEASE", "a922111")
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", release], cwd=Path(__file__).parents[1])
+        subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)
+        yield release, os.environ | {"PYTHONPATH": f"{folder}/src"}
 
 
 def catalogue_files(name: str) -> list[Path]:

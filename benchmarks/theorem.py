@@ -13,7 +13,8 @@ from scipy.spatial.distance import pdist, squareform
 from benchmarks.common import first_fold
 from labelmetric._utils.arrays import Floats, dense, squared_norms
 from labelmetric.evaluation.tuning import Rows
-from labelmetric.learners._commu_triplets import TripletMiner, Triplets, _worst_triplets
+from labelmetric.learners._commu_objective import TripletObjective
+from labelmetric.learners._commu_triplets import TripletMiner, Triplets
 from labelmetric.learners.commu import COMMU, _Problem
 from labelmetric.learners.commu_bound import generalization_bound
 
@@ -25,7 +26,7 @@ def triplet_losses(model: COMMU, similarity: Floats, rows: Rows) -> tuple[Floats
     """Each row's worst hinge loss, over triplets among these rows."""
     triplets = TripletMiner(rows.Y).mine(similarity, model.theta, model.n_similar, model.n_dissimilar)
     projections = np.ascontiguousarray(rows.X @ model.bases_.T)
-    return _worst_triplets(projections, model.weights_, *triplets)[0], triplets
+    return TripletObjective(projections, triplets, model.C).at(model.weights_).slacks, triplets
 
 
 def count_apart(distances: Floats, least: float) -> int:

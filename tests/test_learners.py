@@ -14,9 +14,13 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import labelmetric as lm
 from labelmetric._utils.arrays import dense, label_matrix
+from labelmetric._utils.products import SparseRows
 from labelmetric.learners import _bir_network as bir_network
-from labelmetric.learners._commu_triplets import TripletMiner, TripletObjective
-from labelmetric.learners._lm_objective import SINGLE_PRECISION_FROM, MarginObjective, without_negative_part
+from labelmetric.learners import _commu_objective, _semidefinite
+from labelmetric.learners._commu_objective import TripletObjective
+from labelmetric.learners._commu_triplets import TripletMiner
+from labelmetric.learners._lm_objective import SINGLE_PRECISION_FROM, MarginObjective
+from labelmetric.learners._semidefinite import SemidefiniteProjection
 from labelmetric.learners.base import ZeroWeightsWarning
 from labelmetric.learners.bir import CollapseWarning
 from labelmetric.learners.commu import label_bases
@@ -32,6 +36,10 @@ LEARNERS = [
     lm.NJE(3, n_epochs=20, n_estimators=3, forest_per_component=True, rescale=True, random_state=0),
     lm.BiR(4, n_hidden=8, max_epochs=3, random_state=0),
 ]
+
+
+def sparse_rows(X):
+    return SparseRows.of(sparse.csr_array(X))
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -80,6 +88,15 @@ def test_commu_follows_the_equations_with_duplicate_rows_and_many_label_sets(see
     model = lm.COMMU(0.5, 10, 3, n_similar=3, n_dissimilar=3, max_iter=4).fit(X[rows], Y[rows])
     assert_allclose(model.objective_path_, objective)
     assert_allclose(model.components_.T @ model.components_, M, atol=1e-10)
+
+
+def test_commu_in_single_precision_follows_the_equations(monkeypatch):
+    monkeypatch.setattr(_commu_objective, "SINGLE_PRECISION_FROM", 0)
+    X, Y = toy(40)
+    M, objective = oracles.commu(X, Y, 0.5, 10, 0.5, k=3, max_iter=8)
+    model = lm.COMMU(n_similar=3, n_dissimilar=3, max_iter=8).fit(X, Y)
+    assert_allclose(model.objective_path_, objective, rtol=1e-5)
+    assert_allclose(model.components_.T @ model.components_, M, atol=1e-5 * abs(M).max())
 
 
 def test_commu_gradient():
@@ -153,8 +170,25 @@ def test_lm_in_single_precision_follows_the_equations(density):
 def test_the_projection_zeroes_exactly_the_negative_eigenvalues(shift):
     axes, values = np.linalg.qr(toy(6)[0])[0], np.arange(-2.5, 3) + shift
     assert_allclose(
-        without_negative_part(axes * values @ axes.T), axes * np.maximum(values, 0) @ axes.T, atol=1e-12
+        SemidefiniteProjection()(axes * values @ axes.T), axes * np.maximum(values, 0) @ axes.T, atol=1e-12
     )
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_warm_projection_stays_near_the_exact_one(sign, monkeypatch):
+    monkeypatch.setattr(_semidefinite, "WARM_START_FROM", 100)
+    monkeypatch.setattr(_semidefinite, "SPARE_VECTORS", 8)
+    rng, project = np.random.default_rng(0), SemidefiniteProjection()
+    axes = np.linalg.qr(rng.normal(size=(400, 400)))[0]
+    Q = sign * axes * np.r_[np.linspace(-1, -0.1, 6), np.linspace(0.2, 1, 394)] @ axes.T
+    project(Q)
+    monkeypatch.setattr(project, "_decomposed", None)  # from here on it must iterate
+    for _ in range(4):
+        step = 1e-3 * rng.normal(size=Q.shape)
+        Q = Q + step + step.T
+        values, vectors = np.linalg.eigh(Q)
+        error = project(Q) - vectors * np.maximum(values, 0) @ vectors.T
+        assert np.linalg.norm(error) < 0.02 * np.linalg.norm(step + step.T)
 
 
 def test_lm_gradient():
@@ -192,22 +226,22 @@ def test_nje_rescales_to_the_training_rows_range():
     )
 
 
-@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("storage", [np.asarray, sparse_rows])
 @pytest.mark.parametrize("squared", [True, False])
 def test_bir_loss_follows_the_equations(squared, storage):
     (F, Y), G = toy(20), toy(20, seed=1)[0]
-    assert bir_network.embedding_loss(F / 3, G, storage(Y), 4, 0.7, squared)[0] == pytest.approx(
+    assert bir_network.embedding_loss(F / 3, G, storage(Y * 1.0), 4, 0.7, squared)[0] == pytest.approx(
         oracles.bir_loss(F / 3, G, Y, 4, 0.7, 1 + squared)
     )
 
 
-@pytest.mark.parametrize("storage", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("storage", [np.asarray, sparse_rows])
 def test_bir_gradient(storage):
     rng, (X, Y) = np.random.default_rng(0), toy(12)
     weights = bir_network.Weights(
         *(0.3 * rng.normal(size=array.shape) for array in bir_network.initial_weights(6, 7, 3, 4, rng))
     )
-    rest = storage(X), X.mean(axis=0), storage(Y * 1.0), 2.0 * (rng.random((12, 7)) < 0.8), 3, 2.0
+    rest = storage(X), X.mean(axis=0), storage(Y * 1.0), rng.random((12, 7)) < 0.8, 0.5, 3, 2.0
     gradient = bir_network.loss_and_gradient(weights, *rest)[1]
     for name in weights._fields:
 

@@ -11,8 +11,12 @@ from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
 import labelmetric as lm
+from labelmetric._utils.products import times, transposed_times
+from labelmetric.neighbors import _finders
 from labelmetric.neighbors import search as searching
 from labelmetric.neighbors.approximate import ApproximateIndex
+from labelmetric.neighbors.batch import nearest_in_batch
+from labelmetric.neighbors.projected import Projected
 
 
 @given(
@@ -34,6 +38,42 @@ def test_equals_brute_force_in_either_storage(seed, n, p, density, whole, scale,
     assert_array_equal(lm.nearest(sparse.coo_matrix(train), query, k), expected)
 
 
+@given(
+    seed=st.integers(0, 10**6),
+    n=st.integers(30, 300),
+    whole=st.booleans(),
+    rank=st.sampled_from([1, 3, 60]),
+    scale=st.sampled_from([1, 1e-30, 1e30]),
+)
+def test_a_search_through_the_features_equals_one_through_the_points(seed, n, whole, rank, scale):
+    rng = np.random.default_rng(seed)
+    X = (1 if whole else rng.normal(size=(n + 20, 25))) * (rng.random((n + 20, 25)) < 0.1) * scale
+    X = sparse.csr_array(X, dtype=float)
+    matrix = rng.normal(size=(25, rank)) @ rng.normal(size=(rank, 60)) * (rng.random((25, 1)) < 0.9)
+    train, query = (Projected(rows @ matrix, rows, matrix) for rows in (X[:n], X[n:]))
+    assert train.is_cheaper
+    among_train, found = searching.search_both(train, query, 7)
+    assert_array_equal(among_train.rows, oracles.nearest(train.points, None, 7))
+    assert_array_equal(found.rows, oracles.nearest(train.points, query.points, 7))
+
+
+@given(seed=st.integers(0, 10**6), n=st.integers(1, 90), width=st.integers(1, 150), single=st.booleans())
+def test_sparse_products_equal_scipys(seed, n, width, single):
+    rng, dtype = np.random.default_rng(seed), np.float32 if single else np.float64
+    X, W = (
+        sparse.random_array((n, 20), density=0.2, rng=rng, dtype=dtype).tocsr(),
+        rng.random((20, width), dtype),
+    )
+    assert_allclose(times(X, W), X @ W, rtol=4 * np.finfo(dtype).eps)
+    assert_allclose(transposed_times(X, X), (X.T @ X).toarray(), rtol=1e-5)
+    assert_allclose(transposed_times(X, X @ W), X.T @ (X @ W), rtol=1e-5)
+
+
+def test_neighbors_in_a_batch_equal_brute_force():
+    X = np.random.default_rng(0).normal(size=(50, 6))
+    assert_array_equal(nearest_in_batch(X, 5), oracles.nearest(X, None, 5))
+
+
 def test_differences_too_small_for_float32_still_decide():
     rng = np.random.default_rng(0)
     X = 1e6 * rng.integers(0, 2, (400, 1)) + 1e-6 * rng.normal(size=(400, 5))
@@ -41,7 +81,7 @@ def test_differences_too_small_for_float32_still_decide():
 
 
 def test_tiles_and_threads_change_nothing(monkeypatch):
-    monkeypatch.setattr(searching, "TRAIN_TILE", 37)
+    monkeypatch.setattr(_finders, "TRAIN_TILE", 37)
     monkeypatch.setattr(searching, "QUERY_BLOCK", 50)
     X = np.random.default_rng(0).integers(0, 3, (300, 4)).astype(float)
     with threadpool_limits(2):

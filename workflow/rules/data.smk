@@ -7,8 +7,6 @@ rule download:
         "results/store/sources/{dataset}-{key}.npz",
     log:
         "results/logs/sources/{dataset}-{key}.log",
-    benchmark:
-        "results/logs/sources/{dataset}-{key}.tsv"
     priority: plan.priority
     localrule: True
     conda:
@@ -25,16 +23,35 @@ rule download:
         "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
 
 
+rule fetch_model:
+    """Put a pretrained model in the cache, as a compute node may have no network."""
+    output:
+        "results/store/models/{key}.npz",
+    log:
+        "results/logs/models/{key}.log",
+    priority: plan.priority
+    localrule: True
+    conda:
+        wiring.ENVIRONMENT
+    params:
+        labelmetric=plan.program,
+        title=plan.title,
+        spec=plan.spec,
+    shell:
+        "printf %s {params.spec:q} | "
+        "{params.labelmetric} fetch_model "
+        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+
+
 rule prepare:
     """Read the files into features and labels."""
     input:
         receipt=ancient(plan.input("receipt")),
+        model=ancient(plan.input("model")),
     output:
         "results/store/prepared/{dataset}-{key}.npz",
     log:
         "results/logs/prepared/{dataset}-{key}.log",
-    benchmark:
-        "results/logs/prepared/{dataset}-{key}.tsv"
     priority: plan.priority
     conda:
         wiring.ENVIRONMENT
@@ -46,7 +63,7 @@ rule prepare:
         spec=plan.spec,
     shell:
         "printf %s {params.spec:q} | "
-        "{params.labelmetric} prepare --receipt {input.receipt:q} "
+        "{params.labelmetric} prepare --receipt {input.receipt:q} --model {input.model:q} "
         "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
 
 
@@ -54,12 +71,11 @@ rule prepare_images:
     """Store images as thumbnails, pixels, a backbone's features or bags."""
     input:
         receipt=ancient(plan.input("receipt")),
+        model=ancient(plan.input("model")),
     output:
         "results/store/images/{dataset}/{form}-{key}.npz",
     log:
         "results/logs/images/{dataset}/{form}-{key}.log",
-    benchmark:
-        "results/logs/images/{dataset}/{form}-{key}.tsv"
     priority: plan.priority
     conda:
         wiring.ENVIRONMENT
@@ -71,7 +87,7 @@ rule prepare_images:
         spec=plan.spec,
     shell:
         "printf %s {params.spec:q} | "
-        "{params.labelmetric} prepare_images --receipt {input.receipt:q} "
+        "{params.labelmetric} prepare_images --receipt {input.receipt:q} --model {input.model:q} "
         "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
 
 
@@ -83,8 +99,6 @@ rule split:
         "results/store/folds/{dataset}-{key}.npz",
     log:
         "results/logs/folds/{dataset}-{key}.log",
-    benchmark:
-        "results/logs/folds/{dataset}-{key}.tsv"
     priority: plan.priority
     conda:
         wiring.ENVIRONMENT

@@ -7,8 +7,6 @@ rule fit:
         "results/store/fits/{dataset}/{method}-{key}/folds-{first}-{last}.npz",
     log:
         "results/logs/fits/{dataset}/{method}-{key}/folds-{first}-{last}.log",
-    benchmark:
-        "results/logs/fits/{dataset}/{method}-{key}/folds-{first}-{last}.tsv"
     priority: plan.priority
     conda:
         wiring.ENVIRONMENT
@@ -36,8 +34,6 @@ rule receive:
         "results/store/received/{dataset}/{method}-{key}/folds.npz",
     log:
         "results/logs/received/{dataset}/{method}-{key}/folds.log",
-    benchmark:
-        "results/logs/received/{dataset}/{method}-{key}/folds.tsv"
     priority: plan.priority
     conda:
         wiring.ENVIRONMENT
@@ -62,8 +58,6 @@ rule sweep:
         "results/store/sweeps/{dataset}-{key}.npz",
     log:
         "results/logs/sweeps/{dataset}-{key}.log",
-    benchmark:
-        "results/logs/sweeps/{dataset}-{key}.tsv"
     priority: plan.priority
     conda:
         wiring.ENVIRONMENT
@@ -89,8 +83,6 @@ rule classify:
         "results/store/scores/{study}/{dataset}-{key}.npz",
     log:
         "results/logs/scores/{study}/{dataset}-{key}.log",
-    benchmark:
-        "results/logs/scores/{study}/{dataset}-{key}.tsv"
     priority: plan.priority
     conda:
         wiring.ENVIRONMENT

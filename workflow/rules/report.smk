@@ -14,8 +14,6 @@ rule tables:
         ),
     log:
         "results/logs/studies/{study}-{key}.log",
-    benchmark:
-        "results/logs/studies/{study}-{key}.tsv"
     priority: plan.priority
     localrule: True
     conda:
@@ -38,8 +36,6 @@ rule pair:
         directory("results/store/pairs/{dataset}-{key}"),
     log:
         "results/logs/pairs/{dataset}-{key}.log",
-    benchmark:
-        "results/logs/pairs/{dataset}-{key}.tsv"
     localrule: True
     conda:
         wiring.ENVIRONMENT
@@ -62,8 +58,6 @@ rule summarise:
         directory("results/store/reports/{key}"),
     log:
         "results/logs/reports/{key}.log",
-    benchmark:
-        "results/logs/reports/{key}.tsv"
     priority: plan.priority
     localrule: True
     conda:

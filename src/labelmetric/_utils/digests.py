@@ -23,10 +23,8 @@ from labelmetric._utils.moved import present_name
 PACKAGE = Path(__file__).resolve().parents[1]
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
 DISTRIBUTIONS = {"sklearn": "scikit-learn"}
-# No number depends on how these work. The planner names the one reader in place of the choice of readers.
-BOOKKEEPING = re.compile(
-    r"labelmetric\.(errors|storage|_utils\.(files|cost|classes|clock|machine|notes)|datasets\.readers\.formats|pipeline\.(?!steps\.)\w+)$"
-)
+# This module chooses among the readers. In place of all of them, the planner names those that a file may need.
+CHOOSER = "labelmetric.datasets.readers.formats"
 Name = tuple[str, str]  # a module, and a name in it
 
 
@@ -90,7 +88,7 @@ def _mentions(tree: ast.AST, imports: dict[str, Name], module: str) -> Iterator[
 def _definitions(module: str) -> tuple[dict[str, ast.AST], dict[str, Name]]:
     """What one of our modules defines and imports, by name."""
     file = module_file(module)
-    if not file or BOOKKEEPING.match(module):
+    if not file:
         return {}, {}
     tree = _Bare(is_ours=True).visit(ast.parse(file.read_bytes()))
     found: dict[str, ast.AST] = {}
@@ -111,17 +109,24 @@ def _definition(module: str, name: str) -> tuple[str, frozenset[Name]]:
     if not name or name not in defined:
         return "", frozenset([imports[name]] if name in imports else [])
     mentions = frozenset(_mentions(defined[name], imports, module))
+    if module == CHOOSER:
+        mentions = frozenset(one for one in mentions if one[0] == CHOOSER or not one[1].startswith("read_"))
     outside = sorted(mention for mention in mentions if not mention[0].startswith("labelmetric"))
     return digest(ast.dump(defined[name]), outside), mentions
 
 
-@cache
-def _own_digest(module: str, name: str) -> str:
+def reachable(module: str, name: str) -> set[Name]:
+    """The definitions that a digest of this one takes in."""
     seen, pending = set(), {(module, name)}
     while pending:
         seen |= pending
         pending = {needed for own in pending for needed in _definition(*own)[1]} - seen
-    return digest(sorted({_definition(*own)[0] for own in seen}))
+    return seen
+
+
+@cache
+def _own_digest(module: str, name: str) -> str:
+    return digest(sorted({_definition(*own)[0] for own in reachable(module, name)}))
 
 
 def user_code(module: str) -> tuple[dict[str, str], dict[str, str]]:

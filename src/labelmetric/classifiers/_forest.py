@@ -8,11 +8,11 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeRegressor
 
 from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix, dense
+from labelmetric._utils.products import weighted_sum
 from labelmetric._utils.threads import in_parallel
 from labelmetric.classifiers._calibration import share_logit
 from labelmetric.classifiers._member import Member, OutputOfRows, TrainingOutput
 from labelmetric.classifiers._views import View
-from labelmetric.classifiers.base import weighted_sum
 from labelmetric.learners._nje_forest import PlainForest
 
 N_TREES = 100

@@ -5,21 +5,12 @@ from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from labelmetric._utils import validation
 from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric.neighbors.search import Neighbors, search
-
-
-def weighted_sum(values: Matrix, rows: Integers, weights: Floats | None = None) -> Matrix:
-    """Per query, Σ weight × values[row] over its neighbours, nearest first."""
-    n_queries, k = rows.shape
-    entries = np.ones(rows.size) if weights is None else weights.ravel()
-    choice = (entries, rows.ravel(), np.arange(n_queries + 1) * k)
-    return sparse.csr_array(choice, shape=(n_queries, values.shape[0])) @ values
 
 
 class LabelClassifier(ClassifierMixin, BaseEstimator):

@@ -9,7 +9,8 @@ from sklearn.utils import check_array, check_consistent_length
 from labelmetric._utils import validation
 from labelmetric._utils.arrays import Floats, Labels, Matrix, dense
 from labelmetric._utils.cost import Cost, Shape
-from labelmetric.classifiers.base import NeighborClassifier, weighted_sum
+from labelmetric._utils.products import weighted_sum
+from labelmetric.classifiers.base import NeighborClassifier
 from labelmetric.neighbors.search import Neighbors, search
 
 

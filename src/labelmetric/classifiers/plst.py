@@ -1,5 +1,8 @@
 """PLST: regression onto the principal axes of the labels."""
 
+from collections.abc import Iterable, Iterator
+from copy import copy
+from functools import cache, lru_cache
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -7,10 +10,13 @@ import numpy as np
 from scipy import linalg, sparse
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Matrix, dense
+from labelmetric._utils.arrays import Floats, Labels, Matrix
 from labelmetric._utils.cost import Cost, Shape
+from labelmetric._utils.products import times, transposed_times
 from labelmetric._utils.ridge import ridge_coefficients
 from labelmetric.classifiers.base import LabelClassifier
+
+SINGLE_PRECISION_FROM = 500  # labels; from here their axes are most of a fit
 
 
 def with_constant(X: Matrix) -> Matrix:
@@ -20,6 +26,14 @@ def with_constant(X: Matrix) -> Matrix:
         if sparse.issparse(X)
         else np.hstack([ones, X])
     )
+
+
+def principal_label_axes(Y: Labels) -> Floats:
+    """As columns, by rising variance."""
+    frequency = Y.mean(axis=0)
+    scatter = transposed_times(Y, Y) - Y.shape[0] * np.outer(frequency, frequency)
+    dtype = np.float32 if len(scatter) >= SINGLE_PRECISION_FROM else np.float64
+    return linalg.eigh(scatter.astype(dtype).T, driver="evd", overwrite_a=True)[1]
 
 
 class PLST(LabelClassifier):
@@ -47,27 +61,41 @@ class PLST(LabelClassifier):
         self.threshold = threshold
 
     def fit(self, X: Any, y: Any) -> Self:
-        validation.require_positive(self, "n_components", "ridge")
-        validation.require_between(self, "threshold", 0, 1)
-        X = validation.training_features(self, X)
-        Y = self._fit_labels(X, y)
-        n_rows, n_labels = Y.shape
-        share = 1 if isinstance(self.n_components, Integral) else n_labels
-        n_codes = min(int(np.ceil(self.n_components * share)), n_labels)
-        frequency = Y.mean(axis=0)
-        scatter = dense(Y.T @ Y) - n_rows * np.outer(frequency, frequency)
-        axes = linalg.eigh(scatter, driver="evd")[1][:, -n_codes:]
-        codes = 2 * (Y @ axes - frequency @ axes)  # of the centred ±1 labels
-        self.coef_ = ridge_coefficients(with_constant(X), codes, self.ridge) @ axes.T
-        self.mean_ = 2 * frequency - 1
+        self.__dict__.update(vars(next(self.fit_each(X, y, [{}]))))
         return self
+
+    def fit_each(self, X: Any, y: Any, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:
+        """Yield a fitted copy per set of parameters. They share the axes and the regression."""
+        template = copy(self)
+        X = with_constant(validation.training_features(template, X))
+        Y = template._fit_labels(X, y)
+        frequency = Y.mean(axis=0)
+        axes = cache(lambda: principal_label_axes(Y))
+
+        @lru_cache(maxsize=1)
+        def onto_labels(ridge: float) -> Floats:
+            """Onto the centred ±1 labels, 2(Y − frequency). The constant column keeps the targets sparse."""
+            coefficients = ridge_coefficients(X, with_constant(Y), ridge)
+            return 2 * (coefficients[:, 1:] - np.outer(coefficients[:, 0], frequency))
+
+        for candidate in candidates:
+            model = copy(template).set_params(**candidate)
+            validation.require_positive(model, "n_components", "ridge")
+            validation.require_between(model, "threshold", 0, 1)
+            share = 1 if isinstance(model.n_components, Integral) else len(frequency)
+            n_codes = int(np.ceil(model.n_components * share))
+            model.coef_, model.mean_ = onto_labels(model.ridge), 2 * frequency - 1
+            if n_codes < len(frequency):
+                leading = axes()[:, -n_codes:]
+                model.coef_ = (model.coef_.astype(leading.dtype) @ leading @ leading.T).astype(np.float64)
+            yield model
 
     def decision_function(self, X: Any) -> Floats:
         """The reconstructed ±1 labels, less the threshold on that scale; a label is predicted above 0."""
         return self._decisions(self._scores(X))
 
     def _scores(self, X: Any) -> Floats:
-        reconstructed = with_constant(validation.query_features(self, X)) @ self.coef_ + self.mean_
+        reconstructed = times(with_constant(validation.query_features(self, X)), self.coef_) + self.mean_
         return reconstructed - (2 * self.threshold - 1)
 
     def predict(self, X: Any) -> Any:

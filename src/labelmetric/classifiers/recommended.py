@@ -22,6 +22,7 @@ from labelmetric._utils.arrays import (
     with_storage,
 )
 from labelmetric._utils.cost import Cost, Shape
+from labelmetric._utils.products import weighted_sum
 from labelmetric._utils.threads import in_parallel, reproducible
 from labelmetric.classifiers._calibration import (
     bent,
@@ -35,7 +36,7 @@ from labelmetric.classifiers._calibration import (
 )
 from labelmetric.classifiers._committee import MEMBERS, Committee
 from labelmetric.classifiers._decision import NEVER, decide, label_thresholds, learn_rule
-from labelmetric.classifiers.base import LabelClassifier, weighted_sum
+from labelmetric.classifiers.base import LabelClassifier
 from labelmetric.neighbors.search import Index, Neighbors
 
 MEASURES = ("micro_f1", "macro_f1", "hamming_loss")

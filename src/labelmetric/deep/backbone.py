@@ -19,13 +19,18 @@ log = logging.getLogger(__name__)
 BATCH = 32
 
 
-def backbone_features(pixels: Any, name: str, offline: bool) -> Floats:
-    """Rows of length 1 for images × height × width × RGB bytes. `name` is a hub model or a folder."""
+def load_backbone(name: str, offline: bool = False) -> tuple[Any, dict[str, Any]]:
+    """The network, and the settings of its input."""
+    offline = offline or hub.is_offline()
     with hub.loading(f"backbone {name}", offline):
         model = AutoModel.from_pretrained(name, local_files_only=offline, use_safetensors=True)
-        settings = json.loads(
-            Path(str(cached_file(name, "preprocessor_config.json", local_files_only=offline))).read_bytes()
-        )
+        settings = cached_file(name, "preprocessor_config.json", local_files_only=offline)
+        return model, json.loads(Path(str(settings)).read_bytes())
+
+
+def backbone_features(pixels: Any, name: str, offline: bool) -> Floats:
+    """Rows of length 1 for images × height × width × RGB bytes. `name` is a hub model or a folder."""
+    model, settings = load_backbone(name, offline)
     device = choose_device()
     model.to(device).eval()
     mean, deviation = (torch.tensor(settings[key], device=device) for key in ("image_mean", "image_std"))

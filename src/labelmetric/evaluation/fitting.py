@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from labelmetric._utils import clock, estimators
+from labelmetric._utils import clock, estimators, validation
 from labelmetric._utils.arrays import Matrix, distinct_label_sets, label_matrix
 from labelmetric._utils.seeds import global_seed
 from labelmetric.errors import InputError
@@ -24,7 +24,8 @@ from labelmetric.evaluation.tuning import (
     tune_together,
 )
 from labelmetric.neighbors.approximate import ApproximateIndex
-from labelmetric.neighbors.search import search
+from labelmetric.neighbors.projected import Projected, points_of
+from labelmetric.neighbors.search import search_both
 
 Record = dict[str, Any]  # a fold of a stored "fits" file; docs/results.md lists its keys
 DIAGNOSTICS = ("n_iter", "best_epoch", "fell_back", "collapsed", "objective_path", "nonzero_path")
@@ -104,7 +105,9 @@ def fit_fold(
             embedded, query = estimators.fit_transform(fitted, *train), estimators.transform(fitted, test.X)
             learned, diagnostics = clock.now(), _diagnostics(fitted)
             if kept:
-                record = _neighbors(embedded, query, kept, diagnostics)
+                record = _neighbors(
+                    _factored(fitted, train.X, embedded), _factored(fitted, test.X, query), kept, diagnostics
+                )
             else:
                 model = classifiers[at].build(choice.classifier | classifiers[at].final_params)
                 diagnostics |= _diagnostics(estimators.fit(model, embedded, train.Y))
@@ -133,18 +136,27 @@ def _diagnostics(fitted: Any) -> dict[str, Any]:
     return {name: np.asarray(value).tolist() for name, value in found.items() if value is not None}
 
 
-def _neighbors(embedded: Matrix, query: Matrix, kept: KeptNeighbors, diagnostics: dict[str, Any]) -> Record:
+def _factored(learner: Any, X: Matrix, embedded: Matrix) -> Matrix | Projected:
+    """With the features and the matrix that gave them, if the learner is linear."""
+    matrix = getattr(learner, "projection_", None) if estimators.is_ours(learner) else None
+    if matrix is None:
+        return embedded
+    return Projected(embedded, sparse.csr_array(validation.query_features(learner, X)), matrix)
+
+
+def _neighbors(train: Matrix, query: Matrix, kept: KeptNeighbors, diagnostics: dict[str, Any]) -> Record:
     if kept.method == "exact":
-        among_train, found = (search(embedded, rows, kept.k) for rows in (None, query))
+        among_train, found = search_both(train, query, kept.k)
     else:
-        index = ApproximateIndex(embedded)
-        among_train, found = (index.search(rows, kept.k) for rows in (None, query))
-        diagnostics["recall"] = index.recall(query, found)
+        index = ApproximateIndex(points_of(train))
+        among_train, found = (index.search(rows, kept.k) for rows in (None, points_of(query)))
+        diagnostics["recall"] = index.recall(points_of(query), found)
+    assert among_train
     return {
         "train_neighbors": among_train.rows.astype(np.int32),
         "test_neighbors": found.rows.astype(np.int32),
         "test_distances": found.distances,
-        "test_embedding": query,
+        "test_embedding": points_of(query),
     }
 
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +16,8 @@ from labelmetric._utils.arrays import Floats, Matrix, label_matrix
 from labelmetric._utils.estimators import fit, fit_transform, is_ours, label_scores, predict, transform
 from labelmetric.evaluation.measures import CONVENTIONS, Convention, mean_average_precision
 from labelmetric.evaluation.outputs import Output
-from labelmetric.neighbors.search import search as find_neighbors
+from labelmetric.neighbors.projected import points_of
+from labelmetric.neighbors.search import search_both
 
 log = logging.getLogger(__name__)
 
@@ -171,8 +172,7 @@ class Trials:
         return [self.with_original_distance[id(judge)] for judge in judges], True
 
     def _merits(self, X: Matrix, query: Matrix, judges: Sequence[Judge]) -> list[list[float]]:
-        models = [_variant(judge.classifier, settings) for judge in judges for settings in judge.settings]
-        outputs = _outputs(models, Rows(X, self.train.Y), Rows(query, self.held_out.Y))
+        outputs = _outputs(judges, Rows(X, self.train.Y), Rows(query, self.held_out.Y))
         return [[judge.merit(next(outputs)) for _ in judge.settings] for judge in judges]
 
 
@@ -198,25 +198,35 @@ def _votes(classifier: Any) -> bool:
     return is_ours(classifier) and hasattr(classifier, "fit_neighbors")
 
 
-def _variant(classifier: Any, settings: Params) -> Any:
-    model = copy(classifier) if _votes(classifier) else clone(classifier)
-    return model.set_params(**settings) if settings else model
-
-
-def _outputs(models: list[Any], train: Rows, held_out: Rows) -> Iterator[Output]:
-    """One search serves every k and every vote."""
-    if voters := list(filter(_votes, models)):
-        for model in voters:
+def _outputs(judges: Sequence[Judge], train: Rows, held_out: Rows) -> Iterator[Output]:
+    """For each setting of each judge. One search serves every k and every vote."""
+    voters = {
+        at: [copy(judge.classifier).set_params(**settings) for settings in judge.settings]
+        for at, judge in enumerate(judges)
+        if _votes(judge.classifier)
+    }
+    if all_voters := list(chain.from_iterable(voters.values())):
+        for model in all_voters:
             validation.require_counts(model, "n_neighbors")
-        k = max(model.n_neighbors for model in voters)
-        needs_train = any(model.needs_training_neighbors for model in voters)
-        among_train = find_neighbors(train.X, k=k) if needs_train else None
-        found = find_neighbors(train.X, held_out.X, k)
-    while models:  # a fitted model is let go before the next
-        model = models.pop(0)
-        if _votes(model):
-            scores = model.fit_neighbors(train.Y, among_train).vote(found)
-            decide = partial(model.decide, scores)
-        else:
-            scores, decide = label_scores(fit(model, *train), held_out.X), partial(predict, model, held_out.X)
-        yield Output(held_out.Y, scores, lambda decide=decide: label_matrix(decide()))  # type: ignore[misc]
+        k = max(model.n_neighbors for model in all_voters)
+        needs_train = any(model.needs_training_neighbors for model in all_voters)
+        among_train, found = search_both(train.X, held_out.X, k, needs_train)
+    train, query = Rows(points_of(train.X), train.Y), points_of(held_out.X)
+    for at, judge in enumerate(judges):
+        for model in voters.get(at) or _fitted(judge, train):
+            if at in voters:
+                scores = model.fit_neighbors(train.Y, among_train).vote(found)
+                decide = partial(model.decide, scores)
+            else:
+                scores, decide = label_scores(model, query), partial(predict, model, query)
+            yield Output(held_out.Y, scores, lambda decide=decide: label_matrix(decide()))  # type: ignore[misc]
+
+
+def _fitted(judge: Judge, train: Rows) -> Iterator[Any]:
+    if is_ours(judge.classifier) and hasattr(judge.classifier, "fit_each"):
+        return judge.classifier.fit_each(*train, judge.settings)
+    return (fit(_variant(judge.classifier, settings), *train) for settings in judge.settings)
+
+
+def _variant(classifier: Any, settings: Params) -> Any:
+    return clone(classifier).set_params(**settings) if settings else clone(classifier)

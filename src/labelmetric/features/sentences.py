@@ -95,13 +95,13 @@ def _cache() -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def _loading(name: str) -> Iterator[dict[str, Any]]:
-    offline = hub.offline_by_environment()
+    offline = hub.is_offline()
     with hub.loading(f"encoder {name}", offline):
         yield {"local_files_only": offline}
 
 
 @cache
-def _network(encoder: str, as_published: bool) -> Any:
+def load_encoder(encoder: str, as_published: bool = True) -> Any:
     """No code comes from the hub."""
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
@@ -129,7 +129,7 @@ def _with_earlier_pooling(network: Any) -> Any:
 
 
 def _encoded(encoder: str, as_published: bool, texts: list[str]) -> Any:
-    embeddings = _network(encoder, as_published).encode(
+    embeddings = load_encoder(encoder, as_published).encode(
         texts, batch_size=BATCH, normalize_embeddings=True, show_progress_bar=False
     )
     return embeddings.astype(np.float32)

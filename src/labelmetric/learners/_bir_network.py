@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from labelmetric._utils.arrays import Floats, Integers, Matrix
+from labelmetric._utils.arrays import Booleans, Floats, Integers
 from labelmetric._utils.jit import kernel, vector_kernel
-from labelmetric.learners._sparse_products import times, transposed_times
+from labelmetric._utils.products import SparseRows, times
 from labelmetric.neighbors.batch import nearest_in_batch
+
+Batch = Floats | SparseRows
 
 
 class Weights(NamedTuple):
@@ -33,15 +34,22 @@ def initial_weights(
     return Weights(*arrays)
 
 
-def hidden_layer(weights: Weights, X: Matrix, mean: Floats) -> Floats:
+def kept_units(shape: tuple[int, int], dropout: float, rng: np.random.Generator) -> Booleans:
+    """Which hidden units of each row survive dropout. One draw serves four units."""
+    size = shape[0] * shape[1]
+    draws = rng.bit_generator.random_raw(-(-size // 4)).view(np.uint16)[:size]
+    return draws.reshape(shape) >= round(dropout * 2**16)
+
+
+def hidden_layer(weights: Weights, X: Batch, mean: Floats) -> Floats:
     """ReLU of the first layer on X − mean. The mean goes into the bias, so that sparse rows stay sparse."""
     active = times(X, weights.hidden)
-    active += weights.hidden_bias - mean @ weights.hidden
-    return np.maximum(active, 0, out=active)
+    _rectify(active, weights.hidden_bias - mean @ weights.hidden)
+    return active
 
 
 def embedding_loss(
-    F: Floats, G: Floats, Y: Matrix, n_neighbors: int, margin_weight: float, squared_margin: bool = True
+    F: Floats, G: Floats, Y: Batch, n_neighbors: int, margin_weight: float, squared_margin: bool = True
 ) -> tuple[float, Floats, Floats]:
     """A batch's loss, and its gradients for F and G.
 
@@ -50,11 +58,8 @@ def embedding_loss(
     """
     residual = F - G
     pull = 2 * residual / len(F)
-    rows = np.ascontiguousarray(nearest_in_batch(F, n_neighbors))
-    if sparse.issparse(Y):
-        margins = _sparse_distances(Y.data, Y.indices, Y.indptr, Y.shape[1], rows)
-    else:
-        margins = _dense_distances(Y, rows)
+    rows = nearest_in_batch(F, n_neighbors)
+    margins = _sparse_distances(Y, rows) if isinstance(Y, SparseRows) else _dense_distances(Y, rows)
     shortfall = np.maximum((margins if squared_margin else np.sqrt(margins)) - _dense_distances(F, rows), 0)
     per_pair = margin_weight / max(rows.size, 1)
     push = 2 * per_pair * _attraction(F, rows, shortfall)
@@ -63,30 +68,38 @@ def embedding_loss(
 
 def loss_and_gradient(
     weights: Weights,
-    X: Matrix,
+    X: Batch,
     mean: Floats,
-    Y: Matrix,
-    kept: Floats,
+    Y: Batch,
+    kept: Booleans,
+    dropout: float,
     n_neighbors: int,
     margin_weight: float,
     squared_margin: bool = True,
 ) -> tuple[float, Weights]:
-    """Backpropagation on one batch. `kept` is the dropout mask, already scaled."""
+    """Backpropagation on one batch."""
     active = hidden_layer(weights, X, mean)
-    active *= kept
+    boost = active.dtype.type(1 / (1 - dropout))
+    _drop(active, kept, boost)
     F = active @ weights.output + weights.output_bias
     G = times(Y, weights.label) + weights.label_bias
     loss, to_F, to_G = embedding_loss(F, G, Y, n_neighbors, margin_weight, squared_margin)
-    to_hidden = to_F @ weights.output.T
-    _gate(to_hidden.reshape(-1), active.reshape(-1), kept.reshape(-1))
+    to_hidden = (boost * to_F) @ weights.output.T
+    _drop(to_hidden, active > 0, active.dtype.type(1))
+    to_hidden_bias, to_label_bias = to_hidden.sum(axis=0), to_G.sum(axis=0)
     return loss, Weights(
-        transposed_times(X, to_hidden, shift=mean),
-        to_hidden.sum(axis=0),
+        _centred_outer_sum(X, mean, to_hidden, to_hidden_bias),
+        to_hidden_bias,
         active.T @ to_F,
         to_F.sum(axis=0),
-        transposed_times(Y, to_G),
-        to_G.sum(axis=0),
+        _centred_outer_sum(Y, np.zeros(len(weights.label), to_G.dtype), to_G, to_label_bias),
+        to_label_bias,
     )
+
+
+def _centred_outer_sum(X: Batch, centre: Floats, W: Floats, column_sums: Floats) -> Floats:
+    """(X − centre)ᵀW."""
+    return _sparse_outer_sum(X, centre, W, column_sums) if isinstance(X, SparseRows) else (X - centre).T @ W
 
 
 class Adam:
@@ -119,9 +132,11 @@ def _dense_distances(points: Floats, rows: Integers) -> Floats:
 
 
 @kernel
-def _sparse_distances(
-    values: Floats, columns: Integers, starts: Integers, width: int, rows: Integers
-) -> Floats:
+def _sparse_distances(points: SparseRows, rows: Integers) -> Floats:
+    values, columns, starts = points
+    width = 1
+    for entry in range(starts[0], starts[-1]):
+        width = max(width, columns[entry] + 1)
     distances, own = np.zeros(rows.shape, values.dtype), np.zeros(width)
     for i in range(len(rows)):
         length = 0.0
@@ -154,9 +169,33 @@ def _attraction(F: Floats, rows: Integers, shortfall: Floats) -> Floats:
 
 
 @vector_kernel
-def _gate(gradient: Floats, active: Floats, kept: Floats) -> None:
-    for at in range(len(gradient)):
-        gradient[at] *= kept[at] * (active[at] > 0)
+def _sparse_outer_sum(X: SparseRows, centre: Floats, W: Floats, sums: Floats) -> Floats:
+    product = np.empty((len(centre), W.shape[1]), W.dtype)
+    for column in range(len(centre)):
+        for at in range(W.shape[1]):
+            product[column, at] = -centre[column] * sums[at]
+    for row in range(len(W)):
+        for entry in range(X.starts[row], X.starts[row + 1]):
+            value, target = X.values[entry], X.columns[entry]
+            for at in range(W.shape[1]):
+                product[target, at] += value * W[row, at]
+    return product
+
+
+@vector_kernel
+def _drop(values: Floats, kept: Booleans, boost: float) -> None:
+    for row in range(len(values)):
+        for unit in range(values.shape[1]):
+            values[row, unit] *= boost * kept[row, unit]
+
+
+@vector_kernel
+def _rectify(active: Floats, bias: Floats) -> None:
+    zero = active.dtype.type(0)
+    for row in range(len(active)):
+        for unit in range(len(bias)):
+            value = active[row, unit] + bias[unit]
+            active[row, unit] = zero if value < 0 else value
 
 
 @vector_kernel

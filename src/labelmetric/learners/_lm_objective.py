@@ -1,17 +1,18 @@
-"""LM's loss, its gradient, and the projection onto positive semidefinite matrices."""
+"""LM's loss and its gradient."""
 
 from typing import Any
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, with_storage
-from labelmetric._utils.jit import kernel, vector_kernel
+from labelmetric._utils.jit import vector_kernel
+from labelmetric._utils.products import SparseRows, times, transposed_times
+from labelmetric.learners._semidefinite import SemidefiniteProjection
 
 SINGLE_PRECISION_FROM = 200  # labels; from here the q³ work is most of a fit
-BLAS_ADVANTAGE = 20  # products that BLAS does in the time of one that waits for memory
-FEW_EIGENPAIRS = 0.2  # beyond this share, finding all is faster
-BLOCK = 2048
+SCATTERED_COST = 25  # of a product with a non-zero feature, in products along a row
+TILE_BYTES = 2**23  # of Q, which stay in the cache while all rows meet them
 
 
 class MarginObjective:
@@ -24,21 +25,20 @@ class MarginObjective:
 
     def __init__(self, X: Matrix, P: Floats, Y: Labels, neighbors: Integers, C: float) -> None:
         n_rows, n_labels = Y.shape
-        self.Y, self.neighbors, self.cost = Y, neighbors, C / n_rows
+        self.dtype: Any = np.float32 if n_labels >= SINGLE_PRECISION_FROM else np.float64
+        self.Y, self.neighbors, self.cost = Y.astype(self.dtype), neighbors, C / n_rows
         self.hamming = np.column_stack([abs(Y - Y[column]).sum(axis=1) for column in neighbors.T])
         wanted = with_storage(sum((Y[column] for column in neighbors.T), Y), as_sparse=True)
-        self.wanted = _parts(wanted)
+        self.wanted = SparseRows.of(wanted)
         self.known: list[tuple[Floats, Floats]] = []  # the violations at the current and the latest point
-        self.dtype: Any = np.float32 if n_labels >= SINGLE_PRECISION_FROM else np.float64
+        self.project = SemidefiniteProjection()
         # Ŷ = XP stays as two factors where that makes products with it cheaper.
-        self.is_factored = sparse.issparse(X) and P.size / BLAS_ADVANTAGE < wanted.nnz
+        self.is_factored = sparse.issparse(X) and X.nnz / n_rows * SCATTERED_COST < n_labels
+        X, P = X.astype(self.dtype), P.astype(self.dtype)
         if self.is_factored:
-            self.X = X.astype(self.dtype)
-            self.P: Floats = P.astype(self.dtype)
+            self.X, self.P = X, P
         else:
-            self.regressed = np.empty(Y.shape, self.dtype)
-            for start in range(0, n_rows, BLOCK):
-                self.regressed[start : start + BLOCK] = X[start : start + BLOCK] @ P
+            self.regressed = times(X, P)
 
     def loss(self, point: Floats) -> float:
         slack, _ = self._slack(point)
@@ -47,16 +47,14 @@ class MarginObjective:
     def loss_and_gradient(self, point: Floats) -> tuple[float, Floats]:
         slack, rival = self._slack(point)
         Y = self.Y
-        gaps = (Y - Y[rival]).astype(self.dtype)
-        gaps.data *= np.repeat(slack, np.diff(gaps.indptr))
+        gaps = _scaled_rows(Y - Y[rival], slack)
         if self.is_factored:
-            cross = _transposed_product(_parts(gaps), _parts(self.X), Y.shape[1], len(self.P)) @ self.P
+            cross = transposed_times(gaps, self.X) @ self.P
         else:
-            cross = gaps.T @ self.regressed
+            cross = transposed_times(gaps, self.regressed)
         net_weight = slack - np.bincount(rival, slack, minlength=len(slack))
-        weighted = (np.repeat(net_weight.astype(self.dtype), np.diff(Y.indptr)), *_parts(Y)[1:])
-        outer = _transposed_product(weighted, _parts(Y.astype(self.dtype)), *point.shape)
-        outer -= cross + cross.T  # Σ ξ (aaᵀ − bbᵀ)
+        outer = transposed_times(_scaled_rows(Y, net_weight), Y)
+        _subtract_with_transpose(outer, cross)  # Σ ξ (aaᵀ − bbᵀ)
         outer *= 2 * self.cost
         return self.cost * float(slack @ slack), outer
 
@@ -74,7 +72,7 @@ class MarginObjective:
     def proximal(self, point: Floats, step: float) -> Floats:
         shifted = point.copy()
         shifted[np.diag_indices_from(shifted)] -= step / 2
-        return without_negative_part(shifted)
+        return self.project(shifted)
 
     def _slack(self, Q: Floats) -> tuple[Floats, Integers]:
         """Each row's slack, and the neighbour that causes it."""
@@ -88,62 +86,30 @@ class MarginObjective:
                 return violations
         Q, wanted = np.asarray(point, self.dtype), self.wanted
         if self.is_factored:
-            pull = _sparse_product_at(wanted, _parts(self.X), self.P @ Q)
+            pull = _sparse_product_at(wanted, SparseRows.of(self.X), self.P @ Q)
         else:
             pull = _dense_product_at(wanted, self.regressed, Q)
-        violations = self.hamming + _advantages((pull, *wanted[1:]), Q, _parts(self.Y), self.neighbors)
+        violations = self.hamming + _advantages(
+            wanted._replace(values=pull), Q, SparseRows.of(self.Y), self.neighbors
+        )
         self.known = [*self.known[:1], (point, violations)]
         return violations
 
 
-def without_negative_part(Q: Floats) -> Floats:
-    """Q with its negative eigenvalues set to zero, perhaps in place.
-
-    Counting them is cheap, and the eigenpairs of one sign cost far less than all, if they are few.
-    """
-    n_negative = _count_negative_eigenvalues(Q)
-    if n_negative == 0:
-        return Q
-    if min(n_negative, len(Q) - n_negative) > FEW_EIGENPAIRS * len(Q):
-        factor = positive_factor(Q)
-        return factor @ factor.T
-    few_negative = 2 * n_negative < len(Q)
-    side = (-np.inf, 0) if few_negative else (0, np.inf)
-    values, vectors = linalg.eigh(Q.T, subset_by_value=side, driver="evr", check_finite=False)
-    factor = vectors * np.sqrt(np.abs(values))
-    return np.add(Q, factor @ factor.T, out=Q) if few_negative else factor @ factor.T
+def _scaled_rows(matrix: sparse.csr_array, factors: Floats) -> sparse.csr_array:
+    values = matrix.data * np.repeat(factors, np.diff(matrix.indptr)).astype(matrix.dtype)
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def _count_negative_eigenvalues(Q: Floats) -> int:
-    """Q = LDLᵀ has as many as D (Sylvester's law), and each 2 × 2 block of D has one."""
-    (factorise,) = linalg.get_lapack_funcs(["sytrf"], [Q])
-    factors, pivots, _ = factorise(Q.T, lower=True, lwork=64 * len(Q))
-    return int(np.sum(factors.diagonal()[pivots > 0] < 0) + np.sum(pivots < 0) // 2)
-
-
-def positive_factor(Q: Floats, shift: float = 0.0) -> Floats:
-    """V such that VVᵀ is Q − shift × I, less the eigenvalues that are not positive in Q's precision."""
-    values, vectors = linalg.eigh(Q, driver="evd")
-    kept = values - shift > max(1e-12, 10 * float(np.finfo(Q.dtype).eps)) * max(values[-1], 0)
-    return vectors[:, kept] * np.sqrt(values[kept] - shift)
-
-
-def _parts(matrix: sparse.csr_array) -> tuple[Floats, Integers, Integers]:
-    # Unsigned, so that the compiled loops skip the test for negative indices.
-    return matrix.data, matrix.indices.astype(np.uint32), matrix.indptr
-
-
-@kernel
-def _transposed_product(left: Any, right: Any, height: int, width: int) -> Floats:
-    """leftᵀ right, dense, of two sparse matrices."""
-    product = np.zeros((height, width), left[0].dtype)
-    for i in range(len(left[2]) - 1):
-        values, columns = right[0][right[2][i] : right[2][i + 1]], right[1][right[2][i] : right[2][i + 1]]
-        for entry in range(left[2][i], left[2][i + 1]):
-            row, factor = product[left[1][entry]], left[0][entry]
-            for at in range(len(columns)):
-                row[columns[at]] += factor * values[at]
-    return product
+@vector_kernel
+def _subtract_with_transpose(total: Floats, square: Floats) -> None:
+    """total −= square + squareᵀ, in tiles that fit the cache."""
+    size, tile = len(total), 32
+    for top in range(0, size, tile):
+        for left in range(0, size, tile):
+            for row in range(top, min(top + tile, size)):
+                for column in range(left, min(left + tile, size)):
+                    total[row, column] -= square[row, column] + square[column, row]
 
 
 @vector_kernel
@@ -160,15 +126,18 @@ def _sparse_product_at(wanted: Any, X: Any, PQ: Floats) -> Floats:
 
 
 @vector_kernel
-def _dense_product_at(wanted: Any, regressed: Floats, Q: Floats) -> Floats:
+def _dense_product_at(wanted: SparseRows, regressed: Floats, Q: Floats) -> Floats:
     _, labels, starts = wanted
-    pull = np.zeros(len(labels), Q.dtype)
-    for i in range(len(regressed)):
-        for entry in range(starts[i], starts[i + 1]):
-            row, total = Q[labels[entry]], pull[entry]
-            for column in range(len(row)):
-                total += regressed[i, column] * row[column]
-            pull[entry] = total
+    pull, width = np.zeros(len(labels), Q.dtype), max(TILE_BYTES // Q.itemsize // len(Q) // 32 * 32, 32)
+    for first in range(0, len(Q), width):
+        tile = np.ascontiguousarray(Q[:, first : first + width])
+        for i in range(len(regressed)):
+            own = regressed[i][first : first + width]
+            for entry in range(starts[i], starts[i + 1]):
+                label, total = labels[entry], pull[entry]
+                for column in range(len(own)):
+                    total += own[column] * tile[label, column]
+                pull[entry] = total
     return pull
 
 

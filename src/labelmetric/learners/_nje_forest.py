@@ -13,7 +13,7 @@ from scipy import sparse
 from labelmetric._utils.arrays import Floats, Integers, Matrix, dense
 from labelmetric._utils.jit import kernel
 
-BLOCK = 256
+BLOCK = 512
 LEAF = -1
 
 
@@ -118,6 +118,11 @@ def _bit_count(bits: Any) -> Any:
     bits = (bits & np.uint64(0x3333333333333333)) + ((bits >> np.uint64(2)) & np.uint64(0x3333333333333333))
     bits = (bits + (bits >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
     return np.int64((bits * np.uint64(0x0101010101010101)) >> np.uint64(56))
+
+
+@kernel
+def _lowest_bit(bits: Any) -> Any:
+    return _bit_count(~bits & (bits - np.uint64(1)))
 
 
 @kernel
@@ -240,20 +245,51 @@ def _grow(
 
 @kernel
 def _leaves(X: Floats, roots: Integers, children: Integers, feature: Integers, threshold: Floats) -> Integers:
+    """Trees × rows. A node's rows are a set of bits, so that all with a zero in its feature move at once."""
+    one, n_words = np.uint64(1), (len(X) + 63) // 64
+    nonzero, all_rows = np.zeros((X.shape[1], n_words), np.uint64), np.zeros(n_words, np.uint64)
+    for row in range(len(X)):
+        word, bit = row >> 6, one << np.uint64(row & 63)
+        all_rows[word] |= bit
+        for column in range(X.shape[1]):
+            nonzero[column, word] |= bit if X[row, column] != 0 else np.uint64(0)
     leaves = np.empty((len(roots), len(X)), np.uint64)
+    nodes, members = np.empty(len(X) + 1, np.int64), np.empty((len(X) + 1, n_words), np.uint64)  # a stack
     for tree, root in enumerate(roots):
-        nodes = leaves[tree]
-        # All rows go down a level at a time, so that none waits for its own last step.
-        nodes[:], moving, n_moving = root, np.arange(len(X)).astype(np.uint64), len(X)
-        n_moving *= children[root, 0] != LEAF
-        while n_moving:
-            n_moved, n_moving = n_moving, 0
-            for at in range(n_moved):
-                row = moving[at]
-                node = nodes[row]
-                nodes[row] = children[node, np.uint64(X[row, np.uint64(feature[node])] > threshold[node])]
-                moving[np.uint64(n_moving)] = row
-                n_moving += children[nodes[row], 0] != LEAF
+        nodes[0], members[0], top = root, all_rows, 0
+        while top >= 0:
+            node = nodes[top]
+            if children[node, 0] == LEAF:
+                for word in range(n_words):
+                    bits = members[top, word]
+                    while bits:
+                        leaves[tree, 64 * word + _lowest_bit(bits)] = node
+                        bits &= bits - one
+                top -= 1
+                continue
+            column, cut = np.uint64(feature[node]), threshold[node]
+            zeros_go_right, any_stay, any_part = cut < 0, np.uint64(0), np.uint64(0)
+            for word in range(n_words):
+                bits, parting = members[top, word] & nonzero[column, word], np.uint64(0)
+                while bits:
+                    place = _lowest_bit(bits)
+                    parting |= np.uint64((X[64 * word + place, column] > cut) != zeros_go_right) << np.uint64(
+                        place
+                    )
+                    bits &= bits - one
+                members[top, word] ^= parting
+                members[top + 1, word] = parting
+                any_stay, any_part = any_stay | members[top, word], any_part | parting
+            nodes[top], nodes[top + 1] = (
+                children[node, int(zeros_go_right)],
+                children[node, 1 - zeros_go_right],
+            )
+            if any_part and any_stay:
+                top += 1
+            elif any_part:
+                nodes[top] = nodes[top + 1]
+                for word in range(n_words):
+                    members[top, word] = members[top + 1, word]
     return leaves
 
 

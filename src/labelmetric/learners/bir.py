@@ -2,16 +2,28 @@
 
 import logging
 import warnings
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from labelmetric._utils import validation
 from labelmetric._utils.arrays import Floats, Integers, Matrix, dense, squared_norms
 from labelmetric._utils.cost import Cost, Shape, search_seconds
-from labelmetric.learners._bir_network import Adam, Weights, hidden_layer, initial_weights, loss_and_gradient
+from labelmetric._utils.products import SparseRows, weighted_sum
+from labelmetric.learners._bir_network import (
+    Adam,
+    Batch,
+    Weights,
+    hidden_layer,
+    initial_weights,
+    kept_units,
+    loss_and_gradient,
+)
 from labelmetric.learners.base import Learner
 from labelmetric.neighbors.search import nearest
 
@@ -35,8 +47,15 @@ def spread(points: Matrix) -> float:
 def neighbor_error(train: Floats, train_Y: Matrix, held_out: Floats, held_out_Y: Matrix, k: int) -> float:
     """Mean squared error of the average of each held-out row's neighbours' labels."""
     rows = nearest(train, held_out, min(k, len(train)))
-    average = sum(train_Y[column] for column in rows.T) / rows.shape[1]
+    average = weighted_sum(train_Y, rows) / rows.shape[1]
     return float(squared_norms(average - held_out_Y).mean())
+
+
+def _batches(rows: Matrix, ends: list[int]) -> Iterator[Batch]:
+    if not sparse.issparse(rows):
+        return (rows[first:stop] for first, stop in pairwise(ends))
+    whole = SparseRows.of(rows)
+    return (whole.between(first, stop) for first, stop in pairwise(ends))
 
 
 class BiR(Learner):
@@ -161,7 +180,7 @@ class BiR(Learner):
 
     def _embed(self, X: Matrix, weights: Weights, dtype: Any = np.float32) -> Floats:
         weights = Weights(*(array.astype(dtype, copy=False) for array in weights))
-        blocks = (X[start : start + BLOCK] for start in range(0, X.shape[0], BLOCK))
+        blocks = _batches(X.astype(dtype, copy=False), [*range(0, X.shape[0], BLOCK), X.shape[0]])
         hidden = (hidden_layer(weights, block, self.mean_) for block in blocks)
         outputs = [layer @ weights.output + weights.output_bias for layer in hidden]
         return np.vstack(outputs).astype(np.float64)
@@ -199,12 +218,11 @@ class BiR(Learner):
         self, adam: Adam, X: Matrix, Y: Matrix, order: Integers, rng: np.random.Generator
     ) -> float:
         losses = []
-        settings = self.n_neighbors, self.margin_weight, self.squared_margin
-        X, Y = X[order], Y[order]
-        for batch in np.array_split(np.arange(len(order)), -(-len(order) // self.batch_size)):
-            kept = rng.random((len(batch), self.n_hidden), np.float32)
-            np.multiply(kept >= self.dropout, np.float32(1 / (1 - self.dropout)), out=kept)
-            x, y = (matrix[batch[0] : batch[-1] + 1] for matrix in (X, Y))
+        settings = self.dropout, self.n_neighbors, self.margin_weight, self.squared_margin
+        n_batches = -(-len(order) // self.batch_size)
+        ends = [len(order) * batch // n_batches for batch in range(n_batches + 1)]
+        for x, y, size in zip(_batches(X[order], ends), _batches(Y[order], ends), np.diff(ends), strict=True):
+            kept = kept_units((size, self.n_hidden), self.dropout, rng)
             loss, gradient = loss_and_gradient(adam.weights, x, self.mean_, y, kept, *settings)
             adam.step(gradient)
             losses.append(loss)

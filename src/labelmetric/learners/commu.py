@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, ClassVar, Self
 
@@ -12,11 +11,13 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Labels, Matrix, dense, with_storage
+from labelmetric._utils.arrays import Floats, Labels, Matrix, dense, unit_rows, with_storage
 from labelmetric._utils.cost import Cost, Shape, search_seconds
-from labelmetric.learners._commu_triplets import TripletMiner, TripletObjective
+from labelmetric.learners._commu_objective import TripletObjective, in_working_precision
+from labelmetric.learners._commu_triplets import TripletMiner
 from labelmetric.learners._fista import fista
 from labelmetric.learners.base import Learner, ZeroWeightsWarning
+from labelmetric.neighbors.projected import Projected, points_of
 
 
 def label_bases(X: Matrix, Y: Labels) -> Floats:
@@ -38,11 +39,6 @@ def principal_bases(X: Matrix, count: int) -> Floats:
     return np.pad(axes, ((0, count - found), (0, 0)))
 
 
-def unit_rows(bases: Floats) -> Floats:
-    lengths = np.linalg.norm(bases, axis=1, keepdims=True)
-    return bases / np.where(lengths > 0, lengths, 1)
-
-
 class _Problem:
     """All that does not depend on α, θ or C."""
 
@@ -51,11 +47,10 @@ class _Problem:
         directions = unit_rows(self.bases)
         if unit_bases:
             self.bases = directions
-        self.projections = np.ascontiguousarray(X @ self.bases.T)
+        self.projections = in_working_precision(X @ self.bases.T)
         self.cosines = directions @ directions.T
         self.cooccurrence = dense(Y.T @ Y) / np.maximum(Y.sum(axis=0), 1)[:, None]
-        # NumPy 2.0.0 gives the inverse as a column.
-        self.miner = TripletMiner(Y, np.unique(self.projections, axis=0, return_inverse=True)[1].ravel())
+        self.miner = TripletMiner(Y)
         self.last_mined: dict[tuple[float, ...], TripletObjective] = {}
 
     def objective(self, alpha: float, theta: float, n_similar: int, n_dissimilar: int) -> TripletObjective:
@@ -146,15 +141,17 @@ class COMMU(Learner):
         self, X: Matrix, Y: Labels, query: Matrix, candidates: Iterable[dict[str, Any]]
     ) -> Iterator[tuple[Matrix, Matrix] | None]:
         """Per candidate, X and `query` with the distances of `transform`; None where it falls back."""
-        return map(self.embedder(X, Y, query), candidates)
+        for embedded in map(self.embedder(X, Y, query), candidates):
+            yield embedded and (points_of(embedded[0]), points_of(embedded[1]))
 
     def embedder(
         self, X: Matrix, Y: Labels, query: Matrix
     ) -> Callable[[dict[str, Any]], tuple[Matrix, Matrix] | None]:
-        """As `embed_each`, for a search that chooses its candidates one by one."""
+        """As `embed_each`, for a search that chooses its candidates one by one. Rows may be `Projected`."""
         X = with_storage(X)
         query, fitted = with_storage(query, sparse.issparse(X)), self._fitter(X, Y)
-        projected: dict[tuple[str, bool], list[Floats]] = {}
+        features = [sparse.csr_array(rows) for rows in (X, query)]
+        projections: dict[tuple[str, bool], list[Floats]] = {}
 
         def embed(candidate: dict[str, Any]) -> tuple[Matrix, Matrix] | None:
             model = fitted(candidate)
@@ -162,10 +159,14 @@ class COMMU(Learner):
                 return None
             if model.add_identity:
                 return model.transform(X), model.transform(query)
-            if (key := (model.bases, model.unit_bases)) not in projected:
-                projected[key] = [rows @ model.bases_.T for rows in (X, query)]
+            if (key := (model.bases, model.unit_bases)) not in projections:
+                projections[key] = [rows @ model.bases_.T for rows in (X, query)]
             used = np.flatnonzero(model.weights_)
-            first, second = (Z.take(used, axis=1) * np.sqrt(model.weights_[used]) for Z in projected[key])
+            roots, matrix = np.sqrt(model.weights_[used]), model.components_[used].T
+            first, second = (
+                Projected(Z.take(used, axis=1) * roots, rows, matrix)
+                for Z, rows in zip(projections[key], features, strict=True)
+            )
             return first, second
 
         return embed
@@ -196,6 +197,10 @@ class COMMU(Learner):
         return np.hstack([dense(features), embedded])
 
     @property
+    def projection_(self) -> Floats | None:
+        return None if self.fell_back_ or self.add_identity else self.components_.T
+
+    @property
     def _n_features_out(self) -> int:
         if self.fell_back_:
             return self.n_features_in_
@@ -212,8 +217,8 @@ class COMMU(Learner):
 
     def _solve(self, problem: _Problem) -> None:
         n_rows, n_bases = problem.projections.shape
-        shared = problem.objective(float(self.alpha), float(self.theta), self.n_similar, self.n_dissimilar)
-        objective = replace(shared, C=self.C)
+        objective = problem.objective(float(self.alpha), float(self.theta), self.n_similar, self.n_dissimilar)
+        objective.C = self.C
         start, curvature = np.full(n_bases, 1 / n_bases), 0.01 * n_rows * self.C  # Table 1, line 6
         path = list(fista(objective, start, curvature, self.tol, self.max_iter, self.stop_on_increase))
         self.bases_ = problem.bases

@@ -8,11 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Matrix, dense
+from labelmetric._utils.arrays import Floats, Matrix, dense
 from labelmetric._utils.cost import Cost, Shape, search_seconds
+from labelmetric._utils.products import times
 from labelmetric._utils.ridge import ridge_coefficients
 from labelmetric.learners._fista import fista
-from labelmetric.learners._lm_objective import MarginObjective, positive_factor
+from labelmetric.learners._lm_objective import MarginObjective
+from labelmetric.learners._semidefinite import cholesky_factor
 from labelmetric.learners.base import Learner, ZeroWeightsWarning
 from labelmetric.neighbors.search import nearest
 
@@ -83,7 +85,8 @@ class LM(Learner):
                 ZeroWeightsWarning,
                 stacklevel=2,
             )
-        self.components_ = (P @ positive_factor(step.point)).T
+        factor = cholesky_factor(step.point)
+        self.components_ = (P.astype(factor.dtype, copy=False) @ factor).astype(np.float64).T
         self.n_iter_ = len(path) - 1
         self.objective_path_ = np.array(path)
         self._n_features_out = X.shape[1] if self.fell_back_ else len(self.components_)
@@ -93,7 +96,11 @@ class LM(Learner):
         features = validation.query_features(self, X)
         if self.fell_back_:
             return features if sparse.issparse(X) else dense(features)
-        return features @ self.components_.T
+        return times(features, self.components_.T)
+
+    @property
+    def projection_(self) -> Floats | None:
+        return None if self.fell_back_ else self.components_.T
 
     def estimate_cost(self, shape: Shape) -> Cost:
         rows, features, labels = shape

@@ -156,7 +156,7 @@ def select_dense(
     minima, found = _workspace(bounds.shape[1], rows.shape[1])
     exact, tile_rows = np.empty(bounds.shape[1] + 3), train[first_row:]
     for i in range(len(query)):
-        tile, best_distances, best_rows = bounds[i], distances[i], rows[i]
+        tile, best_distances, best_rows = bounds[i][: len(tile_rows)], distances[i], rows[i]
         if 0 <= own_rows[i] - first_row < len(tile):
             tile[own_rows[i] - first_row] = np.inf
         _group_minima(tile, minima)

@@ -1,7 +1,7 @@
 """The jobs that take a data set from its files to its folds."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from labelmetric._utils.cost import Shape
 from labelmetric._utils.digests import code_digest, slug
@@ -12,7 +12,8 @@ from labelmetric.evaluation.exchange import read_folds
 from labelmetric.pipeline import cost
 from labelmetric.pipeline.availability import find_source, side_files
 from labelmetric.pipeline.jobs import Job, Jobs
-from labelmetric.pipeline.specs import ImageSpec, PrepareSpec, SplitSpec
+from labelmetric.pipeline.locations import real_path
+from labelmetric.pipeline.specs import ImageSpec, ModelSpec, PrepareSpec, SplitSpec
 from labelmetric.settings.schema import Config, Study
 
 THUMBNAIL_SIZE = 64
@@ -52,11 +53,18 @@ class DataJobs:
 
     def images(self, form: str, size: int | None, backbone: str | None = None) -> str:
         spec = ImageSpec(labels=self.entry.labels, form=form, size=size, backbone=backbone)
-        job = Job("prepare_images", f"prepare the {form} of {self.name}", spec, {"receipt": self.receipt})
+        job = Job("prepare_images", f"prepare the {form} of {self.name}", spec, self._sources("backbone", backbone))
         job.seconds = 2 + self.shape.rows * (0.06 if backbone else 0.004)
         job.megabytes = 1200 + self.shape.rows * (size or 0) ** 2 / 1e5
         job.files = self.source.spec.files | _model_folder(backbone)
         return self.jobs.add(f"images/{slug(self.name)}/{form}-{{}}.npz", job)
+
+    def _sources(self, kind: Literal["encoder", "backbone"], model: str | None) -> dict[str, Any]:
+        """The downloads that preparing needs: the data's, and that of a pretrained model on the hub."""
+        if not model or Path(model.rpartition("@")[0] or model).is_dir() or Path(model).is_dir():
+            return {"receipt": self.receipt, "model": []}
+        job = Job("fetch_model", f"fetch the {kind} {model}", ModelSpec(kind=kind, name=model), seconds=20)
+        return {"receipt": self.receipt, "model": [self.jobs.add("models/{}.npz", job)]}
 
     def _add(self, folder: str, job: Job, *also_depends_on: Any) -> str:
         return self.jobs.add(f"{folder}/{slug(self.name)}-{{}}.npz", job, *also_depends_on)
@@ -68,10 +76,10 @@ class DataJobs:
             options=entry.model_dump(include=set(OPTIONS), exclude_defaults=True),
             side_files=side_files(entry),
         )
-        job = Job("prepare", f"prepare {self.name}", spec, {"receipt": self.receipt})
+        job = Job("prepare", f"prepare {self.name}", spec, self._sources("encoder", entry.encoder))
         job.seconds, job.megabytes = 2 + source.size / 5e6, self.megabytes + source.size / 1e5
         files = [*source.spec.files, *([source.spec.embedded.file] if source.spec.embedded else [])]
-        code = [code_digest(*reader) for reader in readers_for(files)]
+        code = [code_digest(*reader) for reader in readers_for([real_path(file) for file in files])]
         if entry.encoder:
             job.seconds, job.megabytes = job.seconds + source.size / 1e4, job.megabytes + 1200
         job.files = source.spec.files | _model_folder(entry.encoder)

@@ -28,7 +28,8 @@ class Job:
     code: list[str] = field(default_factory=list)  # the classes and functions that the spec names
 
     def key(self, *also_depends_on: Any) -> str:
-        code = code_digest(f"labelmetric.pipeline.steps.{self.step}", "run") if self.inputs else None
+        steps = "labelmetric.pipeline.steps"
+        code = [code_digest(steps, "call"), code_digest(f"{steps}.{self.step}", "run")] if self.inputs else None
         return digest(
             _by_content(json.loads(self.spec.canonical()), self.files), self.inputs, code, also_depends_on
         )

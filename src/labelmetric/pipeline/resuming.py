@@ -36,7 +36,14 @@ def is_stale(job: Any) -> bool:
     return has_moved or any(path.is_file() and checksum(path) != found for path, found in files.items())
 
 
-def is_damaged(path: Path) -> bool:
+def is_unusable(path: Path) -> bool:
+    """Whether a job that reads this stored file needs it made again first."""
+    if path.parent.name == "models":  # the cache may have been cleared since
+        return True
+    return _is_damaged(path) or (path.parent.name == "sources" and _lacks_files(path))
+
+
+def _is_damaged(path: Path) -> bool:
     """Anywhere within a stored file. That takes reading it, so it is asked only of what a job will read."""
     if path.suffix != ".npz" or not path.is_file():
         return False
@@ -47,15 +54,15 @@ def is_damaged(path: Path) -> bool:
         return True
 
 
-def lacks_files(receipt: Path) -> bool:
+def _lacks_files(receipt: Path) -> bool:
     return receipt.exists() and not read_note(receipt) and not all(map(Path.exists, received(receipt)))
 
 
-def claim_folder(is_ours: Callable[[str], bool]) -> IO[str] | None:
+def claim_folder(is_ours: Callable[[str], bool], forget: Callable[[str], object]) -> IO[str] | None:
     """Hold the folder until the returned file is closed, and drop the locks that a killed run of ours left.
 
     The system frees our lock when its holder dies, unlike Snakemake's. Another host's run is left to
-    Snakemake to refuse.
+    Snakemake to refuse. `forget` is called with each of our outputs that the killed run had locked.
     """
     claim = (STATE / "labelmetric.lock").open("a+")
     try:
@@ -68,6 +75,9 @@ def claim_folder(is_ours: Callable[[str], bool]) -> IO[str] | None:
     locks = [lock for lock in STATE.glob("locks/*") if any(map(is_ours, lock.read_text().splitlines()))]
     if last_host == host or not locks:
         for lock in locks:
+            for path in lock.read_text().splitlines() if lock.name.endswith(".output.lock") else ():
+                if is_ours(path):
+                    forget(path)
             lock.unlink()
         claim.truncate(0)
         claim.write(host)

@@ -13,8 +13,18 @@ class Spec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants")
 
     def canonical(self) -> str:
-        """Without defaults, so that a new optional field changes no key."""
-        return self.model_dump_json(exclude_defaults=True)
+        """Without the fields that are empty by default, so that a new optional one changes no key."""
+        return self.model_dump_json(exclude=_unused_fields(self))
+
+
+def _unused_fields(value: Any) -> dict[Any, Any]:
+    """In pydantic's nested form."""
+    if isinstance(value, list):
+        return {at: _unused_fields(item) for at, item in enumerate(value) if isinstance(item, Spec)}
+    if not isinstance(value, Spec):
+        return {}
+    defaults = {name: field.default for name, field in type(value).model_fields.items()}
+    return {name: (not item and item == defaults[name]) or _unused_fields(item) for name, item in value}
 
 
 class Estimator(Spec):
@@ -49,6 +59,11 @@ class Sources(Spec):
     mirror: str | None = None
     offline: bool = False
     required: bool = False
+
+
+class ModelSpec(Spec):
+    kind: Literal["encoder", "backbone"]
+    name: str  # on the hub
 
 
 class PrepareSpec(Spec):

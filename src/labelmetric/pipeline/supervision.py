@@ -1,21 +1,21 @@
-"""What happens around Snakemake's run: before the jobs are chosen, and after the last.
-
-Snakemake has no hook there, nor one for a run with nothing to do, so two of its methods are wrapped.
-"""
+"""What happens around Snakemake's run: before the jobs are chosen, and after the last."""
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from labelmetric._utils.cost import machine_megabytes
 from labelmetric._utils.notes import read_note
+from labelmetric.pipeline import _snakemake
+from labelmetric.pipeline._fork_server import ForkServer
 from labelmetric.pipeline._progress import Watcher, say
 from labelmetric.pipeline._stages import Draft
 from labelmetric.pipeline.cost import duration
 from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.plan import Plan
-from labelmetric.pipeline.resuming import claim_folder, is_damaged, is_stale, lacks_files
+from labelmetric.pipeline.resuming import claim_folder, is_stale, is_unusable
 from labelmetric.report.folders import manifest
 from labelmetric.settings.studies import study_datasets
 
@@ -27,48 +27,76 @@ def usable_cpus() -> int:
 
 
 class Supervisor:
-    def __init__(self, workflow: Any, plan: Plan, drafts: list[Draft]) -> None:
+    def __init__(self, workflow: Any, plan: Plan, drafts: list[Draft], may_fork: bool) -> None:
         self.drafts = drafts
         self.watcher: Watcher | None = None
-        self.workflow, self.plan, self.is_running = workflow, plan, False
+        self.server: ForkServer | None = None
+        self.workflow, self.plan, self.may_fork = workflow, plan, may_fork
         self.jobs: list[Any] = []  # Snakemake's, of our rules
         self.notices: list[str] = []
-        self._build_dag, self._execute = workflow._build_dag, workflow.execute
-        workflow._build_dag, workflow.execute = self.build_dag, self.execute
+        _snakemake.around_building_graph(workflow, self.before_choosing, self.after_choosing)
+
+    @property
+    def is_executing(self) -> bool:
+        """In a run or a dry run, and not for `--dag` or `--report`."""
+        return self.workflow.scheduling_settings is not None
 
     def is_ours(self, path: str) -> bool:
         names = ["report.html", "provenance.json", *(f"{name}/" for name in self.plan.config._declared)]
         return f"{STORE}/" in path or any(f"results/{name}" in path for name in names)
 
-    def build_dag(self) -> None:
-        workflow, dag = self.workflow, self.workflow.dag
+    def before_choosing(self) -> None:
+        workflow = self.workflow
         # Local jobs never outgrow the machine, whatever --cores says. On a cluster this limits nothing.
         limits = {"cpus_here": usable_cpus(), "gpu": 1}
         limits |= {"mem_mb": int(MEMORY_SHARE * machine_megabytes())} if workflow.local_exec else {}
         for resource, amount in limits.items():
             if workflow.global_resources.get(resource).value is None:
                 workflow.register_resource(resource, amount)
-        if self.is_running and not workflow.dryrun:
-            self.claim = claim_folder(self.is_ours)
-        incomplete_files = dag.incomplete_files
+        if self.is_executing and not workflow.dryrun:
+            # Our files appear whole or not at all, so a killed run leaves none incomplete.
+            self.claim = claim_folder(self.is_ours, forget=workflow.persistence.cleanup_metadata)
 
-        async def others_incomplete_files() -> list[str]:  # ours appear whole or not at all
-            return [path for path in await incomplete_files() if not self.is_ours(path)]
+    def after_choosing(self) -> None:
+        workflow = self.workflow
+        self.jobs = [job for job in workflow.dag.jobs if job.params.get("labelmetric")]
+        self._force_what_is_unsound()
+        if not self.is_executing:
+            return
+        pending = self._pending()
+        self._announce(pending)
+        if workflow.dryrun or not self.jobs:
+            return
+        if not pending:
+            self._sum_up()
+            return
+        # Under a limit on job starts, each finished job adds a timer that reruns the scheduler every second.
+        # No run here reaches the default limit, and after sixty jobs the timers take a third of a core.
+        limit = workflow.scheduling_settings.max_jobs_per_timespan
+        if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+            workflow.scheduling_settings.max_jobs_per_timespan = None
+        if self.may_fork and workflow.local_exec:
+            with suppress(OSError):  # without a socket, each job starts a process of its own
+                self.server = ForkServer()
+        self._watch(pending)
+        _snakemake.on_end(workflow, self._finish, self._stop)
 
-        dag.incomplete_files = others_incomplete_files
-        self._build_dag()
-        self.jobs = [job for job in dag.jobs if job.params.get("labelmetric")]
-        self._force([job for job in self.jobs if not dag.needrun(job) and is_stale(job)])
-        self._force_damaged_inputs()
-        receipts = {job.input.get("receipt") for job in self.jobs if dag.needrun(job)}
-        self._force(
-            [job for job in self.jobs if job.output[0] in receipts and lacks_files(Path(job.output[0]))]
-        )
-        if self.is_running:
-            pending = [job for job in self.jobs if dag.needrun(job)]
-            self._announce(pending)
-            if pending and not workflow.dryrun:
-                self._watch(pending)
+    def _pending(self) -> list[Any]:
+        return [job for job in self.jobs if self.workflow.dag.needrun(job)]
+
+    def _force_what_is_unsound(self) -> None:
+        """Stale outputs, then the inputs that a pending job could not use, and so on up the graph."""
+        done = [job for job in self.jobs if not self.workflow.dag.needrun(job)]
+        unsound = [job for job in done if is_stale(job)]
+        checked: set[str] = set()
+        while True:
+            _snakemake.force(self.workflow, unsound)
+            readers = [*self._pending(), *unsound]
+            needed = {str(path) for job in readers for path in job.input} - checked
+            if not needed:
+                return
+            checked |= needed
+            unsound = [job for job in done if job.output[0] in needed and is_unusable(Path(job.output[0]))]
 
     def _watch(self, pending: list[Any]) -> None:
         planned = {job: self.plan.jobs.get(job.output[0]) for job in pending}
@@ -82,19 +110,6 @@ class Supervisor:
 
         self.watcher = Watcher(self.plan, [one for one in self.drafts if one.report in outputs], share_done)
         self.watcher.start()
-
-    def _force(self, jobs: list[Any]) -> None:
-        if jobs:
-            self.workflow.dag.forcefiles.update(path for job in jobs for path in job.output)
-            self.workflow.async_run(self.workflow.dag.update_needrun())
-
-    def _force_damaged_inputs(self) -> None:
-        """And then those of the jobs that make them."""
-        dag, checked = self.workflow.dag, set[str]()
-        while needed := {str(path) for job in self.jobs if dag.needrun(job) for path in job.input} - checked:
-            checked |= needed
-            done = [job for job in self.jobs if job.output[0] in needed and not dag.needrun(job)]
-            self._force([job for job in done if is_damaged(Path(job.output[0]))])
 
     def _announce(self, pending: list[Any]) -> None:
         config, outputs = self.plan.config, {job.output[0] for job in pending}
@@ -117,21 +132,14 @@ class Supervisor:
                     )
                     say(self.notices[-1])
 
-    def execute(self, *args: Any, **kwargs: Any) -> Any:
-        # Under a limit on job starts, each finished job adds a timer that reruns the scheduler every second.
-        # No run here reaches the default limit, and after sixty jobs the timers take a third of a core.
-        limit = self.workflow.scheduling_settings.max_jobs_per_timespan
-        if limit and (limit.max_jobs, limit.timespan) == (100, 1):
-            self.workflow.scheduling_settings.max_jobs_per_timespan = None
-        self.is_running = True
-        try:
-            outcome = self._execute(*args, **kwargs)
-        finally:
-            if self.watcher:
-                self.watcher.stop()
-        if self.jobs and not self.workflow.dryrun and self._sum_up():
+    def _stop(self) -> None:
+        for helper in filter(None, (self.watcher, self.server)):
+            helper.stop()
+
+    def _finish(self) -> None:
+        self._stop()
+        if self._sum_up():
             sys.exit(1)
-        return outcome
 
     def _sum_up(self) -> bool:
         """Say what matched, what is missing and what failed; return whether anything failed."""

@@ -12,6 +12,7 @@ from typing import Any
 from labelmetric._utils.digests import PACKAGE
 from labelmetric._utils.notes import cause
 from labelmetric.errors import InputError
+from labelmetric.pipeline._snakemake import require_tested_version
 from labelmetric.pipeline._stages import Stages
 from labelmetric.pipeline.jobs import Job
 from labelmetric.pipeline.plan import Plan
@@ -126,16 +127,18 @@ class WiredPlan(Plan):
 
 def start(workflow: Any, config: dict[str, Any]) -> WiredPlan:
     """Check the config and lay out the jobs, or exit with one sentence. It fetches and deletes nothing."""
+    require_tested_version()
     if is_guest := len(workflow.included_stack) > 1:  # another workflow's config has keys of its own
         config = config.get("labelmetric", {key: config[key] for key in config if key in Config.model_fields})
     with one_sentence():
         plan = WiredPlan(parse_config(with_defaults(config, own_file=not is_guest)))
     plan.command = [sys.executable, "-m", "labelmetric.pipeline"]
-    if any(method.name == "CONDA" for method in workflow.deployment_settings.deployment_method):
+    deployments = {method.name for method in workflow.deployment_settings.deployment_method}
+    if "CONDA" in deployments:
         plan.command = ["python", "-P", str(workflow_root() / "workflow" / "launch.py"), str(PACKAGE)]
-    os.environ["LABELMETRIC_OFFLINE"] = str(int(plan.config.offline))  # for jobs that load a backbone
+    os.environ["LABELMETRIC_OFFLINE"] = str(int(plan.config.offline))  # for the jobs that fetch a model
     if workflow.is_main_process:
-        Supervisor(workflow, plan, plan.drafts)
+        Supervisor(workflow, plan, plan.drafts, may_fork=not deployments)
     return plan
 
 

@@ -128,26 +128,38 @@ def _read_text(
     return read_delimited(source, chunks, options, n_lines)
 
 
-def readers_for(paths: Sequence[str]) -> list[tuple[str, str]]:
+def readers_for(paths: Sequence[Path]) -> list[tuple[str, str]]:
     """The module and name of the code that reads these files; of every reader where a name does not tell."""
     text: list[Callable[..., Any]] = [encoding_of, read_chunks]
     by_suffix: dict[str, list[Callable[..., Any]]] = {
-        ".arff": [*text, read_arff],
+        ".arff": [*text, read_arff, read_label_names],
         ".svm": [*text, read_svm],
         ".mat": [read_matlab],
         ".xml": [read_label_names],
         ".parquet": [read_parquet],
-        ".ft": [*text, read_fasttext],
         **{suffix: [*text, read_delimited] for suffix in (".csv", ".tsv")},
         **{suffix: [read_npz] for suffix in NUMPY},
         **{suffix: [read_workbook] for suffix in WORKBOOKS},
         **{suffix: [*text, read_json] for suffix in JSON},
     }
-    every = [reader for readers in by_suffix.values() for reader in readers]
-    suffixes = [PurePosixPath(re.sub(r"\.(gz|bz2)$", "", path.lower())).suffix for path in paths]
-    return sorted(
-        {(one.__module__, one.__name__) for suffix in suffixes for one in by_suffix.get(suffix, every)}
-    )
+    every = [read_fasttext, *chain.from_iterable(by_suffix.values())]
+    needed = [every if _belies_its_name(path) else by_suffix.get(_suffix(path), every) for path in paths]
+    return sorted({(reader.__module__, reader.__name__) for readers in needed for reader in readers})
+
+
+def _suffix(path: Path) -> str:
+    return Path(re.sub(r"\.(gz|bz2)$", "", path.name.lower())).suffix
+
+
+def _belies_its_name(path: Path) -> bool:
+    """Whether a file starts like a format that wins over its suffix."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        start = stream.read(300)
+    marks = {".mat": rb"MATLAB |\x89HDF", ".parquet": rb"PAR1", ".arff": rb"\W*[%@]", ".zip": rb"PK\x03|Rar!"}
+    own = ".zip" if _suffix(path) in (*NUMPY, *WORKBOOKS) else _suffix(path)
+    return any(re.match(mark, start) for suffix, mark in marks.items() if suffix != own)
 
 
 def _open(path: Path) -> tuple[Content, Content | None]:

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from labelmetric import storage
+from labelmetric._utils import hub
 from labelmetric._utils.arrays import with_storage
 from labelmetric.datasets.audit import statistics
 from labelmetric.datasets.preparation import narrowed, read_parts, require_two_labels, without_empty_rows
@@ -56,7 +57,8 @@ def run(output: Path, receipt: Path, spec: PrepareSpec) -> None:
     if spec.encoder:
         if not data.text:
             raise InputError(f"{paths[0]}: has no text for the encoder; name its column with `text`.")
-        encoder = pinned(spec.encoder)
-        content["embeddings"] = embed(encoder, content["text"])
+        with hub.from_cache_only():  # where `fetch_model` has put it
+            encoder = pinned(spec.encoder)
+            content["embeddings"] = embed(encoder, content["text"])
         data.notices.append(f"The sentence encoder is {Path(encoder).name}.")
     storage.write(output, "prepared data", content)

@@ -1,6 +1,5 @@
 """Store an image data set in one form: thumbnails, pixels, a backbone's features or bags."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +31,7 @@ def run(output: Path, receipt: Path, spec: ImageSpec) -> None:
     if backbone:
         from labelmetric.deep.backbone import backbone_features
 
-        X = backbone_features(X, backbone, offline=os.environ.get("LABELMETRIC_OFFLINE") == "1")
+        X = backbone_features(X, backbone, offline=True)  # `fetch_model` has cached it
     data = Dataset(X.reshape(len(X), -1), Y, [], label_names)
     require_two_labels(paths[0], data)
     content = {

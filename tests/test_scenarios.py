@@ -1,6 +1,7 @@
 """Snakemake's habits, damaged files and failures, on the real workflow."""
 
 import base64
+import hashlib
 import json
 import re
 import shutil
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 from helpers import ROOT, fit_times, labelmetric, toy, write_config, write_csv
 
+from labelmetric.pipeline import _snakemake
 from labelmetric.pipeline.supervision import MEMORY_SHARE, machine_megabytes
 
 STUDY = {"datasets": ["a", "b"], "learners": ["original", "lm"], "classifiers": ["knn"]}
@@ -87,6 +89,8 @@ def test_files_by_name_damaged_files_and_a_narrowed_run(tmp_path):
     spoilt, _ = sorted(results.glob("store/fits/b/*/*.npz"))
     content = spoilt.read_bytes()
     spoilt.write_bytes(content[:100] + bytes(20) + content[120:])
+    (prepared,) = results.glob("store/prepared/b-*.npz")
+    prepared.write_bytes(prepared.read_bytes()[:100] + bytes(20) + prepared.read_bytes()[120:])
     for file in results.glob("store/scores/mine/b-*.npz"):
         file.unlink()
     labelmetric(tmp_path, "run")
@@ -141,6 +145,25 @@ def test_one_failure_costs_only_its_own_cells(tmp_path):
     assert again == set(faults)
 
 
+def test_one_run_mends_all_that_a_failed_download_cost(tmp_path):
+    (mirror := tmp_path / "mirror/a").mkdir(parents=True)
+    good = (project(tmp_path) / "a.csv").read_bytes()
+    entry = {"url": "http://127.0.0.1/a.csv", "sha256": hashlib.sha256(good).hexdigest()}
+    write_config(tmp_path, **SMALL | {"only": ["a"], "mirror": "mirror", "datasets": {"a": entry, "b": {}}})
+    view = "results/mine/pairs/a/lm/knn.csv"
+    for content, status in ((b"cut off", "failed"), (good, "ok")):
+        (mirror / "a.csv").write_bytes(content)
+        assert labelmetric(tmp_path, "run", view, check=False).returncode == (status == "failed")
+        assert set(pd.read_csv(tmp_path / view).status) == {status}
+
+
+def test_an_untested_snakemake_is_refused_in_one_sentence(monkeypatch):
+    monkeypatch.setattr(_snakemake, "version", lambda name: "9.99.0")
+    with pytest.raises(SystemExit, match=r"Snakemake 9\.99\.0, so please pip install '(.+)'") as refusal:
+        _snakemake.require_tested_version()
+    assert str(refusal.value).split("'")[1] in (ROOT / "pyproject.toml").read_text()
+
+
 def test_a_skipped_method_runs_once_the_rule_is_lifted(tmp_path):
     project(tmp_path, only=["a"], learners={"lm": {"skip_from_rows": 81}})
     view = "results/mine/pairs/a/lm/knn.csv"
@@ -162,9 +185,9 @@ def test_another_workflow_can_use_ours(tmp_path, use):
     project(tmp_path)
     (tmp_path / "config.yaml").write_text(json.dumps({"samples": 3, "labelmetric": SMALL}))
     own = 'rule all:\n    input: "results/mine/pairs/a/original/knn.csv"\n    output: "copy"\n'
-    own += '    shell: "cp {input} {output}"\n'
+    own += '    shell: "cp {input} {output}"\nonsuccess:\n    print("their handler")\n'
     (tmp_path / "Snakefile").write_text(f'configfile: "config.yaml"\n{own}{use.format(ROOT / "Snakefile")}\n')
-    snakemake(tmp_path)
+    assert "their handler" in snakemake(tmp_path).stdout
     assert set(pd.read_csv(tmp_path / "copy").status) == {"ok"}
 
 

@@ -9,8 +9,11 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from helpers import rar
 from test_readers import zipped
 
+import labelmetric as lm
+from labelmetric._utils.arrays import dense
 from labelmetric.datasets.sources import fetching as sources
 from labelmetric.datasets.sources.fetching import Fetcher, RemoteFile, Unavailable
 from labelmetric.errors import InputError
@@ -60,6 +63,22 @@ def server(monkeypatch):
 def test_an_archives_copy_may_have_windows_line_ends(server, tmp_path):
     server.replies = {"/archive": [zipped({"a.arff": DATA.replace(b"\n", b"\r\n")})]}
     assert b"\n" in DATA and Fetcher(tmp_path).fetch(server.file).read_bytes() == DATA
+
+
+def test_a_file_that_the_archive_lacks_is_joined_from_a_folds_parts(server, tmp_path):
+    header = b"@relation 'r: -C 2'\r\n@attribute a {0,1}\r\n"
+    header += b"@attribute b {0,1}\r\n@attribute x numeric\r\n@DATA\r\n"
+    members = {
+        "f/a-train.arff": header + b"{0 1,2 5}\r\n{1 1,2 6}",
+        "f/a-test.arff": header + b"{0 1,2 7}\r\n",
+    }
+    server.replies = {"/archive": [rar(members)]}
+    file = replace(server.file, archive_parts=("a-train.arff", "a-test.arff"))
+    data = lm.load(Fetcher(tmp_path).fetch(file))
+    assert dense(data.X).ravel().tolist() == [5, 6, 7] and data.Y.tolist() == [[1, 0], [0, 1], [1, 0]]
+    assert Fetcher(tmp_path, offline=True).fetch(file).name == "a.arff"
+    with pytest.raises(Unavailable, match=r"the archive has no a\.arff"):
+        Fetcher(tmp_path / "other").fetch(replace(file, archive_parts=("a-train.arff", "absent.arff")))
 
 
 def test_mirror_then_pinned_url_then_archive(server, tmp_path, capsys):

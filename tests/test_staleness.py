@@ -4,13 +4,18 @@ import json
 import shutil
 import subprocess
 import sys
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 from helpers import MINE, ROOT, plan, toy, write_config, write_csv
 
+from labelmetric._utils import digests, moved
 from labelmetric._utils.classes import import_class
 from labelmetric._utils.digests import PACKAGE
-from labelmetric.pipeline import cost
+from labelmetric.datasets.readers.formats import readers_for
+from labelmetric.pipeline import cost, specs
+from labelmetric.pipeline.jobs import Job
 
 EVERY_FIT = {"fit lm on a", "fit lm on b", "fit commu on a", "fit commu on b"}
 METHOD = """from sklearn.preprocessing import StandardScaler
@@ -119,11 +124,6 @@ HARMLESS = [
     ("evaluation/measures.py", '"one_error":', '"new_measure": 0.5,\n        "one_error":'),
     ("datasets/readers/delimited.py", "def read_delimited(", "# A remark.\ndef read_delimited("),
     ("datasets/readers/arff.py", "def read_arff(", "@staticmethod\ndef read_arff("),
-    (
-        "datasets/readers/formats.py",
-        "    if suffix in NUMPY:",
-        '    if suffix == ".new":\n        return None\n    if suffix in NUMPY:',
-    ),
     ("pipeline/specs.py", "    keeps_embedding: bool", "    new_key: int = 0\n    keeps_embedding: bool"),
     ("settings/schema.py", '    domain: str = ""', '    domain: str = ""\n    new_key: int = 0'),
     ("learners/nje.py", "n_components: int = 16", "n_components: int = 17"),
@@ -143,8 +143,10 @@ HARMLESS = [
             [("datasets/readers/delimited.py", "def read_delimited(", "@staticmethod\ndef read_delimited(")],
             EVERY_FIT,
         ),
+        ([("datasets/readers/formats.py", "def read_file(", "@staticmethod\ndef read_file(")], EVERY_FIT),
+        ([("_utils/classes.py", "dict.fromkeys(unset, seed)", "dict.fromkeys(unset, seed + 1)")], EVERY_FIT),
     ],
-    ids=["harmless", "one learner", "their solver", "their reader"],
+    ids=["harmless", "one learner", "their solver", "their reader", "the choice of reader", "the seeding"],
 )
 def test_editing_our_code_refits_only_what_runs_it(own_files, edits, expected):
     copy = own_files / "labelmetric"
@@ -164,3 +166,51 @@ def test_editing_our_code_refits_only_what_runs_it(own_files, edits, expected):
     )
     after = json.loads(subprocess.check_output([sys.executable, "-c", program], cwd=own_files))
     assert {title.split(",")[0] for output, title in after.items() if output not in before.jobs} == expected
+
+
+def test_a_default_in_a_spec_is_part_of_the_key():
+    spec = specs.FitSpec(dataset="a", seed=0, learner=specs.Estimator(class_path="labelmetric.LM"))
+    assert json.loads(spec.canonical())["inner_folds"] == 3
+    assert specs.FitSpec.model_validate_json(spec.canonical()) == spec
+
+
+def test_a_file_in_another_format_than_its_name_says_has_every_reader_in_its_key(folder):
+    (folder / "a.csv").write_text("% A remark.\n@relation a")
+    assert "read_arff" in {name for _, name in readers_for([folder / "a.csv"])}
+    assert "read_arff" not in {name for _, name in readers_for([write_csv(folder / "b.csv", *toy())])}
+
+
+def test_every_function_that_a_job_runs_is_in_its_key(own_files, monkeypatch):
+    """The specs count by their values, and a moved module by the code at its new place."""
+    digested, own_digest = set(), digests._own_digest
+    monkeypatch.setattr(digests, "_own_digest", lambda *name: digested.add(name) or own_digest(*name))
+    update = {
+        "only": ["a"],
+        "folds": 2,
+        "learners": {"commu": {"tune": {"alpha": None, "theta": None, "C": [1, 10]}}},
+        "studies": {"mine": {"classifiers": ["knn", "mlknn", "plst"]}},
+    }
+    jobs = {output: job for output, job in plan(MINE, update).jobs.items() if output.endswith(".npz")}
+    assert {job.step for job in jobs.values()} == {"download", "prepare", "split", "fit", "classify"}
+    ran = set()
+
+    def record(frame, event, _):
+        module = frame.f_globals.get("__name__", "")
+        is_written = frame.f_code.co_filename.endswith(".py")  # and not made by `dataclass`
+        if event == "call" and module.startswith("labelmetric.") and is_written:
+            ran.add((module, frame.f_code.co_qualname.partition(".")[0]))
+
+    for job in jobs.values():
+        import_module(f"labelmetric.pipeline.steps.{job.step}")
+    for output, job in jobs.items():
+        sys.setprofile(None if job.step == "download" else record)  # a download counts by its checksum
+        try:
+            job.run_here(Path(output))
+        finally:
+            sys.setprofile(None)
+    of_report = {(f"labelmetric.pipeline.steps.{step}", "run") for step in ("tables", "summarise")}
+    keyed = set().union(*(digests.reachable(*name) for name in digested - of_report))
+    outside = {
+        name for name in ran - keyed if name[0] not in (specs.__name__, moved.__name__, Job.__module__)
+    }
+    assert len(ran) > 100 and sorted(outside) == []

@@ -1,9 +1,11 @@
 """Text as features, the linear machines that read them, and the sentence encoder."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import plan, toy
+from helpers import MINE, ROOT, plan, toy
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -16,6 +18,7 @@ from labelmetric.classifiers import _linear
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.features import sentences
 from labelmetric.features.terms import Terms
+from labelmetric.pipeline.steps import fetch_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
 TEXTS = ["The cat sat", "the cats sat and sat", "A dog ran", "the dog sat down", ""]
@@ -144,11 +147,37 @@ def test_the_encoder_is_pinned_cached_and_equal_to_its_network(network, folder, 
     download.write_text("downloaded again")
     assert sentences.pinned(model.encoder) == model.encoder
     (folder / "tiny/notes.txt").write_text("changed")
-    sentences._network.cache_clear()
+    sentences.load_encoder.cache_clear()
     with pytest.raises(lm.InputError, match="has changed since"):
         model.predict(pd.DataFrame({"body": ["a new text"]}))
     with pytest.raises(lm.InputError, match="downloads are off"):
         lm.fit(frame, text="body", encoder="nobody/nothing")
+
+
+def test_only_the_submit_host_goes_to_the_hub(network, folder, monkeypatch):
+    import transformers.utils
+
+    monkeypatch.setenv("LABELMETRIC_OFFLINE", "0")
+    asked, encoder = [], sentences.load_encoder(sentences.pinned("tiny"))
+
+    def from_hub(*_, local_files_only, **__):
+        asked.append(local_files_only)
+        return "snapshots/revision/config.json"
+
+    monkeypatch.setattr(transformers.utils, "cached_file", from_hub)
+    for module in (sentences, fetch_model):
+        monkeypatch.setattr(module, "load_encoder", lambda *_: encoder)
+    pd.DataFrame({"body": TEXTS * 8, "tags": ["a", "a", "b", "b", ""] * 8}).to_csv("a.csv", index=False)
+    entry = {"text": "body", "encoder": "someone/tiny"}
+    went_online = {}
+    for output, job in plan(MINE, {"only": ["a"], "datasets": {"a": entry}}).jobs.items():
+        if job.step in ("download", "fetch_model", "prepare"):
+            asked.clear()
+            job.run_here(Path(output))
+            went_online[job.step] = {not is_local for is_local in asked}
+    assert went_online == {"download": set(), "fetch_model": {True}, "prepare": {False}}
+    rules = (ROOT / "workflow/rules/data.smk").read_text().split("\nrule ")
+    assert {rule.partition(":")[0] for rule in rules if "localrule" in rule} == {"download", "fetch_model"}
 
 
 @pytest.mark.parametrize(

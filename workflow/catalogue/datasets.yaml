@@ -127,6 +127,7 @@ datasets:
         sha256: 2412babc3b217db8e00aaaa15942c4afdfb3f4e1a3da447d5cdaa893f6f32eb7
   eurlex-dc:
     shape: [19348, 100, 412]
+    source_shape: [19348, 5000, 412]
     domain: text
     cite: [eurlex, mulan]
     max_features: 100
@@ -141,6 +142,7 @@ datasets:
         sha256: f2c1446c7cd61ba81935b8bb10055afbfeb2fe40615d6f54c935e6a60ee6e9e0
   eurlex-sm:
     shape: [19348, 100, 201]
+    source_shape: [19348, 5000, 201]
     domain: text
     cite: [eurlex, mulan]
     max_features: 100
@@ -198,6 +200,7 @@ datasets:
         sha256: 4e0c0f93c7d86a39b9fca4aaefaa00e9428f2c80277732dfbf03ca48e2c14da2
   eurlex-dc-full:
     shape: [19348, 5000, 412]
+    source_shape: [19348, 5000, 412]
     domain: text
     cite: [eurlex, mulan]
     folder: eurlex-dc
@@ -212,6 +215,7 @@ datasets:
         sha256: f2c1446c7cd61ba81935b8bb10055afbfeb2fe40615d6f54c935e6a60ee6e9e0
   eurlex-ed:
     shape: [19348, 5000, 3993]
+    source_shape: [19348, 5000, 3993]
     domain: text
     cite: [eurlex, mulan]
     archive: https://sourceforge.net/projects/mulan/files/datasets/eurlex-eurovoc-descriptors.rar/download
@@ -219,6 +223,7 @@ datasets:
       eurlex-ev.arff:
         url: https://media.githubusercontent.com/media/mrapp-ke/Boomer-Datasets/f7e13d57a83f95c00098252641d69f78a8d0c204/eurlex-ev.arff
         sha256: 92265935eaac2b905d7bb8aa44fc9d36f7d1a3a54539e63fcb2a60d0e574e9d7
+        archive_parts: [eurlex-ev-fold1-train.arff, eurlex-ev-fold1-test.arff]
       eurlex-ev.xml:
         url: https://raw.githubusercontent.com/mrapp-ke/Boomer-Datasets/f7e13d57a83f95c00098252641d69f78a8d0c204/eurlex-ev.xml
         sha256: ab3b845856eec3d9f40c534d5be37d6caa00e6027bafeaa3fe058a4de8bec0a2

@@ -23,7 +23,7 @@ from labelmetric._utils.moved import present_name
 PACKAGE = Path(__file__).resolve().parents[1]
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
 DISTRIBUTIONS = {"sklearn": "scikit-learn"}
-# This module chooses among the readers. In place of all of them, the planner names those that a file may need.
+# This module chooses among the readers. The planner names those that a file may need, in place of all.
 CHOOSER = "labelmetric.datasets.readers.formats"
 Name = tuple[str, str]  # a module, and a name in it
 

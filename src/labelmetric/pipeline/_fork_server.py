@@ -1,7 +1,7 @@
 """A process that imports the libraries once, and forks itself for each job of a local run.
 
-Importing them takes longer than most jobs do. A job's command is `_fork_client`, which sends its arguments and
-its standard streams here and waits. The job ends when that client does, and the server when Snakemake does.
+Importing them takes longer than most jobs do. A job's command sends its arguments and its standard streams
+here, and waits. The job ends when that client does, and the server when Snakemake does.
 """
 
 import gc
@@ -84,11 +84,11 @@ def _run_job(connection: socket.socket) -> NoReturn:
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
-    job = os.getpid()
+    job, client = os.getpid(), os.dup(connection.fileno())
 
     def end_with_client() -> None:
         with suppress(OSError):
-            connection.recv(1)
+            os.read(client, 1)
             os.kill(job, signal.SIGKILL)
         os.kill(os.getpid(), signal.SIGKILL)
 

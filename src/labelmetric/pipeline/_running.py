@@ -53,7 +53,9 @@ def attempt(step: str, arguments: Arguments) -> str | None:
     megabytes = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
     seconds = time.perf_counter() - started
     log.info("ended after %.2f s, with a peak of %d MB", seconds, megabytes)
-    write_usage(Path(arguments["log"][0]).with_suffix(".tsv"), seconds, megabytes, usage.ru_utime + usage.ru_stime)
+    write_usage(
+        Path(arguments["log"][0]).with_suffix(".tsv"), seconds, megabytes, usage.ru_utime + usage.ru_stime
+    )
     if os.WIFSIGNALED(status):
         why = f"signal {os.WTERMSIG(status)} killed it, after it had used {megabytes} MB."
         # On a cluster the job itself fails, and is retried with more memory.
@@ -73,7 +75,9 @@ def main(step: str, *words: str) -> int:
             filename=log_file, filemode="w", format="%(asctime)s %(message)s", encoding="utf-8"
         )
         log.info(title)
-        needed = [Path(path) for name in ("receipt", "model", "data", "folds") for path in arguments.get(name, ())]
+        needed = [
+            Path(path) for name in ("receipt", "model", "data", "folds") for path in arguments.get(name, ())
+        ]
         note = next(filter(None, map(read_note, needed)), None)
         if not note and (why := attempt(step, arguments)):
             note = Note("failed", [f"could not {title}: {why} (log: {log_file})"])

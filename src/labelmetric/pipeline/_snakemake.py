@@ -1,7 +1,7 @@
 """All that relies on Snakemake's internals, and the versions in which it was tested.
 
-Snakemake has no hook between building the graph of jobs and deciding that there is nothing to do. So one of its
-methods is wrapped, and the rest goes through its handlers and settings.
+Snakemake has no hook between building the graph of jobs and deciding that there is nothing to do. So one of
+its methods is wrapped, and the rest goes through its handlers and settings.
 """
 
 import sys
@@ -44,8 +44,8 @@ def on_end(workflow: Any, success: Callable[[], None], error: Callable[[], None]
     workflow.onerror(both(workflow._onerror, error))
 
 
-def force(workflow: Any, jobs: list[Any]) -> None:
-    """As `--forcerun` would, and look again at what must run."""
-    if jobs:
-        workflow.dag.forcefiles.update(path for job in jobs for path in job.output)
-        workflow.async_run(workflow.dag.update_needrun())
+def reconsider(workflow: Any, forced: list[Any]) -> None:
+    """Look again at which files exist and which jobs must run, with these forced as by `--forcerun`."""
+    workflow.dag.forcefiles.update(path for job in forced for path in job.output)
+    workflow.iocache.clear()
+    workflow.async_run(workflow.dag.update_needrun())

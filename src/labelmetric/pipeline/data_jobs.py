@@ -53,7 +53,9 @@ class DataJobs:
 
     def images(self, form: str, size: int | None, backbone: str | None = None) -> str:
         spec = ImageSpec(labels=self.entry.labels, form=form, size=size, backbone=backbone)
-        job = Job("prepare_images", f"prepare the {form} of {self.name}", spec, self._sources("backbone", backbone))
+        job = Job(
+            "prepare_images", f"prepare the {form} of {self.name}", spec, self._sources("backbone", backbone)
+        )
         job.seconds = 2 + self.shape.rows * (0.06 if backbone else 0.004)
         job.megabytes = 1200 + self.shape.rows * (size or 0) ** 2 / 1e5
         job.files = self.source.spec.files | _model_folder(backbone)

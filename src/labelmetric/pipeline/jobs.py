@@ -29,7 +29,9 @@ class Job:
 
     def key(self, *also_depends_on: Any) -> str:
         steps = "labelmetric.pipeline.steps"
-        code = [code_digest(steps, "call"), code_digest(f"{steps}.{self.step}", "run")] if self.inputs else None
+        code = (
+            [code_digest(steps, "call"), code_digest(f"{steps}.{self.step}", "run")] if self.inputs else None
+        )
         return digest(
             _by_content(json.loads(self.spec.canonical()), self.files), self.inputs, code, also_depends_on
         )

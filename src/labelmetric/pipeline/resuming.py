@@ -10,11 +10,12 @@ from typing import IO, Any
 
 from labelmetric._utils.files import checksum
 from labelmetric._utils.notes import read_note
-from labelmetric.pipeline.locations import real_path, received
+from labelmetric.pipeline.locations import STORE, real_path, received
 from labelmetric.pipeline.specs import DownloadSpec, Limits
 from labelmetric.report.folders import is_copy
 
 STATE = Path(".snakemake")
+DATA_FOLDERS = ("sources", "models", "prepared", "images", "folds")
 
 
 def is_stale(job: Any) -> bool:
@@ -34,6 +35,11 @@ def is_stale(job: Any) -> bool:
     files, spec = received(output), DownloadSpec.model_validate_json(job.params.spec)
     has_moved = not spec.embedded and list(files) != list(map(real_path, spec.files))
     return has_moved or any(path.is_file() and checksum(path) != found for path, found in files.items())
+
+
+def is_data(path: Path) -> bool:
+    """Whether a stored file is one of those that fits start from."""
+    return any(f"{STORE}/{folder}/" in path.as_posix() for folder in DATA_FOLDERS)
 
 
 def is_unusable(path: Path) -> bool:

@@ -15,7 +15,7 @@ from labelmetric.pipeline._stages import Draft
 from labelmetric.pipeline.cost import duration
 from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.plan import Plan
-from labelmetric.pipeline.resuming import claim_folder, is_stale, is_unusable
+from labelmetric.pipeline.resuming import claim_folder, is_data, is_stale, is_unusable
 from labelmetric.report.folders import manifest
 from labelmetric.settings.studies import study_datasets
 
@@ -60,7 +60,7 @@ class Supervisor:
     def after_choosing(self) -> None:
         workflow = self.workflow
         self.jobs = [job for job in workflow.dag.jobs if job.params.get("labelmetric")]
-        self._force_what_is_unsound()
+        self._redo_what_is_unsound()
         if not self.is_executing:
             return
         pending = self._pending()
@@ -81,22 +81,31 @@ class Supervisor:
         self._watch(pending)
         _snakemake.on_end(workflow, self._finish, self._stop)
 
+    def _done(self) -> list[Any]:
+        return [
+            job for job in self.jobs if not self.workflow.dag.needrun(job) and Path(job.output[0]).exists()
+        ]
+
     def _pending(self) -> list[Any]:
         return [job for job in self.jobs if self.workflow.dag.needrun(job)]
 
-    def _force_what_is_unsound(self) -> None:
+    def _redo_what_is_unsound(self) -> None:
         """Stale outputs, then the inputs that a pending job could not use, and so on up the graph."""
-        done = [job for job in self.jobs if not self.workflow.dag.needrun(job)]
-        unsound = [job for job in done if is_stale(job)]
+        self._redo([job for job in self._done() if is_stale(job)])
         checked: set[str] = set()
-        while True:
-            _snakemake.force(self.workflow, unsound)
-            readers = [*self._pending(), *unsound]
-            needed = {str(path) for job in readers for path in job.input} - checked
-            if not needed:
-                return
+        while needed := {str(path) for job in self._pending() for path in job.input} - checked:
             checked |= needed
-            unsound = [job for job in done if job.output[0] in needed and is_unusable(Path(job.output[0]))]
+            makers = [job for job in self._done() if job.output[0] in needed]
+            self._redo([job for job in makers if is_unusable(Path(job.output[0]))])
+
+    def _redo(self, jobs: list[Any]) -> None:
+        """Data is deleted, not forced, as Snakemake forces nothing below a forced `ancient` file."""
+        may_delete = self.is_executing and not self.workflow.dryrun
+        deleted = [job for job in jobs if may_delete and is_data(Path(job.output[0]))]
+        for job in deleted:
+            Path(job.output[0]).unlink(missing_ok=True)
+        if jobs:
+            _snakemake.reconsider(self.workflow, forced=[job for job in jobs if job not in deleted])
 
     def _watch(self, pending: list[Any]) -> None:
         planned = {job: self.plan.jobs.get(job.output[0]) for job in pending}

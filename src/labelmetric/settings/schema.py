@@ -96,6 +96,7 @@ class File(Section):
     sha256: Checksum | None = None
     git_blob: str | None = Field(None, pattern="^[0-9a-f]{40}$")
     second_url: str | None = None
+    archive_parts: tuple[str, ...] = ()
 
 
 class Embedded(Section):

@@ -1,6 +1,7 @@
 """Getting a data set's files: from their place, the mirror, the pinned URL or the publisher's archive."""
 
 import hashlib
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ ATTEMPTS = 3
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 300  # however long a server asks us to wait
 TIMEOUT_SECONDS = (10, 60)  # to connect, and between bytes
+ARFF_DATA = re.compile(rb"^\s*@data\s*$", re.I | re.M)
+JOINED_MARK = b"% Joined by labelmetric from the parts in the publisher's archive."
 
 
 class Unavailable(InputError):
@@ -33,6 +36,7 @@ class RemoteFile:
     archive: str | None = None
     git_blob: str | None = None  # a file with either checksum will do
     second_url: str | None = None
+    archive_parts: tuple[str, ...] = ()  # ARFF files in the archive whose rows make up this one
 
 
 @dataclass
@@ -107,15 +111,7 @@ class Fetcher:
     def _download(self, url: str, scratch: Path, file: RemoteFile) -> None:
         self._transfer(url, scratch, file.name)
         if url == file.archive and packing(scratch):
-            try:
-                members = unpack(scratch, lambda name: name.casefold() == file.name.casefold())
-            except InputError as error:
-                raise Unavailable(str(error).removeprefix(f"{scratch}: ").rstrip(".")) from error
-            if not members:
-                raise Unavailable(f"the archive has no {file.name}")
-            scratch.write_bytes(members[min(members, key=lambda name: len(PurePosixPath(name).parts))])
-            if _fault(scratch, file):  # Mulan's archives have Windows' line ends, and its repository has not
-                scratch.write_bytes(scratch.read_bytes().replace(b"\r\n", b"\n"))
+            _extract(scratch, file)
         if fault := _fault(scratch, file):
             raise Unavailable(f"the download {fault}")
 
@@ -162,6 +158,28 @@ class Fetcher:
         raise Unavailable("the download stalled or was cut off")
 
 
+def _extract(archive: Path, file: RemoteFile) -> None:
+    """Replace the archive by the file that it holds, whole or in parts."""
+    names = [name.casefold() for name in (file.name, *file.archive_parts)]
+    try:
+        members = unpack(archive, lambda name: name.casefold() in names)
+    except InputError as error:
+        raise Unavailable(str(error).removeprefix(f"{archive}: ").rstrip(".")) from error
+    deepest_first = sorted(map(PurePosixPath, members), key=lambda path: -len(path.parts))
+    by_name = {path.name.casefold(): members[str(path)] for path in deepest_first}
+    whole, *parts = (by_name.get(name) for name in names)
+    if whole is not None:
+        archive.write_bytes(whole)
+        if _fault(archive, file):  # Mulan's archives have Windows' line ends, and its repository has not
+            archive.write_bytes(whole.replace(b"\r\n", b"\n"))
+    elif parts and all(parts):
+        first, *others = filter(None, parts)
+        rows = [ARFF_DATA.split(part, maxsplit=1)[-1] for part in others]
+        archive.write_bytes(b"\n".join([JOINED_MARK, first, *rows]))
+    else:
+        raise Unavailable(f"the archive has no {file.name}")
+
+
 def _is_url(mirror: str) -> bool:
     return mirror.startswith(("http://", "https://"))
 
@@ -179,6 +197,8 @@ def _fault(path: Path, file: RemoteFile) -> str | None:
         return "is empty"
     if is_web_page(start):
         return "is an HTML page, not data"
+    if file.archive_parts and start.startswith(JOINED_MARK):  # no checksum is known; its shape is checked
+        return None
     faults = []
     for kind, expected, of in (
         ("SHA-256 checksum", file.sha256, sha256),

@@ -33,7 +33,7 @@ studies:
     params: &commu_params
       knn: {weights: distance, threshold: 0.3}
       lm: {ridge: 1.0e-6}
-      nje: {forest_per_component: true, rescale: true}
+      nje: &nje_params {forest_per_component: true, rescale: true}
       bir: {squared_margin: false}
     # Our own claims; the paper's are in labelmetric/papers/. To beat a rival is to win twice as often as to lose.
     claims:
@@ -206,6 +206,34 @@ studies:
     datasets: [genbase, society, social, reference, health, education, computers, business, arts, yeast,
                corel5k, rcv1-subset1, corel16k001, scene, delicious, society-nonempty, reference-nonempty,
                health-nonempty, computers-nonempty, business-nonempty, arts-nonempty]
+
+  nje:
+    title: NJE, Learning Distance Metrics for Multi-Label Classification
+    paper: nje
+    datasets: [nje-emotions, nje-enron, nje-genbase, nje-medical, nje-scene, nje-yeast]
+    pairs: [[original, br-knn], [original, mlknn], [original, ecc-knn], [nje, br-knn], [nje, mlknn], [nje, chain-knn]]
+    params: {nje: *nje_params}
+    # All as in Meka. Its threshold looks at the test rows' scores, so no other study has it.
+    scale: minmax
+    decision: cardinality
+    convention: meka
+
+  field:
+    title: Learned distances against the field's standard rivals
+    datasets: [emotions, birds, scene, yeast, cal500, flags, foodtruck, image, chd49, gpositive-pseaac, plant-pseaac,
+               water-quality, genbase, gpositive-go, virus-go, corel5k, arts, business, health, society, slashdot,
+               enron, medical, llog, stackex-chess, bibtex, reuters-k500, ohsumed, 20ng, tmc2007-500]
+    pairs: [[original, knn-tuned], [cosine, knn-tuned], [commu, knn-tuned], [lm-tuned, knn-tuned], [nje, knn-tuned],
+            [bir, knn-tuned], [original, mlknn], [original, br], [original, cc], [original, ecc], [original, lp],
+            [original, rakel], [original, lift], [original, forest-br], [original, recommended]]
+    focus: [recommended, cosine, forest-br]
+    measures: [average_precision, micro_f1, macro_f1, subset_accuracy]
+    params: {nje: *nje_params, bir: {squared_margin: false}}
+    folds: 5
+    enough_held_out: 500
+    scale: minmax
+    decision: learned
+    convention: strict
 
   beyond:
     title: Beyond the papers

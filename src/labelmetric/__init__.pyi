@@ -11,6 +11,14 @@ from labelmetric.classifiers.mmoc import MMOC as MMOC
 from labelmetric.classifiers.plst import PLST as PLST
 from labelmetric.classifiers.recommended import KernelNeighbors as KernelNeighbors
 from labelmetric.classifiers.recommended import recommended as recommended
+from labelmetric.classifiers.rivals.chains import ECC as ECC
+from labelmetric.classifiers.rivals.chains import ClassifierChain as ClassifierChain
+from labelmetric.classifiers.rivals.ibk import IBk as IBk
+from labelmetric.classifiers.rivals.lift import LIFT as LIFT
+from labelmetric.classifiers.rivals.powerset import LabelPowerset as LabelPowerset
+from labelmetric.classifiers.rivals.powerset import RAkEL as RAkEL
+from labelmetric.classifiers.rivals.relevance import BinaryRelevance as BinaryRelevance
+from labelmetric.classifiers.rivals.relevance import ForestPerLabel as ForestPerLabel
 from labelmetric.datasets.dataset import Dataset as Dataset
 from labelmetric.datasets.loading import load as load
 from labelmetric.deep.estimators import AttCNN as AttCNN

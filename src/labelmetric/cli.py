@@ -109,6 +109,8 @@ def build_parser() -> Parser:
         "--profile workflow/profiles/slurm",
     )
     command("init", "write a commented config.yaml into this folder", "")
+    listed = command("list", "list the data sets, methods, measures and studies", "datasets", "")
+    listed.add_argument("kind", nargs="?", choices=("datasets", "methods", "measures", "studies"))
 
     plan = command("plan", "list the jobs with their estimated time and memory", "", "--config run=[beyond]")
     export = command("export", "write a study's folds for other tools", "mine out/ --format mat")

@@ -14,6 +14,7 @@ learners:
       theta: [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
       C: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]
   lm: {class: labelmetric.LM, title: LM, color: "#E69F00", cite: [lm, lmmo]}
+  lm-tuned: {class: labelmetric.LM, title: LM, color: "#E69F00", cite: [lm, lmmo], tune: {ridge: [0.3, 3, 30]}}
   nje: {class: labelmetric.NJE, title: NJE, color: "#009E73", skip_from_rows: 5000, cite: nje}
   bir: {class: labelmetric.BiR, title: BiR, color: "#CC79A7", cite: bir}
   bir-regression: {class: labelmetric.BiR, title: BiR, color: "#CC79A7", params: {regression: true}, cite: bir}
@@ -43,6 +44,8 @@ classifiers:
   knn: {class: labelmetric.KNN, title: kNN, color: "#777777", params: {n_neighbors: 10}, votes: true}
   mlknn:
     {class: labelmetric.MLkNN, title: ML-kNN, color: "#000000", params: {n_neighbors: 10}, votes: true, cite: mlknn}
+  knn-tuned:
+    {class: labelmetric.KNN, title: kNN, color: "#777777", params: {weights: capped}, tune: {n_neighbors: [10, 30, 90]}}
   knn-regressor: {class: labelmetric.KNNRegressor, title: kNN, color: "#777777", params: {weights: distance}}
   plst: {class: labelmetric.PLST, title: PLST, color: "#44AA99", tune: {n_components: [0.2, 0.5, 1.0]}, cite: plst}
   mmoc: {class: labelmetric.MMOC, title: MMOC, color: "#999933", skip_from_labels: 13, cite: mmoc}
@@ -53,6 +56,28 @@ classifiers:
     {class: labelmetric.KernelNeighbors, title: Recommended for macro-F1, color: "#E69F00", params: {optimize: macro_f1}}
   logistic: {class: labelmetric.TunedLogistic, title: Logistic, color: "#332288"}
   extra-trees: {class: labelmetric.TunedExtraTrees, title: Extra trees, color: "#117733", cite: extra-trees}
+  # The field's standard rivals. Each chooses one parameter and its threshold on the training rows.
+  br: &rival
+    {class: labelmetric.BinaryRelevance, title: BR, color: "#332288", tune: {C: [0.1, 1, 10]}, decision: learned}
+  cc: {<<: *rival, class: labelmetric.ClassifierChain, title: CC, color: "#88CCEE", cite: chains}
+  ecc: {<<: *rival, class: labelmetric.ECC, title: ECC, color: "#44AA99", cite: chains}
+  lp: {<<: *rival, class: labelmetric.LabelPowerset, title: LP, color: "#999933"}
+  rakel: {<<: *rival, class: labelmetric.RAkEL, title: RAkEL, color: "#DDCC77", cite: rakel}
+  lift: {<<: *rival, class: labelmetric.LIFT, title: LIFT, color: "#AA4499", cite: lift}
+  forest-br:
+    <<: *rival
+    class: labelmetric.ForestPerLabel
+    title: Forests
+    color: "#117733"
+    tune: {split_factor: [0.5, 2]}
+    cite: random-forest
+  # The baselines of NJE's authors, over Weka's nearest-neighbour classifier.
+  br-knn:
+    {class: labelmetric.BinaryRelevance, title: BR, color: "#332288", params: &ibk {estimator: {class: labelmetric.IBk}}}
+  chain-knn:
+    {class: labelmetric.ClassifierChain, title: CC, color: "#88CCEE", params: {<<: *ibk, votes: true}, cite: chains}
+  ecc-knn:
+    {class: labelmetric.ECC, title: ECC, color: "#44AA99", params: {<<: *ibk, votes: true, n_chains: 50}, cite: chains}
   # A distance for each label, with the weighted vote or with ML-kNN.
   limic: {class: labelmetric.LIMIC, title: LIMIC, color: "#44AA99", cite: limic}
   limic-mlknn: {class: labelmetric.LIMIC, title: ML-kNN-LIMIC, color: "#117733", params: {vote: mlknn}, cite: limic}

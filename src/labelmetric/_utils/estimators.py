@@ -14,6 +14,11 @@ def is_ours(estimator: Any) -> bool:
     return type(estimator).__module__.startswith("labelmetric.")
 
 
+def votes(classifier: Any) -> bool:
+    """Whether it can score rows from their neighbours alone."""
+    return is_ours(classifier) and hasattr(classifier, "fit_neighbors")
+
+
 def targets_for(estimator: Any, Y: Matrix) -> Matrix:
     """Our estimators take sparse labels; others get the 0/1 array that scikit-learn expects."""
     if not sparse.issparse(Y) or is_ours(estimator):

@@ -1,6 +1,7 @@
 """From scores to label sets, by a rule learned from out-of-sample scores of training rows."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,11 @@ NEVER = 2.0  # a threshold that no score reaches
 N_BINS = 120  # of the log probability; F1 is flat near its best, so they can be coarse
 
 
+class Rule(NamedTuple):
+    threshold: float
+    at_least_one: bool  # whether a row always gets its top label
+
+
 def decide(scores: Floats, threshold: float | Floats, at_least_one: bool) -> Booleans:
     relevant = scores >= threshold
     if at_least_one:
@@ -17,17 +23,21 @@ def decide(scores: Floats, threshold: float | Floats, at_least_one: bool) -> Boo
     return relevant
 
 
-def learn_rule(scores: Floats, truth: Booleans) -> tuple[float, bool]:
+def learn_rule(scores: Floats, truth: Booleans) -> Rule:
     """One threshold for all labels, of the best micro-F1; and whether a row always gets its top label.
 
     It does if at least 95% of the rows have a label.
     """
+    is_probability = scores.min() >= 0 and scores.max() <= 1 + 1e-9
     if not truth.any():
-        return NEVER, False
+        return Rule(NEVER if is_probability else np.finfo(float).max, False)
     at_least_one = bool(truth.any(axis=1).mean() >= 0.95)
-    forced = decide(scores, NEVER, at_least_one)
+    forced = decide(scores, np.inf, at_least_one)
     # F1 is flat near its best, so the best of a grid is steadier than the best cut between two scores.
-    grid = np.linspace(0.02, 0.8, 79)
+    if is_probability:
+        grid = np.linspace(0.02, 0.8, 79)
+    else:  # from predicting four times the true number of labels to a quarter of it
+        grid = np.linspace(*np.quantile(scores, [max(1 - 4 * truth.mean(), 0), 1 - truth.mean() / 4]), 79)
 
     def counts_from(chosen: Booleans) -> Floats:
         by_bin, _ = np.histogram(scores[chosen & ~forced], np.append(grid, np.inf))
@@ -36,7 +46,7 @@ def learn_rule(scores: Floats, truth: Booleans) -> tuple[float, bool]:
     f1 = 2 * counts_from(truth) / (truth.sum() + counts_from(np.ones_like(truth)))
     smooth = np.convolve(np.pad(f1, 3, mode="edge"), np.ones(7) / 7, mode="valid")
     best = np.flatnonzero(smooth >= smooth.max() - 1e-12)
-    return float(grid[best[len(best) // 2]]), at_least_one
+    return Rule(float(grid[best[len(best) // 2]]), at_least_one)
 
 
 def label_thresholds(blocks: Iterable[Floats], is_seen: Booleans) -> Floats:

@@ -24,13 +24,18 @@ from labelmetric.settings.config import parse_config, with_defaults
 def _experiment(data: DataJobs) -> Experiment:
     """By the workflow's own steps, and so with its folds, but outside its store."""
     with tempfile.TemporaryDirectory() as folder:
-        made = {path: Path(folder, str(at)) for at, path in enumerate([data.receipt, *data.inputs.values()])}
-        for path, output in made.items():
-            job = data.jobs[path]
-            replace(job, inputs={key: str(made[one]) for key, one in job.inputs.items()}).run_here(output)
-            if note := read_note(output):
-                raise InputError(note.causes[0])
-        return Experiment(*list(made.values())[1:])
+        made: dict[str, Path] = {}
+
+        def make(path: str) -> str:
+            if path not in made:
+                job, made[path] = data.jobs[path], Path(folder, str(len(made)))
+                inputs = {key: [make(one) for one in paths] for key, paths in job.input_lists().items()}
+                replace(job, inputs=inputs).run_here(made[path])
+                if note := read_note(made[path]):
+                    raise InputError(note.causes[0])
+            return str(made[path])
+
+        return Experiment(make(data.inputs["data"]), make(data.inputs["folds"]))
 
 
 def main(options: Namespace) -> int:

@@ -5,18 +5,19 @@ from collections.abc import Mapping
 
 from labelmetric._utils.classes import check_method
 from labelmetric.commands.options import read_data, refuse_overwriting
-from labelmetric.errors import InputError, nearest_name
+from labelmetric.errors import InputError
 from labelmetric.models.file import save_model
 from labelmetric.models.training import train
 from labelmetric.pipeline.fit_jobs import estimator
 from labelmetric.pipeline.steps.fit import recipe
 from labelmetric.settings.config import validated, with_defaults
 from labelmetric.settings.schema import Method
+from labelmetric.settings.studies import unknown
 
 
 def _method(catalogue: Mapping[str, Method], kind: str, name: str, ability: str) -> Method:
     if name not in catalogue:
-        raise InputError(f"unknown {kind} '{name}'; {nearest_name(name, catalogue)}")
+        raise InputError(unknown(kind, name, catalogue))
     check_method(f"{kind}s.{name}", catalogue[name], ability)
     return catalogue[name]
 

@@ -8,16 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from labelmetric._utils import clock, estimators, validation
-from labelmetric._utils.arrays import Matrix, distinct_label_sets, label_matrix
+from labelmetric._utils.arrays import Matrix, dense, distinct_label_sets, label_matrix
 from labelmetric._utils.seeds import global_seed
+from labelmetric.classifiers._decision import Rule, decide, learn_rule
 from labelmetric.errors import InputError
+from labelmetric.evaluation.trials import ClassifierGrid, Params, Rows, ScoreFunction
 from labelmetric.evaluation.tuning import (
-    Choice,
     Grid,
-    Judge,
-    Merit,
-    Params,
-    Rows,
+    InnerFolds,
     Search,
     average_precision,
     candidates,
@@ -41,6 +39,7 @@ class Recipe:
     search: Search = "grid"
     fallback_may_win: bool = True
     final_params: Params = field(default_factory=dict)  # for the fit on all training rows only
+    learns_threshold: bool = False  # for a classifier: on the inner folds, in place of its own decisions
 
 
 class KeptNeighbors(NamedTuple):
@@ -48,31 +47,34 @@ class KeptNeighbors(NamedTuple):
     method: str = "exact"
 
 
+class Chosen(NamedTuple):
+    learner: Params
+    classifier: Params
+    rule: Rule | None = None
+
+
 def choose(
     learner: Recipe,
     classifiers: Sequence[Recipe],
     train: Rows,
-    n_folds: int,
-    seed: int,
-    merit: Merit | None = None,
-) -> list[Choice]:
+    folds: InnerFolds,
+    score: ScoreFunction | None = None,
+) -> list[Chosen]:
     """The parameters for each classifier, or one empty choice if there is no classifier."""
-    if not any(recipe.grid for recipe in (learner, *classifiers)):
-        return [Choice({}, {}, np.nan)] * max(len(classifiers), 1)
-    judges = [
-        Judge(recipe.build({}), candidates(recipe.grid), merit or average_precision())
+    if not any(recipe.grid or recipe.learns_threshold for recipe in (learner, *classifiers)):
+        return [Chosen({}, {})] * max(len(classifiers), 1)
+    grids = [
+        ClassifierGrid(recipe.build({}), candidates(recipe.grid), score or average_precision())
         for recipe in classifiers
     ]
-    return tune_together(
-        learner.build({}),
-        learner.grid,
-        judges,
-        train,
-        n_folds,
-        seed,
-        learner.search,
-        learner.fallback_may_win,
+    tuned = tune_together(
+        learner.build({}), learner.grid, grids, train, folds, learner.search, learner.fallback_may_win
     )
+    found = []
+    for recipe, (choice, rows, scores) in zip(classifiers, tuned, strict=True):
+        rule = learn_rule(scores, dense(train.Y[rows]) > 0) if recipe.learns_threshold else None
+        found.append(Chosen(choice.learner, choice.classifier, rule))
+    return found
 
 
 def fit_fold(
@@ -83,7 +85,8 @@ def fit_fold(
     kept: KeptNeighbors | None,
     inner_folds: int,
     seed: int,
-    merit: Merit | None = None,
+    score: ScoreFunction | None = None,
+    enough_held_out: int | None = None,
 ) -> list[Record]:
     """A record for each classifier: with `kept` the neighbours, and else that classifier's own output.
 
@@ -93,33 +96,47 @@ def fit_fold(
     with global_seed(seed):
         learner.build({})  # imports it before the clock starts
         started = clock.now()
-        choices = choose(learner, classifiers, train, inner_folds, seed, merit)
+        choices = choose(learner, classifiers, train, InnerFolds(inner_folds, seed, enough_held_out), score)
         tuning = (clock.now() - started) / len(choices)
         records: list[Record] = []
         for at, choice in enumerate(choices):
-            if kept and (first := [other.learner for other in choices].index(choice.learner)) < at:
-                records.append(records[first])
-                continue
-            started = clock.now()
-            fitted = learner.build(choice.learner | learner.final_params)
-            embedded, query = estimators.fit_transform(fitted, *train), estimators.transform(fitted, test.X)
-            learned, diagnostics = clock.now(), _diagnostics(fitted)
-            if kept:
-                record = _neighbors(
-                    _factored(fitted, train.X, embedded), _factored(fitted, test.X, query), kept, diagnostics
-                )
+            first_alike = [other.learner for other in choices].index(choice.learner)
+            if kept and first_alike < at:
+                records.append(records[first_alike])
             else:
-                model = classifiers[at].build(choice.classifier | classifiers[at].final_params)
-                diagnostics |= _diagnostics(estimators.fit(model, embedded, train.Y))
-                record = _predictions(model, query, test.Y)
-            seconds = {"tune": tuning, "learn": learned - started, "classify": clock.now() - learned}
-            if hasattr(fitted, "retrieve") and sparse.issparse(test.Y) and len(query) >= RETRIEVED:
-                # The test label sets are only the queries here; the learner is already fitted.
-                retrieved = fitted.retrieve(distinct_label_sets(test.Y)[0], test.X, RETRIEVED)
-                record["retrieved"] = retrieved.astype(np.int32)
-            params = choice.learner | choice.classifier
-            records.append(record | {"params": params, "seconds": seconds, "diagnostics": diagnostics})
+                records.append(_final_fit(train, test, learner, kept or classifiers[at], choice, tuning))
         return records
+
+
+def _final_fit(
+    train: Rows,
+    test: Rows,
+    learner: Recipe,
+    then: KeptNeighbors | Recipe,
+    choice: Chosen,
+    tuning_seconds: float,
+) -> Record:
+    """The learner on all training rows, and then the search or the classifier."""
+    started = clock.now()
+    fitted = learner.build(choice.learner | learner.final_params)
+    embedded, query = estimators.fit_transform(fitted, *train), estimators.transform(fitted, test.X)
+    learned, diagnostics = clock.now(), _diagnostics(fitted)
+    if isinstance(then, KeptNeighbors):
+        sides = _factored(fitted, train.X, embedded), _factored(fitted, test.X, query)
+        record = _neighbors(*sides, then, diagnostics)
+    else:
+        model = then.build(choice.classifier | then.final_params)
+        diagnostics |= _diagnostics(estimators.fit(model, embedded, train.Y))
+        diagnostics |= {"threshold": choice.rule.threshold} if choice.rule else {}
+        record = _predictions(model, query, test.Y, choice.rule)
+    seconds = {"tune": tuning_seconds, "learn": learned - started, "classify": clock.now() - learned}
+    if hasattr(fitted, "retrieve") and sparse.issparse(test.Y) and len(query) >= RETRIEVED:
+        # The test label sets are only the queries here; the learner is already fitted.
+        record["retrieved"] = fitted.retrieve(distinct_label_sets(test.Y)[0], test.X, RETRIEVED).astype(
+            np.int32
+        )
+    params = choice.learner | choice.classifier
+    return record | {"params": params, "seconds": seconds, "diagnostics": diagnostics}
 
 
 def _require_rows(train: Rows, kept: KeptNeighbors | None, inner_folds: int | None) -> None:
@@ -160,9 +177,14 @@ def _neighbors(train: Matrix, query: Matrix, kept: KeptNeighbors, diagnostics: d
     }
 
 
-def _predictions(model: Any, query: Matrix, truth: Matrix) -> Record:
-    predicted, is_labels = estimators.predict(model, query), sparse.issparse(truth)
-    scores = estimators.label_scores(model, query) if is_labels else predicted.reshape(len(predicted), -1)
+def _predictions(model: Any, query: Matrix, truth: Matrix, rule: Rule | None) -> Record:
+    is_labels = sparse.issparse(truth)
+    if is_labels:
+        scores = estimators.label_scores(model, query)
+        predicted = decide(scores, *rule) if rule else estimators.predict(model, query)
+    else:
+        predicted = estimators.predict(model, query)
+        scores = predicted.reshape(len(predicted), -1)
     for what, values in (("scores", scores), ("predictions", predicted if is_labels else scores)):
         if values.shape != truth.shape:
             raise InputError(

@@ -29,6 +29,7 @@ CONVENTIONS = {
     "paper": Convention("higher_index", True, True, "share", "zhang", 1.0),
     "strict": Convention("higher_index", True, True, "share", "zhang", 0.0),
     "mulan": Convention("higher_index", False, False, "steps", "mulan", 1.0),
+    "meka": Convention("higher_index", False, False, "steps", "mulan", 0.0, (("one_error", "lower_label"),)),
     "sklearn": Convention("worst", True, False, "rank", "sklearn", 0.0),
 }
 TIE_RULES: dict[str, dict[str, Any]] = {  # as changes to a convention
@@ -42,7 +43,9 @@ def named_convention(name: str, ties: str | Mapping[str, str] | None = None) -> 
     """`ties` is one of TIE_RULES, for every ranking measure or by measure."""
     if isinstance(ties, str):
         return replace(CONVENTIONS[name], **TIE_RULES[ties])
-    return replace(CONVENTIONS[name], tie_exceptions=tuple((ties or {}).items()))
+    return replace(
+        CONVENTIONS[name], tie_exceptions=(*CONVENTIONS[name].tie_exceptions, *(ties or {}).items())
+    )
 
 
 def evaluate(
@@ -130,12 +133,16 @@ def set_measures(truth: Labels, predicted: Labels, convention: Convention) -> di
         sizes = np.atleast_1d(both.sum(axis=axis))
         return _mean(np.where(sizes > 0, 2 * hits.sum(axis=axis) / np.maximum(sizes, 1), zero_division))
 
+    n_hits = hits.sum(axis=1)
+    n_either = both.sum(axis=1) - n_hits
     return {
         "micro_f1": f1(None),
         "macro_f1": f1(0),
         "macro_f1_strict": f1(0, zero_division=0.0),
         "example_f1": f1(1),
         "hamming_loss": float(both.sum() - 2 * hits.sum()) / (truth.shape[0] * truth.shape[1]),
+        "subset_accuracy": _mean(n_hits == n_either),
+        "jaccard": _mean(np.where(n_either > 0, n_hits / np.maximum(n_either, 1), convention.zero_division)),
     }
 
 

@@ -33,6 +33,8 @@ LABEL_MEASURES = {
     "example_f1": Measure("Example-F1", True, SETS),
     "hamming_loss": Measure("Hamming loss", False, SETS),
     "one_error": Measure("One-error", False, RANKING),
+    "subset_accuracy": Measure("Subset accuracy", True, SETS),
+    "jaccard": Measure("Jaccard index", True, SETS),
     "macro_auc": Measure("Macro-AUC", True, AREAS),
     "micro_auc": Measure("Micro-AUC", True, AREAS),
     **{f"precision_at_{k}": Measure(f"P@{k}", True, TOP) for k in (1, 3, 5)},
@@ -40,9 +42,11 @@ LABEL_MEASURES = {
 }
 RANKING_MEASURES = [name for name, measure in LABEL_MEASURES.items() if measure.function == RANKING]
 REGRESSION_MEASURES = {"rrmse": Measure("RRMSE", False)}
-ON_REQUEST = [
-    name for name, measure in LABEL_MEASURES.items() if measure.function in (AREAS, TOP)
-]  # for tables
+ON_REQUEST = [  # these get a table only in a study that names them
+    "subset_accuracy",
+    "jaccard",
+    *(name for name, measure in LABEL_MEASURES.items() if measure.function in (AREAS, TOP)),
+]
 _own: dict[str, Measure] = {}
 
 

@@ -18,6 +18,7 @@ from labelmetric.evaluation.measures import (
     set_measures,
 )
 from labelmetric.evaluation.outputs import Output
+from labelmetric.evaluation.thresholds import cardinality_threshold
 from labelmetric.neighbors.search import Neighbors
 
 TIE_HINTS = {
@@ -31,7 +32,13 @@ class Scorer:
     """The measures of one record of `fit_fold`. `voter` is the classifier, if the record has neighbours."""
 
     def __init__(
-        self, record: dict[str, Any], voter: Any, train: Matrix, test: Matrix, convention: Convention
+        self,
+        record: dict[str, Any],
+        voter: Any,
+        train: Matrix,
+        test: Matrix,
+        convention: Convention,
+        by_cardinality: bool = False,
     ) -> None:
         self.record, self.voter, self.convention = record, voter, convention
         self.train, self.test = train, test
@@ -39,6 +46,9 @@ class Scorer:
             self.scores, self.predicted = record["scores"], record.get("predicted")
         else:
             self.scores, self.predicted = self._vote(voter)
+        if by_cardinality:
+            is_predicted = self.scores >= cardinality_threshold(self.scores, train.nnz / train.shape[0])
+            self.predicted = sparse.csr_array(is_predicted, dtype=np.float64)
 
     def measures(self, functions: Mapping[str, Any]) -> dict[str, float]:
         """See `Output.measured`. Real-valued targets have only the RRMSE."""

@@ -9,6 +9,8 @@ from scipy import special, stats
 from labelmetric._utils.arrays import Floats
 
 LEVEL = 0.05
+EQUIVALENT_WITHIN = 0.01
+PRIOR_WEIGHT, N_DRAWS = 0.5, 20_000  # of the Bayesian test
 
 
 def paired_p_value(differences: Floats, corrected: bool = False, ratio: float | None = None) -> float:
@@ -38,6 +40,33 @@ def holm(p_values: Sequence[float]) -> Floats:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)
+
+
+def wilcoxon(differences: Floats) -> float:
+    """The two-sided signed-rank test. As Demšar (2006) advises, the ranks of zeros go half to each side."""
+    differences = differences.round(12)
+    return float(stats.wilcoxon(differences, zero_method="zsplit").pvalue) if differences.any() else 1.0
+
+
+class Chances(NamedTuple):
+    better: float
+    equivalent: float
+    worse: float
+
+
+def bayesian_signed_rank(differences: Floats, rope: float = EQUIVALENT_WITHIN) -> Chances:
+    """How probable it is that each outcome is the most frequent (Benavoli et al., 2017).
+
+    The posterior is a Dirichlet process, whose prior is one pseudo-observation at zero.
+    """
+    values = np.append(0, differences)
+    weights = np.random.default_rng(0).dirichlet([PRIOR_WEIGHT, *np.ones(len(differences))], N_DRAWS)
+    midpoints = (values[:, None] + values) / 2
+    better, worse = (
+        np.sum(weights @ np.heaviside(sign * midpoints - rope, 0.5) * weights, axis=1) for sign in (1, -1)
+    )
+    most_frequent = np.argmax([better, 1 - better - worse, worse], axis=0)
+    return Chances(*np.bincount(most_frequent, minlength=3) / N_DRAWS)
 
 
 class Ranking(NamedTuple):

@@ -1,5 +1,6 @@
 """What a threshold on the scores gives: precision against recall."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -46,3 +47,10 @@ def threshold_for(precision: float, truth: Booleans, scores: Floats) -> float:
     precise = cuts[precisions >= min(precision, precisions.max())]
     last = precise[hits[precise].argmax()]
     return float(ranked[last : last + 2].mean())  # halfway to the next score, where rounding cannot matter
+
+
+def cardinality_threshold(scores: Floats, cardinality: float) -> float:
+    """Meka's PCut1: the cut that gives these rows `cardinality` labels each, on average. It predicts no 0."""
+    ordered = np.sort(scores, axis=None)
+    first = max(len(ordered) - max(math.floor(cardinality * len(scores) + 0.5), 1), 0)
+    return max(float(ordered[first : first + 2].mean()), 1e-5)

@@ -55,6 +55,15 @@ class PlainForest:
         )
         return forest
 
+    @classmethod
+    def bagged(
+        cls, columns: "SortedColumns", target: Floats, n_trees: int, per_split: int, rng: np.random.Generator
+    ) -> Self:
+        """Each tree on its own bootstrap sample."""
+        draws = rng.integers(len(target), size=(n_trees, len(target)))
+        counts = np.array([np.bincount(drawn, minlength=len(target)) for drawn in draws])
+        return cls.grown(columns, target, counts, per_split, int(rng.integers(2**63)))
+
     def predict(self, X: Matrix) -> Floats:
         return np.vstack([_mean_values(leaves, self.value) for leaves in self._each_block(X)])
 

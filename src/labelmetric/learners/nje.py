@@ -133,13 +133,9 @@ class NJE(Learner):
         per_split = int(np.log2(X.shape[1])) + 1  # Weka's default, which the authors used
         self.forests_: list[Any] = []
         if self.forest_per_component or self.n_components == 1:
-            columns, n_rows = SortedColumns(X), X.shape[0]
+            columns = SortedColumns(X)
             for target in self.targets_.T:
-                draws = rng.integers(n_rows, size=(self.n_estimators, n_rows))
-                counts = np.array([np.bincount(drawn, minlength=n_rows) for drawn in draws])
-                self.forests_.append(
-                    PlainForest.grown(columns, target, counts, per_split, int(rng.integers(2**63)))
-                )
+                self.forests_.append(PlainForest.bagged(columns, target, self.n_estimators, per_split, rng))
         else:
             forest = RandomForestRegressor(
                 self.n_estimators, max_features=per_split, random_state=int(rng.integers(2**31))

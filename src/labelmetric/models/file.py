@@ -12,7 +12,7 @@ from enum import Enum
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,7 @@ from labelmetric.models.model import Examples, Model
 _MODULES = [
     import_module(found.name)
     for package in (learners, classifiers)
-    for found in iter_modules(package.__path__, f"{package.__name__}.")
+    for found in walk_packages(package.__path__, f"{package.__name__}.")
 ]
 # Every class that a method's file defines, so that a new method needs no entry here.
 OWN_TYPES: dict[str, Any] = {

@@ -17,7 +17,7 @@ from labelmetric.datasets.preparation import require_two_labels
 from labelmetric.datasets.schema.options import LabelChoice
 from labelmetric.errors import InputError
 from labelmetric.evaluation.fitting import Recipe, choose
-from labelmetric.evaluation.tuning import Params, Rows
+from labelmetric.evaluation.tuning import InnerFolds, Params, Rows
 from labelmetric.features.mixed import fitted_preprocessor, inputs
 from labelmetric.features.sentences import pinned
 from labelmetric.learners.cosine import Cosine
@@ -122,7 +122,11 @@ def train(
         given = inputs(data, encoder)
         preprocessor = fitted_preprocessor(given, [recipe.build({}) for recipe in recipes], scale=scale)
         rows = Rows(preprocessor.transform(given), data.targets)
-        for_learner, for_classifier, _ = choose(recipes[0], recipes[1:], rows, inner_folds, seed)[0]
+        for_learner, for_classifier, rule = choose(
+            recipes[0], recipes[1:], rows, InnerFolds(inner_folds, seed)
+        )[0]
+        if rule and "threshold" in recipes[1].build({}).get_params():
+            for_classifier = for_classifier | {"threshold": round(rule.threshold, 6)}
         for_classifier = for_classifier | ({"optimize": optimize} if optimize else {})
 
         def build() -> tuple[Any, Any]:

@@ -57,6 +57,22 @@ def search_both(
     return index.search(None, k) if among_train else None, index.search(query, k)
 
 
+def within_kth_distance(train: Matrix, query: Matrix, k: int) -> sparse.csr_array:
+    """Queries × training rows, with a 1 for each row that is no farther than the k-th nearest."""
+    n_rows = train.shape[0]
+    pending, reach, pairs = np.arange(query.shape[0]), k, []
+    while len(pending):
+        reach = min(4 * reach, n_rows)
+        rows, distances = search(train, query[pending], reach)
+        is_within = distances <= distances[:, [min(k, n_rows) - 1]]
+        may_go_on = is_within[:, -1] & (reach < n_rows)
+        queries, places = np.nonzero(is_within & ~may_go_on[:, None])
+        pairs.append(np.vstack([pending[queries], rows[queries, places]]))
+        pending = pending[may_go_on]
+    entries = np.hstack(pairs)
+    return sparse.csr_array((np.ones(entries.shape[1]), tuple(entries)), shape=(query.shape[0], n_rows))
+
+
 class Index:
     """Training rows that are ready for many searches. Rows and queries are stored as by `with_storage`.
 

@@ -34,7 +34,7 @@ class Stages:
         job = self.plan.jobs[output]
         if isinstance(job.spec, DownloadSpec):
             return self._of_dataset(job.spec.dataset)
-        needed = [[paths] if isinstance(paths, str) else paths for paths in job.inputs.values()]
+        needed = job.input_lists().values()
         return max((self.of_job(path) for paths in needed for path in paths), default=0)
 
     def drafts(self) -> list[Draft]:

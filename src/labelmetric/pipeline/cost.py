@@ -52,13 +52,15 @@ def fold_cost(spec: FitSpec, shape: Shape) -> Cost:
 
     whole = costs(0.9)
     seconds = sum(cost.seconds for cost in whole) * max(len(spec.classifiers), 1)
-    if any(method.tune for method in (spec.learner, *spec.classifiers)):
+    if any(method.tune or method.learns_threshold for method in (spec.learner, *spec.classifiers)):
         learner, *others = costs(0.9 * (1 - 1 / spec.inner_folds))
         judging = sum(
             cost.seconds * n_candidates(one) for cost, one in zip(others, spec.classifiers, strict=True)
         )
         trial = (learner.candidate_seconds or learner.seconds) + judging
-        seconds += spec.inner_folds * n_candidates(spec.learner) * trial
+        n_held_out = 0.9 * shape.rows / spec.inner_folds
+        n_inner = min(spec.inner_folds, math.ceil((spec.enough_held_out or shape.rows) / n_held_out))
+        seconds += n_inner * n_candidates(spec.learner) * trial
     return Cost(seconds, megabytes(shape) + sum(cost.megabytes for cost in whole))
 
 

@@ -27,7 +27,7 @@ def _model_folder(name: str | None) -> dict[str, str]:
 class DataJobs:
     """`inputs` has the prepared data and the folds, or nothing if the data set is unavailable."""
 
-    def __init__(self, config: Config, jobs: Jobs, name: str) -> None:
+    def __init__(self, config: Config, jobs: Jobs, name: str, n_folds: int) -> None:
         self.config, self.jobs, self.name, self.entry = config, jobs, name, config.datasets[name]
         self.source = find_source(config, name)
         self.shape = Shape(*self.entry.shape) if self.entry.shape else cost.guessed_shape(self.source.size)
@@ -36,7 +36,7 @@ class DataJobs:
             "scale": self.entry.scale or config.scale,
             "max_features": self.entry.max_features,
         }
-        split = self._split_spec()
+        split = self._split_spec(n_folds)
         self.n_folds = split.n_folds * split.repeats
         self.inputs: dict[str, str] = {}
         if not self.source.unavailable:
@@ -49,7 +49,7 @@ class DataJobs:
             self.inputs = {"data": data, "folds": self._add("folds", job)}
 
     def preprocessing_in(self, study: Study) -> dict[str, Any]:
-        return self.preprocessing | ({"scale": study.scale[self.name]} if self.name in study.scale else {})
+        return self.preprocessing | {"scale": study.scale_of(self.name) or self.preprocessing["scale"]}
 
     def images(self, form: str, size: int | None, backbone: str | None = None) -> str:
         spec = ImageSpec(labels=self.entry.labels, form=form, size=size, backbone=backbone)
@@ -87,11 +87,11 @@ class DataJobs:
         job.files = source.spec.files | _model_folder(entry.encoder)
         return self._add("prepared", job, code)
 
-    def _split_spec(self) -> SplitSpec:
+    def _split_spec(self, n_folds: int) -> SplitSpec:
         if own := self.entry.folds:
             n_folds = len(read_folds(Path(own)))
             return SplitSpec(dataset=self.name, n_folds=n_folds, seed=0, file=(own, checksum(Path(own))))
         if self.entry.split == "predefined":
             return SplitSpec(dataset=self.name, n_folds=1, seed=0)
         drawn = self.config.model_dump(include={"seed", "stratify", "repeats"})
-        return SplitSpec(dataset=self.name, n_folds=self.config.folds, **drawn)
+        return SplitSpec(dataset=self.name, n_folds=n_folds, **drawn)

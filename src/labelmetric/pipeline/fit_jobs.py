@@ -25,7 +25,12 @@ DEFAULT_NEIGHBORS = 10
 def estimator(method: Method, for_tuning: bool = False) -> Estimator:
     """What a step needs to know of a method. How it is shown stays out, as that changes no result."""
     search = method.model_dump(include={"tune", "tuning", "fallback_may_win"}) if method.tune else {}
-    return Estimator(class_path=method.class_path, params=telling_params(method, for_tuning), **search)
+    return Estimator(
+        class_path=method.class_path,
+        params=telling_params(method, for_tuning),
+        learns_threshold=method.decision == "learned",
+        **search,
+    )
 
 
 def scored(data: DataJobs, labels: tuple[str, str], variant: Variant) -> tuple[Scored, list[str]]:
@@ -38,6 +43,7 @@ def scored(data: DataJobs, labels: tuple[str, str], variant: Variant) -> tuple[S
         classifier=labels[1],
         voter=estimator(variant.classifier) if _votes(variant.classifier) else None,
         ties=variant.ties,
+        by_cardinality=variant.classifier.decision == "cardinality",
         limits=_limits(variant.learner, variant.classifier),
         fits=Path(paths[0]).parent.name,
         position=position,
@@ -45,7 +51,7 @@ def scored(data: DataJobs, labels: tuple[str, str], variant: Variant) -> tuple[S
 
 
 def _votes(classifier: Method) -> bool:
-    return classifier.votes and not classifier.tune
+    return classifier.votes and not classifier.tune and classifier.decision != "learned"
 
 
 def _limits(*methods: Method) -> Limits:
@@ -56,7 +62,7 @@ def _limits(*methods: Method) -> Limits:
 
 def _fold_fields(data: DataJobs, study: Study, learner: Method) -> dict[str, Any]:
     shared = {"dataset": data.name, "seed": data.config.seed, "preprocessing": data.preprocessing_in(study)}
-    return shared | {"learner": estimator(learner)}
+    return shared | {"learner": estimator(learner.model_copy(update={"decision": "own"}))}
 
 
 def _fit_spec(data: DataJobs, variant: Variant) -> tuple[FitSpec, int]:
@@ -69,15 +75,17 @@ def _fit_spec(data: DataJobs, variant: Variant) -> tuple[FitSpec, int]:
             group = {one.pair[1]: one.classifier for one in others if _votes(one.classifier)}
         k = max(DEFAULT_NEIGHBORS, *(method.params.get("n_neighbors", 0) for method in group.values()))
         fields["neighbors"], group = (k, data.config.search), group if learner.tune else {}
-    merit, by_precision = describe(study.tune_by), study.tune_by == "average_precision"
-    if learner.tune or classifier.tune:
-        fields["inner_folds"] = data.config.inner_folds
-        fields["tune_by"] = None if by_precision else (study.tune_by, merit.function, merit.higher_is_better)
+    measure, by_precision = describe(study.tune_by), study.tune_by == "average_precision"
+    if learner.tune or classifier.tune or classifier.decision == "learned":
+        fields |= {"inner_folds": data.config.inner_folds, "enough_held_out": study.enough_held_out}
+        fields["tune_by"] = (
+            None if by_precision else (study.tune_by, measure.function, measure.higher_is_better)
+        )
     if learner.input or classifier.input:
         fields |= {"preprocessing": None, "keeps_embedding": bool(learner.input)}
-    judges = {key: estimator(method, _votes(method) and by_precision) for key, method in group.items()}
-    ordered = [one for _, one in sorted({one.canonical(): one for one in judges.values()}.items())]
-    return FitSpec(**fields, classifiers=ordered), ordered.index(judges[own_name]) if judges else 0
+    tuners = {key: estimator(method, _votes(method) and by_precision) for key, method in group.items()}
+    ordered = [one for _, one in sorted({one.canonical(): one for one in tuners.values()}.items())]
+    return FitSpec(**fields, classifiers=ordered), ordered.index(tuners[own_name]) if tuners else 0
 
 
 def _fits(data: DataJobs, variant: Variant) -> tuple[list[str], int]:

@@ -36,9 +36,12 @@ class Job:
             _by_content(json.loads(self.spec.canonical()), self.files), self.inputs, code, also_depends_on
         )
 
+    def input_lists(self) -> dict[str, list[str]]:
+        return {name: [paths] if isinstance(paths, str) else paths for name, paths in self.inputs.items()}
+
     def run_here(self, output: Path) -> None:
         """Without Snakemake, in this process."""
-        words = {name: [paths] if isinstance(paths, str) else paths for name, paths in self.inputs.items()}
+        words = self.input_lists()
         words |= {name: [self.unkeyed.canonical()] for name in ("skip", "sources")}
         words |= zip(("first", "last"), ([number] for number in output.stem.split("-")[1:]), strict=False)
         call(self.step, words | {"spec": [self.spec.canonical()], "output": [str(output)]})

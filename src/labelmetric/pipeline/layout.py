@@ -70,7 +70,9 @@ def study_layout(config: Config, name: str) -> Layout:
             for key, base in bases.items()
             if base.paper or base.claims
         ],
-        protocol=config.model_dump(include=PROTOCOL) | study.model_dump(include={"tune_by", "ties"}),
+        protocol=config.model_dump(include=PROTOCOL)
+        | {"folds": study.folds or config.folds}
+        | study.model_dump(include={"tune_by", "ties", "decision", "enough_held_out"}),
         order=study_datasets(config._declared[name]),
         **styles,
     )
@@ -92,7 +94,7 @@ def _without_folder(class_path: str) -> str:
 def _style(method: Method, key: str, color: str) -> dict[str, Any]:
     shown = {"title": method.title or key, "color": color, "class": _without_folder(method.class_path)}
     return shown | method.model_dump(
-        include={"latex", "cite", "params", "tune", "tuning", "fallback_may_win"}
+        include={"latex", "cite", "params", "tune", "tuning", "fallback_may_win", "decision"}
     )
 
 
@@ -100,7 +102,7 @@ def _about(config: Config, study: Study, name: str) -> dict[str, Any]:
     entry = config.datasets[name]
     return entry.model_dump(include={"domain", "regression", "max_features", "cite"}) | {
         "images": bool(entry.images),
-        "scale": study.scale.get(name) or entry.scale or config.scale,
+        "scale": study.scale_of(name) or entry.scale or config.scale,
         "encoder": entry.encoder and Path(entry.encoder).name,
     }
 

@@ -30,6 +30,7 @@ class Plan:
     def __init__(self, config: Config, download: bool = False) -> None:
         self.config, self.jobs = config, Jobs()
         self.datasets: dict[str, DataJobs] = {}
+        self._by_folds: dict[tuple[str, int], DataJobs] = {}
         self._studies: dict[str, str] = {}
         self.study_folders = {name: self.study(name) for name in config.studies}
         self._used = list(self.datasets)  # by the studies that run
@@ -54,7 +55,8 @@ class Plan:
         """The folder of a study's tables, which do not wait for the `pending` data sets."""
         study, cells = resolved(self.config, name), []
         inputs: dict[str, list[str]] = {"scores": [], "sweeps": []}
-        for data in map(self._dataset, study_datasets(study)):
+        for dataset in study_datasets(study):
+            data = self._data_in(study, dataset)
             share, paths = self._scores(name, study, data)
             if data.name in pending:
                 share, paths = share.model_copy(update={"scores": "", "status": PENDING}), []
@@ -109,14 +111,17 @@ class Plan:
                 for key in variants(self.config, study, one)
             ]
             raise InputError(f"The study {name} has no pair {asked}; {nearest_name(asked, known)}")
-        cells, paths = self._scores(name, study, self._dataset(dataset), pair)
+        cells, paths = self._scores(name, study, self._data_in(study, dataset), pair)
         job = Job("pair", f"write {asked}", cells, {"scores": paths})
         return self.jobs.add(f"pairs/{slug(dataset)}-{{}}", job)
 
-    def _dataset(self, name: str) -> DataJobs:
-        if name not in self.datasets:
-            self.datasets[name] = DataJobs(self.config, self.jobs, name)
-        return self.datasets[name]
+    def _data_in(self, study: Study, name: str) -> DataJobs:
+        """With that study's number of folds."""
+        key = name, study.folds or self.config.folds
+        if key not in self._by_folds:
+            self._by_folds[key] = DataJobs(self.config, self.jobs, *key)
+            self.datasets.setdefault(name, self._by_folds[key])
+        return self._by_folds[key]
 
     def _measures(self, study: Study, data: DataJobs) -> dict[str, str]:
         """What is scored, with the functions. Readings are many, so they get only their papers' measures."""

@@ -33,6 +33,7 @@ class Estimator(Spec):
     tune: dict[str, list[Any]] = {}
     tuning: Literal["grid", "coordinate"] = "grid"
     fallback_may_win: bool = True
+    learns_threshold: bool = False
 
 
 class Limits(Spec):
@@ -107,6 +108,7 @@ class FoldSpec(Spec):
 class FitSpec(FoldSpec):
     classifiers: list[Estimator] = []  # those that tune the learner, or the one that is fitted
     inner_folds: int = 3
+    enough_held_out: int | None = None
     neighbors: tuple[int, str] | None = None  # how many are kept, and by which search
     keeps_embedding: bool = False
     tune_by: tuple[str, str, bool] | None = (
@@ -125,6 +127,7 @@ class Scored(Spec):
     classifier: str
     voter: Estimator | None = None
     ties: str | dict[str, str] | None = None
+    by_cardinality: bool = False
     limits: Limits = Limits()
     fits: str = ""  # the name of their folder
     position: int = 0  # of the classifier in their spec

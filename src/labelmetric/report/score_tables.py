@@ -20,6 +20,14 @@ CONVENTION_NOTES = {
     "(rank − 1)/labels, and F1 counts 0/0 as 0",
     "sklearn": "tied labels all get the worst rank, coverage is the rank, and F1 counts 0/0 as 0",
     "mulan": "of tied labels the higher index ranks first, coverage is rank − 1, and F1 counts 0/0 as 1",
+    "meka": "of tied labels the higher index ranks first, but the lower in the one-error, "
+    "and F1 counts 0/0 as 0",
+}
+DECISION_NOTES = {
+    "own": "",
+    "learned": "Every method's threshold is learned on held-out training rows.",
+    "cardinality": "Each threshold is set among the test rows' scores, to predict as many labels a row as "
+    "training has. It uses no test label.",
 }
 STATISTICS = {
     "rows": ("Rows", ".0f"),
@@ -34,6 +42,8 @@ STATISTICS = {
 
 def convention_note(layout: Layout) -> str:
     note = f"Convention '{layout.convention}': {CONVENTION_NOTES[layout.convention]}."
+    if decision := layout.protocol.get("decision"):
+        return f"{note} {DECISION_NOTES[decision]}".strip()
     if vote := layout.classifiers.get("knn", {}).get("params"):
         weights = "weights 1/d" if vote.get("weights") == "distance" else "equal weights"
         note += f" kNN votes with {weights} and predicts from {vote.get('threshold', 0.5)}."

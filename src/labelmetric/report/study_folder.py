@@ -15,6 +15,7 @@ from labelmetric.papers import bibliography
 from labelmetric.report import (
     _gains,
     _opening,
+    _over_datasets,
     _stored,
     agreement_figures,
     claim_figures,
@@ -219,6 +220,7 @@ def _significance(results: Results, rankings: list[significance_tables.GroupRank
         yield significance_tables.first_place_table(results, counted)
     if rankings:
         yield significance_tables.rank_table(results, rankings)
+    yield _over_datasets.over_datasets_table(results)
     for measure, groups in groupby(rankings, lambda group: group.ranks.measure):
         yield study_figures.critical_differences(results, list(groups), f"_{measure}")
 

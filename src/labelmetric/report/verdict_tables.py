@@ -3,12 +3,13 @@
 import pandas as pd
 
 from labelmetric.evaluation.registry import describe
-from labelmetric.papers import names, read_paper
 from labelmetric.report.comparison import VERDICT_RULE, VERDICTS, close_counts, hints, verdict_counts
 from labelmetric.report.published import published_cells
 from labelmetric.report.score_tables import convention_note, mean_text
 from labelmetric.report.study import Results
 from labelmetric.report.table import Table
+
+BENCHMARK_PAPERS = ("bir", "commu")  # they share data sets and the ten-fold protocol
 
 
 def verdict_table(results: Results, comparison: pd.DataFrame) -> Table:
@@ -89,7 +90,7 @@ def diff_table(results: Results, comparison: pd.DataFrame) -> Table:
 def best_published_table(results: Results) -> Table:
     """The study's first method against the best cell that either paper prints, suspect ones aside."""
     layout, pair = results.layout, results.layout.main.pairs[0]
-    cells = pd.concat([published_cells(name) for name in names() if read_paper(name).measures])
+    cells = pd.concat([published_cells(name) for name in BENCHMARK_PAPERS])
     printed = cells[cells.note == ""].groupby(["dataset", "measure"])["mean"].agg(["min", "max"])
     measures = list(dict.fromkeys(cells.measure))
     note = (

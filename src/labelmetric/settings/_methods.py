@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from importlib.util import find_spec
+from typing import Any
 
 from labelmetric._utils.classes import check_method, import_class
 from labelmetric.errors import InputError
@@ -12,7 +13,11 @@ from labelmetric.settings.schema import Config, Method, Study
 def study_method(catalogue: Mapping[str, Method], study: Study, name: str, *options: str) -> Method:
     """The method with the study's settings and then the options'. A fixed parameter is not tuned."""
     method, fixed = catalogue[name], study.params.get(name, {})
-    changes = [{"params": fixed}]
+    changes: list[dict[str, Any]] = [{"params": fixed}]
+    if study.decision:
+        changes.append({"decision": study.decision})
+    if limits := study.skip_from.get(name):
+        changes.append({"skip_from_rows": limits.rows, "skip_from_labels": limits.labels})
     for option in (study.readings[option] for option in options):
         change = (option.learners | option.classifiers).get(name)
         changes += [change.model_dump(exclude_unset=True)] if change else []

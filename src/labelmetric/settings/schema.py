@@ -68,7 +68,8 @@ Grid = Annotated[
 ]
 Checksum = Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]
 Scale = Literal["none", "standard", "minmax", "unit"]
-ConventionName = Literal["paper", "strict", "sklearn", "mulan"]
+Decision = Literal["own", "learned", "cardinality"]  # how scores become label sets
+ConventionName = Literal["paper", "strict", "sklearn", "mulan", "meka"]
 Ties = Annotated[str | dict[str, str] | None, AfterValidator(_known_ties)]
 LabelChoice = Annotated[int | str | list[str], Field(union_mode="left_to_right")]
 Pair = tuple[str, str]
@@ -169,6 +170,7 @@ class Method(Settings):
     title: str | None = None
     color: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$")
     votes: bool = False
+    decision: Decision = "own"
     input: Literal["pixels", "backbone", "bags"] | None = None
     skip_from_rows: int | None = Field(None, ge=1)
     skip_from_labels: int | None = Field(None, ge=1)
@@ -216,7 +218,16 @@ class ReadingOption(Section):
     by_agreement: bool = False
 
 
+class SkipFrom(Section):
+    rows: int | None = Field(None, ge=1)
+    labels: int | None = Field(None, ge=1)
+
+
 class Study(Comparison):
+    folds: int | None = Field(None, ge=2)
+    enough_held_out: int | None = Field(None, ge=1)
+    decision: Decision | None = None
+    skip_from: dict[str, SkipFrom] = {}  # by method
     paper: str | None = None
     measures: Names = []
     tune_by: str = "average_precision"
@@ -225,7 +236,7 @@ class Study(Comparison):
     backbone: str = "facebook/dinov2-small"
     gpu: bool = False
     params: dict[str, Params] = {}
-    scale: dict[str, Scale] = {}  # by data set
+    scale: Scale | dict[str, Scale] = {}  # for all its data sets, or by data set
     focus: Names = []
     convention: ConventionName | None = None
     ties: Ties = None
@@ -238,6 +249,9 @@ class Study(Comparison):
     readings: dict[str, ReadingOption] = {}
     infer_on: Names = []
     readings_of: Names = []
+
+    def scale_of(self, dataset: str) -> Scale | None:
+        return self.scale.get(dataset) if isinstance(self.scale, dict) else self.scale
 
 
 class Config(Section):

@@ -83,10 +83,14 @@ def variants(config: Config, study: Study, dataset: str, swept: bool = False) ->
     return dict(sorted(found.items(), key=lambda item: item[0][0])) if study.readings_of else found
 
 
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    return f"unknown {what} '{name}'; {nearest_name(name, known)} See `labelmetric list`."
+
+
 def require_known(place: str, what: str, names: Iterable[str], known: Iterable[str]) -> None:
     for name in names:
         if name not in known:
-            raise InputError(f"config, {place}: unknown {what} '{name}'; {nearest_name(name, known)}")
+            raise InputError(f"config, {place}: {unknown(what, name, known)}")
 
 
 def spelled_out(config: Config, name: str) -> Study:
@@ -131,6 +135,7 @@ def _check_readings(config: Config, place: str, study: Study) -> None:
 def _resolve(config: Config, place: str, study: Study) -> None:
     methods = {**config.learners, **config.classifiers}
     require_known(f"{place}.params", "method", study.params, methods)
+    require_known(f"{place}.skip_from", "method", study.skip_from, methods)
     require_known(f"{place}.focus", "method", study.focus, methods)
     _check_claims(config, place, study)
     study.classifiers = study.classifiers or ["knn", "mlknn"]
@@ -206,7 +211,7 @@ def _spell_out(config: Config, place: str, part: Comparison, study: Study) -> No
     has_targets = any(config.datasets[dataset].regression for dataset in part.datasets)
     for pair in part.pairs if has_targets else ():
         for catalogue, name in zip((config.learners, config.classifiers), pair, strict=True):
-            if study_method(catalogue, study, name).tune:
+            if (method := study_method(catalogue, study, name)).tune or method.decision != "own":
                 raise InputError(f"config, {place}: '{name}' is tuned by a measure that needs labels.")
 
 

@@ -98,7 +98,9 @@ def _score(
 ) -> dict[str, float]:
     train, test = (experiment.rows.Y[rows] for rows in experiment.indices(record["fold"]))
     voter = pair.voter and instantiate(pair.voter.class_path, pair.voter.params, 0)
-    scorer = Scorer(record, voter, train, test, named_convention(spec.convention, pair.ties))
+    scorer = Scorer(
+        record, voter, train, test, named_convention(spec.convention, pair.ties), pair.by_cardinality
+    )
     values = scorer.measures(spec.measures)
     if "form" in experiment.data:
         values |= accuracy_measures(test, scorer.predicted, experiment.data["label_names"])

@@ -11,7 +11,7 @@ from labelmetric._utils.notes import Note, cause, write_note
 from labelmetric._utils.seeds import derive_seed
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.fitting import KeptNeighbors, Recipe, Record, fit_fold
-from labelmetric.evaluation.tuning import Rows, merit_of
+from labelmetric.evaluation.tuning import Rows, score_function
 from labelmetric.pipeline.specs import Estimator, FitSpec, Limits
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,7 @@ def recipe(method: Estimator, seed: int, checkpoint: Path | None = None) -> Reci
         method.tuning,
         method.fallback_may_win,
         {resumes_from: str(checkpoint)} if resumes_from else {},
+        method.learns_threshold,
     )
 
 
@@ -69,7 +70,8 @@ def _fit(
             kept,
             spec.inner_folds,
             seed,
-            spec.tune_by and merit_of(*spec.tune_by),
+            spec.tune_by and score_function(*spec.tune_by),
+            spec.enough_held_out,
         )
     except MemoryError:
         raise

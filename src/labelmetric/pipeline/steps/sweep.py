@@ -10,7 +10,7 @@ from labelmetric._utils.seeds import derive_seed
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.measures import named_convention
 from labelmetric.evaluation.outputs import Output
-from labelmetric.evaluation.tuning import Judge, Params, Trials
+from labelmetric.evaluation.trials import ClassifierGrid, Params, Trials
 from labelmetric.pipeline.specs import SweepSpec
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ def run(output: Path, data: Path, folds: Path, spec: SweepSpec) -> None:
     for_learner: list[Params] = [{}] if spec.of_classifier else changes
     for_classifier: list[Params] = changes if spec.of_classifier else [{}]
     conventions = [named_convention(spec.convention, pair.ties) for pair in spec.pairs]
-    merits = [partial(Output.measured, functions=spec.measures, convention=one) for one in conventions]
+    scorers = [partial(Output.measured, functions=spec.measures, convention=one) for one in conventions]
     for fold in range(experiment.n_folds):
         log.info("fold %d", fold)
         learner, *classifiers = (
@@ -30,9 +30,12 @@ def run(output: Path, data: Path, folds: Path, spec: SweepSpec) -> None:
             for method in filter(None, (spec.learner, *(pair.voter for pair in spec.pairs)))
         )
         trials = Trials(learner, *experiment.split(fold, spec.preprocessing, [learner, *classifiers]))
-        judges = [Judge(one, for_classifier, merit) for one, merit in zip(classifiers, merits, strict=True)]
+        grids = [
+            ClassifierGrid(one, for_classifier, score)
+            for one, score in zip(classifiers, scorers, strict=True)
+        ]
         for params in for_learner:
-            found, fell_back = trials.run(params, judges)
+            found, _, fell_back = trials.run(params, grids)
             for pair, by_setting in zip(spec.pairs, found, strict=True):
                 key = {
                     "dataset": spec.dataset,

@@ -1,0 +1,109 @@
+"""What the rivals share: their base estimator, and how it is fitted and asked."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.validation import has_fit_parameter
+
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix
+from labelmetric._utils.classes import seeded
+from labelmetric._utils.cost import Cost, Shape
+from labelmetric._utils.estimators import features_for
+from labelmetric.classifiers.base import LabelClassifier
+
+
+class ClassModel:
+    """A base estimator for the classes 0 to `n_classes` − 1, of which training may show only some, or one."""
+
+    def __init__(
+        self, estimator: Any, X: Matrix, classes: Integers, n_classes: int = 2, counts: Integers | None = None
+    ) -> None:
+        """`counts` says how often each row was drawn for a bootstrap sample."""
+        self.n_classes, self.seen = n_classes, np.unique(classes)
+        self.estimator = estimator if len(self.seen) > 1 else None
+        if self.estimator is None:
+            return
+        weights = {}
+        if counts is not None and has_fit_parameter(estimator, "sample_weight"):
+            weights = {"sample_weight": counts}
+        elif counts is not None:
+            rows = np.repeat(np.arange(len(counts)), counts)
+            X, classes = X[rows], classes[rows]
+        with warnings.catch_warnings():  # one warning for each label would say no more than the scores do
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            estimator.fit(features_for(estimator, X), classes, **weights)
+
+    def probabilities(self, X: Matrix) -> Floats:
+        """Rows × classes. A margin goes through the logistic function, and a bare prediction is 0 or 1."""
+        found, estimator = np.zeros((X.shape[0], self.n_classes)), self.estimator
+        if estimator is None:
+            found[:, self.seen] = 1
+        elif hasattr(estimator, "predict_proba"):
+            found[:, self.seen] = estimator.predict_proba(features_for(estimator, X))
+        elif hasattr(estimator, "decision_function") and len(self.seen) == 2:
+            margins = estimator.decision_function(features_for(estimator, X))
+            found[:, self.seen] = np.column_stack([expit(-margins), expit(margins)])
+        else:
+            found[np.arange(len(found)), estimator.predict(features_for(estimator, X))] = 1
+        return found
+
+
+class Rival(LabelClassifier):
+    """A subclass has `_fit` and `_scores`, and may have another default for its base estimator."""
+
+    estimator: Any
+    C: float | None
+    threshold: float | None
+    random_state: Any
+    decision_params = ("threshold",)
+    most_terms = 20_000
+    models_per_label = 1.0  # in the time of one binary logistic regression, for the planner
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if self.C is not None:
+            validation.require_positive(self, "C")
+        X = validation.training_features(self, X)
+        self._fit(X, self._fit_labels(X, y), validation.generator(self.random_state))
+        return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        scores = self._scores(validation.query_features(self, X))
+        return self._probabilities(scores + 1e-12) if self.single_label_ else scores
+
+    def predict(self, X: Any) -> Any:
+        scores = self._scores(validation.query_features(self, X))
+        return self._predictions(scores, self.decide(scores))
+
+    def decide(self, scores: Floats) -> Booleans:
+        return scores > 0.5 if self.threshold is None else scores >= self.threshold
+
+    def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
+        raise NotImplementedError
+
+    def _scores(self, X: Matrix) -> Floats:
+        raise NotImplementedError
+
+    def _default_estimator(self) -> Any:
+        return LogisticRegression(solver="liblinear", tol=1e-3)
+
+    def _new_estimator(self, rng: np.random.Generator) -> Any:
+        estimator = self._default_estimator() if self.estimator is None else clone(self.estimator)
+        if self.C is not None and "C" in estimator.get_params():
+            estimator.set_params(C=self.C)
+        return seeded(estimator, int(rng.integers(2**31)))
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        one_model = 2e-3 + 4e-6 * shape.rows
+        return Cost(self.models_per_label * shape.labels * one_model, 8e-6 * shape.rows * shape.features)
+
+
+def label_columns(Y: Labels) -> Integers:
+    """Labels × rows, as 0 and 1."""
+    return np.ascontiguousarray(Y.astype(np.int8).toarray().T)

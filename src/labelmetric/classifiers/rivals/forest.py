@@ -1,0 +1,37 @@
+"""A random forest for one label."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Integers, Matrix
+from labelmetric.learners._nje_forest import PlainForest, SortedColumns
+
+
+class RandomForest(ClassifierMixin, BaseEstimator):
+    """Breiman's forest for the classes 0 and 1, on which the squared error is Gini's impurity."""
+
+    def __init__(self, n_estimators: int = 100, split_factor: float = 1.0, random_state: Any = None) -> None:
+        self.n_estimators = n_estimators
+        self.split_factor = split_factor
+        self.random_state = random_state
+
+    def fit(self, X: Matrix, y: Integers) -> Self:
+        validation.require_positive(self, "split_factor")
+        per_split = max(int(self.split_factor * np.sqrt(X.shape[1])), 1)
+        rng = validation.generator(self.random_state)
+        self.forest_ = PlainForest.bagged(
+            SortedColumns(X), y.astype(np.float64), self.n_estimators, per_split, rng
+        )
+        return self
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        share = self.forest_.predict(X)
+        return np.hstack([1 - share, share])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags

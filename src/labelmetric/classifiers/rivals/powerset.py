@@ -1,0 +1,143 @@
+"""Label powerset and RAkEL (Tsoumakas, Katakis and Vlahavas, IEEE TKDE 2011)."""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats, Labels, Matrix, dense, distinct_label_sets
+from labelmetric.classifiers.rivals._base import ClassModel, Rival
+
+
+class LabelPowerset(Rival):
+    """Takes each label set for a class. A label's score is the probability of the sets that have it.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier, optional
+        It must take many classes; by default a multinomial logistic regression.
+    threshold : float, optional
+        The score from which a label is predicted. By default the most probable label set is.
+    C, random_state
+        As for `BinaryRelevance`.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 0], [0, 1], [1, 0], [5, 5], [5, 6], [6, 5]], [[1, 0]] * 3 + [[1, 1]] * 3
+    >>> LabelPowerset().fit(X, Y).predict([[0, 0], [6, 6]]).tolist()
+    [[1, 0], [1, 1]]
+    """
+
+    most_terms = 5000
+    models_per_label = 10
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        C: float | None = None,
+        threshold: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.C = C
+        self.threshold = threshold
+        self.random_state = random_state
+
+    def predict(self, X: Any) -> Any:
+        features = validation.query_features(self, X)
+        if self.threshold is not None or self.single_label_:
+            return super().predict(X)
+        return dense(self.sets_[self.model_.probabilities(features).argmax(axis=1)]).astype(np.int64)
+
+    def _default_estimator(self) -> Any:
+        return _multinomial()
+
+    def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
+        self.sets_, classes = distinct_label_sets(Y)
+        self.model_ = ClassModel(self._new_estimator(rng), X, classes, self.sets_.shape[0])
+
+    def _scores(self, X: Matrix) -> Floats:
+        return self.model_.probabilities(X) @ self.sets_
+
+
+class RAkEL(Rival):
+    """The mean of powerset models on small random subsets of the labels.
+
+    Parameters
+    ----------
+    subset_size : int
+        How many labels each model has.
+    models_per_label : float
+        There are this many models for each label, or one for each possible subset if that is fewer.
+    estimator, C
+        As for `LabelPowerset`.
+    threshold : float, optional
+        The score from which a label is predicted; by default any above 0.5.
+    random_state : int, optional
+        Seeds the subsets and the base estimators.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 0], [0, 1], [1, 0], [5, 5], [5, 6], [6, 5]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> RAkEL(random_state=0).fit(X, Y).predict([[0, 0], [6, 6]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        subset_size: int = 3,
+        models_per_label: float = 2.0,
+        C: float | None = None,
+        threshold: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.subset_size = subset_size
+        self.models_per_label = models_per_label
+        self.C = C
+        self.threshold = threshold
+        self.random_state = random_state
+
+    def _default_estimator(self) -> Any:
+        return _multinomial()
+
+    def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
+        validation.require_counts(self, "subset_size")
+        validation.require_positive(self, "models_per_label")
+        n_labels = Y.shape[1]
+        size = min(self.subset_size, n_labels)
+        n_models = min(math.ceil(self.models_per_label * n_labels), math.comb(n_labels, size))
+        self.subsets_ = np.array(_covering_subsets(n_labels, size, n_models, rng))
+        self.sets_, self.models_ = [], []
+        for subset in self.subsets_:
+            sets, classes = np.unique(dense(Y[:, subset]), axis=0, return_inverse=True)
+            self.sets_.append(sets)
+            self.models_.append(ClassModel(self._new_estimator(rng), X, classes.ravel(), len(sets)))
+
+    def _scores(self, X: Matrix) -> Floats:
+        counts = np.bincount(self.subsets_.ravel())
+        total = np.zeros((X.shape[0], len(counts)))
+        for subset, sets, model in zip(self.subsets_, self.sets_, self.models_, strict=True):
+            total[:, subset] += model.probabilities(X) @ sets
+        return total / counts
+
+
+def _multinomial() -> LogisticRegression:
+    return LogisticRegression(solver="newton-cg", tol=1e-3)
+
+
+def _covering_subsets(
+    n_labels: int, size: int, count: int, rng: np.random.Generator
+) -> list[tuple[int, ...]]:
+    """Distinct random subsets. The first go through all labels, so that each has a model."""
+    order = rng.permutation(n_labels)
+    starts = [min(start, n_labels - size) for start in range(0, n_labels, size)]
+    subsets = {tuple(sorted(order[start : start + size])) for start in starts}
+    while len(subsets) < count:
+        subsets.add(tuple(sorted(rng.choice(n_labels, size, replace=False))))
+    return sorted(subsets)

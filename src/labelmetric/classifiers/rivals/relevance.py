@@ -1,0 +1,90 @@
+"""Binary relevance: one classifier for each label."""
+
+from typing import Any
+
+import numpy as np
+
+from labelmetric._utils.arrays import Floats, Labels, Matrix
+from labelmetric.classifiers.rivals._base import ClassModel, Rival, label_columns
+from labelmetric.classifiers.rivals.forest import RandomForest
+
+
+class BinaryRelevance(Rival):
+    """Fits one binary classifier for each label. A label that training lacks gets the score 0.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier, optional
+        The base estimator; by default a logistic regression.
+    C : float, optional
+        Replaces the base estimator's `C`, if it has one.
+    threshold : float, optional
+        The score from which a label is predicted; by default any above 0.5.
+    random_state : int, optional
+        Seeds the base estimators.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 0], [0, 1], [1, 0], [5, 5], [5, 6], [6, 5]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> BinaryRelevance(C=10).fit(X, Y).predict([[0, 0], [6, 6]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        C: float | None = None,
+        threshold: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.C = C
+        self.threshold = threshold
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
+        self.models_ = [ClassModel(self._new_estimator(rng), X, column) for column in label_columns(Y)]
+
+    def _scores(self, X: Matrix) -> Floats:
+        return np.column_stack([model.probabilities(X)[:, 1] for model in self.models_])
+
+
+class ForestPerLabel(BinaryRelevance):
+    """Binary relevance over random forests.
+
+    Parameters
+    ----------
+    estimator : scikit-learn classifier, optional
+        Replaces the forest.
+    split_factor : float
+        Each split of the forest tries this multiple of the square root of the number of features.
+    threshold, random_state
+        As for `BinaryRelevance`.
+
+    Examples
+    --------
+    >>> X, Y = [[0, 0], [0, 1], [1, 0], [5, 5], [5, 6], [6, 5]], [[1, 0]] * 3 + [[0, 1]] * 3
+    >>> ForestPerLabel(random_state=0).fit(X, Y).predict([[0, 0], [6, 6]]).tolist()
+    [[1, 0], [0, 1]]
+    """
+
+    C = None
+    most_terms = 5000
+    models_per_label = 20
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        split_factor: float = 1.0,
+        threshold: float | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.split_factor = split_factor
+        self.threshold = threshold
+        self.random_state = random_state
+
+    def _default_estimator(self) -> Any:
+        return RandomForest(split_factor=self.split_factor)

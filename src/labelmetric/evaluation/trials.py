@@ -1,0 +1,120 @@
+"""Trying a learner's candidates on one split, with as much shared work as the methods allow."""
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from functools import partial
+from typing import Any, NamedTuple
+
+from sklearn.base import clone
+
+from labelmetric._utils import estimators, validation
+from labelmetric._utils.arrays import Floats, Labels, Matrix, label_matrix
+from labelmetric.evaluation.outputs import Output
+from labelmetric.neighbors.projected import points_of
+from labelmetric.neighbors.search import Neighbors, search_both
+
+Params = dict[str, Any]
+ScoreFunction = Callable[[Output], Any]  # in tuning it gives a number, and higher is better
+
+
+class Rows(NamedTuple):
+    X: Matrix
+    Y: Matrix
+
+    def take(self, rows: Any) -> "Rows":
+        return Rows(self.X[rows], self.Y[rows])
+
+
+class ClassifierGrid(NamedTuple):
+    """A classifier, the settings to try it with, and how its output is scored."""
+
+    classifier: Any
+    settings: Sequence[Params]
+    score: ScoreFunction
+
+
+class Outcome(NamedTuple):
+    """Both lists are by classifier, and then by setting."""
+
+    values: list[list[Any]]  # of the score function
+    scores: list[list[Floats]]  # of the held-out rows' labels
+    fell_back: bool
+
+
+class Trials:
+    def __init__(self, learner: Any, train: Rows, held_out: Rows) -> None:
+        self.learner, self.train, self.held_out = learner, train, held_out
+        # Our estimators share work between candidates. A subclass may have its own `fit`, so it does not.
+        shares = estimators.is_ours(learner) and hasattr(learner, "embedder")
+        self.embed = learner.embedder(*train, held_out.X) if shares else None
+        self.with_original_distance: dict[int, tuple[list[Any], list[Floats]]] = {}  # by the id of a grid
+
+    def run(self, params: Params, grids: Sequence[ClassifierGrid]) -> Outcome:
+        if self.embed is None:
+            fitted = clone(self.learner).set_params(**params)
+            X = estimators.fit_transform(fitted, *self.train)
+            found = self._scored(X, estimators.transform(fitted, self.held_out.X), grids)
+            fell_back = bool(getattr(fitted, "fell_back_", False))
+        elif embedded := self.embed(params):
+            found, fell_back = self._scored(embedded[0], embedded[1], grids), False
+        else:
+            new = [grid for grid in grids if id(grid) not in self.with_original_distance]
+            scored = self._scored(self.train.X, self.held_out.X, new)
+            self.with_original_distance |= zip(map(id, new), scored, strict=True)
+            found, fell_back = [self.with_original_distance[id(grid)] for grid in grids], True
+        return Outcome([values for values, _ in found], [scores for _, scores in found], fell_back)
+
+    def _scored(
+        self, X: Matrix, query: Matrix, grids: Sequence[ClassifierGrid]
+    ) -> list[tuple[list[Any], list[Floats]]]:
+        voters = [model for grid in grids if estimators.votes(grid.classifier) for model in _copies(grid)]
+        neighbors = _search_for_all(voters, X, query) if voters else None
+        found = []
+        for grid in grids:
+            if neighbors and estimators.votes(grid.classifier):
+                outputs = self._votes(grid, *neighbors)
+            else:
+                outputs = self._predictions(grid, points_of(X), points_of(query))
+            values, scores = [], []
+            for output in outputs:  # a fitted model is let go before the next
+                values.append(grid.score(output))
+                scores.append(output.scores)
+            found.append((values, scores))
+        return found
+
+    def _votes(
+        self, grid: ClassifierGrid, among_train: Neighbors | None, found: Neighbors
+    ) -> Iterator[Output]:
+        for model in _copies(grid):
+            scores = model.fit_neighbors(self.train.Y, among_train).vote(found)
+            yield Output(self.held_out.Y, scores, partial(_as_labels, model.decide, scores))
+
+    def _predictions(self, grid: ClassifierGrid, X: Matrix, query: Matrix) -> Iterator[Output]:
+        classifier, Y = grid.classifier, self.train.Y
+        if estimators.is_ours(classifier) and hasattr(classifier, "fit_each"):
+            models = classifier.fit_each(X, Y, grid.settings)
+        else:
+            models = (estimators.fit(_cloned(classifier, settings), X, Y) for settings in grid.settings)
+        for model in models:
+            decide = partial(_as_labels, partial(estimators.predict, model), query)
+            yield Output(self.held_out.Y, estimators.label_scores(model, query), decide)
+
+
+def _copies(grid: ClassifierGrid) -> list[Any]:
+    return [copy(grid.classifier).set_params(**settings) for settings in grid.settings]
+
+
+def _cloned(classifier: Any, settings: Params) -> Any:
+    return clone(classifier).set_params(**settings) if settings else clone(classifier)
+
+
+def _as_labels(predict: Callable[[Matrix], Matrix], rows: Matrix) -> Labels:
+    return label_matrix(predict(rows))
+
+
+def _search_for_all(voters: list[Any], X: Matrix, query: Matrix) -> tuple[Neighbors | None, Neighbors]:
+    """One search serves every k and every vote."""
+    for model in voters:
+        validation.require_counts(model, "n_neighbors")
+    k = max(model.n_neighbors for model in voters)
+    return search_both(X, query, k, among_train=any(model.needs_training_neighbors for model in voters))

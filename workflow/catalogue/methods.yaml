@@ -60,9 +60,10 @@ classifiers:
   br: &rival
     {class: labelmetric.BinaryRelevance, title: BR, color: "#332288", tune: {C: [0.1, 1, 10]}, decision: learned}
   cc: {<<: *rival, class: labelmetric.ClassifierChain, title: CC, color: "#88CCEE", cite: chains}
-  ecc: {<<: *rival, class: labelmetric.ECC, title: ECC, color: "#44AA99", cite: chains}
+  ecc: {<<: *rival, class: labelmetric.ECC, title: ECC, color: "#44AA99", while_tuning: {n_chains: 3}, cite: chains}
   lp: {<<: *rival, class: labelmetric.LabelPowerset, title: LP, color: "#999933"}
-  rakel: {<<: *rival, class: labelmetric.RAkEL, title: RAkEL, color: "#DDCC77", cite: rakel}
+  rakel:
+    {<<: *rival, class: labelmetric.RAkEL, title: RAkEL, color: "#DDCC77", while_tuning: {models_per_label: 0.5}, cite: rakel}
   lift: {<<: *rival, class: labelmetric.LIFT, title: LIFT, color: "#AA4499", cite: lift}
   forest-br:
     <<: *rival
@@ -70,6 +71,7 @@ classifiers:
     title: Forests
     color: "#117733"
     tune: {split_factor: [0.5, 2]}
+    while_tuning: {n_estimators: 30}
     cite: random-forest
   # The baselines of NJE's authors, over Weka's nearest-neighbour classifier.
   br-knn:

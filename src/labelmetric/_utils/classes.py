@@ -18,6 +18,7 @@ class Method(Protocol):
     class_path: str
     params: dict[str, Any]
     tune: dict[str, list[Any]]
+    while_tuning: dict[str, Any]
 
 
 def locate(class_path: str) -> tuple[str, str]:
@@ -110,7 +111,7 @@ def check_method(place: str, method: Method, ability: str) -> None:
                 raise InputError(f"{method.class_path} has no `{needed}` method, so it cannot be a {role}.")
         accepted = inspect.signature(kind).parameters
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
-        for key in (*method.params, *method.tune):
+        for key in (*method.params, *method.tune, *method.while_tuning):
             if not takes_any and key.split("__")[0] not in accepted:
                 raise InputError(
                     f"{method.class_path} has no parameter '{key}'; {nearest_name(key, accepted)}"

@@ -40,6 +40,9 @@ class Recipe:
     fallback_may_win: bool = True
     final_params: Params = field(default_factory=dict)  # for the fit on all training rows only
     learns_threshold: bool = False  # for a classifier: on the inner folds, in place of its own decisions
+    tuning_params: Params = field(
+        default_factory=dict
+    )  # for the inner folds only, such as a smaller ensemble
 
 
 class KeptNeighbors(NamedTuple):
@@ -64,11 +67,19 @@ def choose(
     if not any(recipe.grid or recipe.learns_threshold for recipe in (learner, *classifiers)):
         return [Chosen({}, {})] * max(len(classifiers), 1)
     grids = [
-        ClassifierGrid(recipe.build({}), candidates(recipe.grid), score or average_precision())
+        ClassifierGrid(
+            recipe.build(recipe.tuning_params), candidates(recipe.grid), score or average_precision()
+        )
         for recipe in classifiers
     ]
     tuned = tune_together(
-        learner.build({}), learner.grid, grids, train, folds, learner.search, learner.fallback_may_win
+        learner.build(learner.tuning_params),
+        learner.grid,
+        grids,
+        train,
+        folds,
+        learner.search,
+        learner.fallback_may_win,
     )
     found = []
     for recipe, (choice, rows, scores) in zip(classifiers, tuned, strict=True):

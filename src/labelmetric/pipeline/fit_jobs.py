@@ -28,6 +28,7 @@ def estimator(method: Method, for_tuning: bool = False) -> Estimator:
     return Estimator(
         class_path=method.class_path,
         params=telling_params(method, for_tuning),
+        while_tuning=method.while_tuning,
         learns_threshold=method.decision == "learned",
         **search,
     )

@@ -94,7 +94,7 @@ def _without_folder(class_path: str) -> str:
 def _style(method: Method, key: str, color: str) -> dict[str, Any]:
     shown = {"title": method.title or key, "color": color, "class": _without_folder(method.class_path)}
     return shown | method.model_dump(
-        include={"latex", "cite", "params", "tune", "tuning", "fallback_may_win", "decision"}
+        include={"latex", "cite", "params", "tune", "tuning", "fallback_may_win", "while_tuning", "decision"}
     )
 
 

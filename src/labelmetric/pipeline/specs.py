@@ -33,6 +33,7 @@ class Estimator(Spec):
     tune: dict[str, list[Any]] = {}
     tuning: Literal["grid", "coordinate"] = "grid"
     fallback_may_win: bool = True
+    while_tuning: dict[str, Any] = {}
     learns_threshold: bool = False
 
 

@@ -17,7 +17,7 @@ T = TypeVar("T")
 PAIR_ON_DATASET = CELL[:3]
 SIZES = ("rows", "features", "labels")
 PREPARATION = ("scale", "max_features", "encoder")
-METHOD_SETTINGS = ("class", "params", "tune", "tuning", "fallback_may_win", "decision")
+METHOD_SETTINGS = ("class", "params", "tune", "tuning", "fallback_may_win", "while_tuning", "decision")
 
 
 def merged(by_folder: Mapping[Path, Results]) -> Results:

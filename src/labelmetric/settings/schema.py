@@ -169,6 +169,7 @@ class Method(Settings):
     cite: Citations = []
     title: str | None = None
     color: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$")
+    while_tuning: Params = {}
     votes: bool = False
     decision: Decision = "own"
     input: Literal["pixels", "backbone", "bags"] | None = None

@@ -128,7 +128,7 @@ class RAkEL(Rival):
 
 
 def _multinomial() -> LogisticRegression:
-    return LogisticRegression(solver="newton-cg", tol=1e-3)
+    return LogisticRegression(tol=1e-3)
 
 
 def _covering_subsets(

@@ -57,6 +57,8 @@ class ForestPerLabel(BinaryRelevance):
     ----------
     estimator : scikit-learn classifier, optional
         Replaces the forest.
+    n_estimators : int
+        The number of trees in each forest.
     split_factor : float
         Each split of the forest tries this multiple of the square root of the number of features.
     threshold, random_state
@@ -77,14 +79,16 @@ class ForestPerLabel(BinaryRelevance):
         self,
         estimator: Any = None,
         *,
+        n_estimators: int = 100,
         split_factor: float = 1.0,
         threshold: float | None = None,
         random_state: Any = None,
     ) -> None:
         self.estimator = estimator
+        self.n_estimators = n_estimators
         self.split_factor = split_factor
         self.threshold = threshold
         self.random_state = random_state
 
     def _default_estimator(self) -> Any:
-        return RandomForest(split_factor=self.split_factor)
+        return RandomForest(self.n_estimators, self.split_factor)

@@ -26,6 +26,7 @@ def recipe(method: Estimator, seed: int, checkpoint: Path | None = None) -> Reci
         method.fallback_may_win,
         {resumes_from: str(checkpoint)} if resumes_from else {},
         method.learns_threshold,
+        method.while_tuning,
     )
 
 

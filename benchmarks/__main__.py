@@ -25,6 +25,8 @@ NAMES = (
     "scale",
     "linear",
     "theorem",
+    "nje",
+    "rivals",
 )
 
 if unknown := set(sys.argv[1:]) - set(NAMES):

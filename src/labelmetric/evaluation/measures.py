@@ -29,7 +29,7 @@ CONVENTIONS = {
     "paper": Convention("higher_index", True, True, "share", "zhang", 1.0),
     "strict": Convention("higher_index", True, True, "share", "zhang", 0.0),
     "mulan": Convention("higher_index", False, False, "steps", "mulan", 1.0),
-    "meka": Convention("higher_index", False, False, "steps", "mulan", 0.0, (("one_error", "lower_label"),)),
+    "meka": Convention("lower_index", False, False, "steps", "mulan", 0.0, (("average_precision", "worst"),)),
     "sklearn": Convention("worst", True, False, "rank", "sklearn", 0.0),
 }
 TIE_RULES: dict[str, dict[str, Any]] = {  # as changes to a convention

@@ -20,7 +20,7 @@ CONVENTION_NOTES = {
     "(rank − 1)/labels, and F1 counts 0/0 as 0",
     "sklearn": "tied labels all get the worst rank, coverage is the rank, and F1 counts 0/0 as 0",
     "mulan": "of tied labels the higher index ranks first, coverage is rank − 1, and F1 counts 0/0 as 1",
-    "meka": "of tied labels the higher index ranks first, but the lower in the one-error, "
+    "meka": "of tied labels the lower index ranks first, but in average precision all get the worst rank, "
     "and F1 counts 0/0 as 0",
 }
 DECISION_NOTES = {

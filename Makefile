@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= 8
 BIN := .venv/bin
 
-.PHONY: run report tables test setup setup-deep setup-approximate setup-peers lint bench test-install test-slurm test-conda test-eurlex
+.PHONY: run report tables docs test test-scenarios setup setup-deep setup-approximate setup-peers lint bench test-install test-slurm test-conda test-eurlex
 
 run: setup  ## the main job; ARGS go to Snakemake
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
@@ -20,7 +20,10 @@ tables: report  ## the pages in docs/tables/, which are that report's
 	done
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not scenario" $(ARGS)
+
+test-scenarios: setup  ## the slow tests, which run the whole workflow
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m scenario $(ARGS)
 
 setup: .venv/installed
 

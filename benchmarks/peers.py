@@ -21,8 +21,8 @@ from benchmarks.common import in_own_process, run_peer
 from benchmarks.peer_splits import write_splits
 from labelmetric._utils.arrays import Floats, Labels, TermColumns, TextMatrix, dense, label_matrix
 from labelmetric._utils.ranks import mean_precision
-from labelmetric.classifiers._calibration import blend, fit_blend, label_prior
 from labelmetric.classifiers._decision import decide, label_thresholds, learn_rule
+from labelmetric.classifiers.recommended._calibration import blend, fit_blend, label_prior
 
 ROOT = Path("results/benchmarks/peers")
 SETS = "emotions birds scene yeast slashdot rcv1-subset1 corel5k delicious goemotions cooking hoc movies"

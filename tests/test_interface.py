@@ -21,6 +21,12 @@ def test_every_released_import_path_still_works():
     assert (KernelNeighbors, evaluate) == (lm.KernelNeighbors, lm.evaluate)
 
 
+def test_every_tag_in_a_released_model_file_has_a_class():
+    from labelmetric.models._tags import ESTIMATORS
+
+    assert set((ROOT / "tests/fixtures/model-tags.txt").read_text().split()) <= set(ESTIMATORS)
+
+
 @pytest.mark.parametrize("name", lm.__all__)
 def test_a_public_name_has_an_example(name):
     assert ">>> " in getattr(lm, name).__doc__  # pytest runs them

@@ -13,9 +13,9 @@ from labelmetric._utils.arrays import Floats, Labels, Matrix, dense
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.ranks import mean_precision
 from labelmetric.classifiers._decision import decide, learn_rule
-from labelmetric.classifiers._views import View, suitable_views
 from labelmetric.classifiers.base import LabelClassifier
-from labelmetric.learners._nje_forest import PlainForest
+from labelmetric.features._views import View, suitable_views
+from labelmetric.trees.forest import PlainForest
 
 INNER_FOLDS = 3
 ENOUGH_HELD_OUT = 1000  # rows; the remaining inner folds are then skipped

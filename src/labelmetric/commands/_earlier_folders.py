@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from labelmetric import papers
-from labelmetric._utils.digests import digest
 from labelmetric._utils.escaping import from_csv_text
 from labelmetric.errors import InputError
 from labelmetric.evaluation.registry import describe
+from labelmetric.pipeline.digests import digest
 from labelmetric.pipeline.layout import SPARE_COLORS, study_layout
 from labelmetric.report._stored import read_frame, read_frames, read_scores
 from labelmetric.report.layout import Layout, Part

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from labelmetric._utils.digests import slug
 from labelmetric._utils.escaping import write_csv
-from labelmetric._utils.notes import read_note
 from labelmetric.commands.plan import settings
 from labelmetric.datasets.writers import WRITERS, Side
 from labelmetric.errors import InputError
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.folds import NEVER_TESTED
 from labelmetric.pipeline.data_jobs import DataJobs
+from labelmetric.pipeline.digests import slug
+from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.plan import Plan
 from labelmetric.settings.config import parse_config, with_defaults
 

@@ -3,17 +3,50 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pydantic import BaseModel, ConfigDict
 
 from labelmetric.evaluation.readings import Reading
 from labelmetric.evaluation.scores import Pair, ScoreTable, defined
 from labelmetric.evaluation.significance import LEVEL, friedman, outcome
-from labelmetric.papers import Claim
 
+OUR_OWN = "our own claim"
 NEEDS_FOLDS = 5  # with fewer, the tests can hardly tell two methods apart
+
+
+class Claim(BaseModel):
+    """A statement, the figure that tests it, and the rule for "holds". See docs/results.md."""
+
+    model_config = ConfigDict(extra="forbid", ser_json_inf_nan="constants")
+
+    text: str
+    published: str = OUR_OWN
+    figure: Literal[
+        "wins", "losses", "wins_of_decided", "first_places", "lead_in_first_places", "influence", "extra_wins"
+    ]
+    at_least: float = float("-inf")
+    at_most: float = float("inf")
+    learner: str
+    classifiers: list[str]
+    rivals: list[str | tuple[str, str]] = []  # a learner with the same classifier, or a pair
+    parameter: str = ""
+    measures: list[str] = []  # by default the paper's, or else the study's
+    datasets: list[str] = []  # by default all of the study's
+    favoured: list[str] = []  # for extra_wins: the data sets on which the learner should win more often
+    needs_datasets: int = 3  # with fewer, too little ran to judge
+
+    def holds_at(self, figure: float) -> bool:
+        return bool(self.at_least <= figure <= self.at_most)
+
+    def groups(self) -> list[list[tuple[str, str]]]:
+        """For each classifier, the claim's own pair and then its rivals."""
+        return [
+            [(name, classifier) if isinstance(name, str) else name for name in (self.learner, *self.rivals)]
+            for classifier in self.classifiers
+        ]
 
 
 class Case(NamedTuple):

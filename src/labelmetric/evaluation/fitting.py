@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from labelmetric._utils import clock, estimators, validation
+from labelmetric._utils import estimators, validation
 from labelmetric._utils.arrays import Matrix, dense, distinct_label_sets, label_matrix
 from labelmetric._utils.seeds import global_seed
 from labelmetric.classifiers._decision import Rule, decide, learn_rule
 from labelmetric.errors import InputError
+from labelmetric.evaluation import _clock as clock
 from labelmetric.evaluation.trials import ClassifierGrid, Params, Rows, ScoreFunction
 from labelmetric.evaluation.tuning import (
     Grid,

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from labelmetric._utils.arrays import Matrix, row_blocks
-from labelmetric.classifiers._views import View
+from labelmetric.features._views import View
 from labelmetric.learners.cosine import Cosine
 from labelmetric.neighbors.search import Neighbors, search
 

@@ -1,7 +1,7 @@
 """The model file. Our estimators are stored as names and arrays, so loading them runs no code.
 
-Any other estimator is stored by skops, and loads only if skops or the user trusts its types. The names in
-`OWN_TYPES` and the attributes of those classes are part of the format: changing one needs a migration.
+Any other estimator is stored by skops, and loads only if skops or the user trusts its types. The tags of
+`_tags.py` and the attributes of those classes are part of the format: changing one needs a migration.
 """
 
 import os
@@ -10,46 +10,23 @@ from collections.abc import Sequence
 from dataclasses import fields
 from enum import Enum
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from pkgutil import walk_packages
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from labelmetric import __version__, classifiers, learners, storage
+from labelmetric import __version__, storage
 from labelmetric.classifiers.baselines import TunedExtraTrees
 from labelmetric.datasets.numbered import Numbered
 from labelmetric.datasets.schema.definition import Column, Feature, Role, Schema, Unused
-from labelmetric.datasets.schema.earlier import Roles
 from labelmetric.errors import InputError
-from labelmetric.features.mixed import MixedPreprocessor
-from labelmetric.features.preprocessing import Preprocessor
-from labelmetric.features.terms import Terms
-from labelmetric.learners._bir_network import Weights
-from labelmetric.learners._nje_forest import PlainForest
 from labelmetric.learners.nje import NJE
-from labelmetric.models._similar import SimilarRows
+from labelmetric.models._tags import ESTIMATORS, RECORDS, tag_of
 from labelmetric.models.consistency import require_consistent
-from labelmetric.models.evaluation import Expected
-from labelmetric.models.model import Examples, Model
+from labelmetric.models.model import Model
+from labelmetric.trees.forest import PlainForest
 
-_MODULES = [
-    import_module(found.name)
-    for package in (learners, classifiers)
-    for found in walk_packages(package.__path__, f"{package.__name__}.")
-]
-# Every class that a method's file defines, so that a new method needs no entry here.
-OWN_TYPES: dict[str, Any] = {
-    kind.__name__: kind for kind in (Model, Preprocessor, MixedPreprocessor, Terms, SimilarRows)
-} | {
-    name: kind
-    for module in _MODULES
-    for name, kind in vars(module).items()
-    if isinstance(kind, type) and kind.__module__ == module.__name__ and not issubclass(kind, tuple)
-}
-TUPLES: dict[str, Any] = {kind.__name__: kind for kind in (Feature, Weights, Roles, Examples, Expected)}
 TREE = "sklearn.tree._tree.Tree"
 
 
@@ -86,8 +63,8 @@ def load_model(path: str | os.PathLike[str], trust: Sequence[str] = ()) -> Model
 
 
 def _encoded(value: Any) -> Any:
-    name = type(value).__name__
-    if OWN_TYPES.get(name) is type(value):
+    name = tag_of(type(value))
+    if ESTIMATORS.get(name) is type(value):
         state = {key: item for key, item in vars(value).items() if not _is_cached(value, key)}
         if isinstance(value, NJE):
             state["forests_"] = [
@@ -99,7 +76,7 @@ def _encoded(value: Any) -> Any:
         return {"type": name, "fields": _schema_fields(value)}
     if isinstance(value, Numbered):
         return {"type": name, "range": [value.numbers.start, value.numbers.stop]}
-    if type(value) in (list, tuple, *TUPLES.values()):
+    if type(value) in (list, tuple, *RECORDS.values()):
         return {"type": name, "items": [_encoded(item) for item in value]}
     is_array = sparse.issparse(value) or (isinstance(value, np.ndarray) and not value.dtype.hasobject)
     if is_array or value is None or isinstance(value, str | int | float | np.generic):
@@ -129,11 +106,11 @@ def _decoded(value: Any, path: Path, trust: Sequence[str]) -> Any:
     if "items" in value:
         items = [_decoded(item, path, trust) for item in value["items"]]
         return (
-            TUPLES[value["type"]](*items)
-            if value["type"] in TUPLES
+            RECORDS[value["type"]](*items)
+            if value["type"] in RECORDS
             else {"list": list, "tuple": tuple}[value["type"]](items)
         )
-    instance, state = object.__new__(OWN_TYPES[value["type"]]), dict(value["state"])
+    instance, state = object.__new__(ESTIMATORS[value["type"]]), dict(value["state"])
     if isinstance(instance, TunedExtraTrees) and state["forest_"]["type"] == "skops":
         # Format 1 held scikit-learn's trees. They are only copied, and the copy is checked before use.
         instance.forest_ = PlainForest(

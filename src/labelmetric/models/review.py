@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import logit
 
 from labelmetric._utils.arrays import Booleans, Floats, Integers, dense, row_blocks
-from labelmetric.classifiers._calibration import label_prior
+from labelmetric.classifiers.recommended._calibration import label_prior
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import Origin
 from labelmetric.datasets.schema.options import LabelChoice

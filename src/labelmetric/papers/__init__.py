@@ -3,17 +3,18 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import yaml
 from pydantic import BaseModel, ConfigDict
 
 from labelmetric.datasets.readers.sheets import read_sheet
 from labelmetric.errors import InputError, nearest_name
+from labelmetric.evaluation.claims import OUR_OWN as OUR_OWN
+from labelmetric.evaluation.claims import Claim as Claim
 from labelmetric.evaluation.registry import describe
 
 FOLDER = Path(__file__).parent
-OUR_OWN = "our own claim"
 
 
 class Cell(NamedTuple):
@@ -24,38 +25,6 @@ class Cell(NamedTuple):
     mean: float
     std: float
     note: str  # marks a suspect cell, which is counted apart
-
-
-class Claim(BaseModel):
-    """A statement, the figure that tests it, and the rule for "holds". See docs/results.md."""
-
-    model_config = ConfigDict(extra="forbid", ser_json_inf_nan="constants")
-
-    text: str
-    published: str = OUR_OWN
-    figure: Literal[
-        "wins", "losses", "wins_of_decided", "first_places", "lead_in_first_places", "influence", "extra_wins"
-    ]
-    at_least: float = float("-inf")
-    at_most: float = float("inf")
-    learner: str
-    classifiers: list[str]
-    rivals: list[str | tuple[str, str]] = []  # a learner with the same classifier, or a pair
-    parameter: str = ""
-    measures: list[str] = []  # by default the paper's, or else the study's
-    datasets: list[str] = []  # by default all of the study's
-    favoured: list[str] = []  # for extra_wins: the data sets on which the learner should win more often
-    needs_datasets: int = 3  # with fewer, too little ran to judge
-
-    def holds_at(self, figure: float) -> bool:
-        return bool(self.at_least <= figure <= self.at_most)
-
-    def groups(self) -> list[list[tuple[str, str]]]:
-        """For each classifier, the claim's own pair and then its rivals."""
-        return [
-            [(name, classifier) if isinstance(name, str) else name for name in (self.learner, *self.rivals)]
-            for classifier in self.classifiers
-        ]
 
 
 class FirstPlaces(BaseModel):

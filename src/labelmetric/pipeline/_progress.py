@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from labelmetric._utils.notes import cause
 from labelmetric.pipeline._stages import Draft, is_made, publish_draft
 from labelmetric.pipeline.cost import duration
+from labelmetric.pipeline.notes import cause
 from labelmetric.pipeline.plan import Plan
 
 LOOK_EVERY, SAY_EVERY = 1.0, 10.0  # seconds

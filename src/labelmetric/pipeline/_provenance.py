@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from labelmetric import __version__
-from labelmetric._utils.digests import NUMERICAL_LIBRARIES, PACKAGE, digest, library_versions
 from labelmetric._utils.files import sha256
+from labelmetric.pipeline.digests import NUMERICAL_LIBRARIES, PACKAGE, digest, library_versions
 
 
 def this_run(

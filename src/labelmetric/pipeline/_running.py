@@ -8,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from labelmetric._utils.files import write_text
-from labelmetric._utils.notes import Note, cause, read_note, write_note
+from labelmetric.pipeline.notes import Note, cause, read_note, write_note
 from labelmetric.pipeline.steps import Arguments, call
 
 log = logging.getLogger("labelmetric")

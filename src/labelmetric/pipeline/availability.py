@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from labelmetric._utils.digests import slug
 from labelmetric._utils.files import checksum
 from labelmetric.datasets.sources.fetching import Fetcher, RemoteFile
 from labelmetric.datasets.sources.sidecars import label_file, xml_beside
 from labelmetric.errors import InputError
+from labelmetric.pipeline.digests import slug
 from labelmetric.pipeline.locations import DATA_DIR, real_path
 from labelmetric.pipeline.specs import DownloadSpec, Sources
 from labelmetric.settings.schema import Config, DatasetConfig

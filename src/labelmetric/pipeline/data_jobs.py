@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from labelmetric._utils.cost import Shape
-from labelmetric._utils.digests import code_digest, slug
 from labelmetric._utils.files import checksum
 from labelmetric.datasets.readers.formats import readers_for
 from labelmetric.datasets.schema.options import OPTIONS
 from labelmetric.evaluation.exchange import read_folds
 from labelmetric.pipeline import cost
 from labelmetric.pipeline.availability import find_source, side_files
+from labelmetric.pipeline.digests import code_digest, slug
 from labelmetric.pipeline.jobs import Job, Jobs
 from labelmetric.pipeline.locations import real_path
 from labelmetric.pipeline.specs import ImageSpec, ModelSpec, PrepareSpec, SplitSpec

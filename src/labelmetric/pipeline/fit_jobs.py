@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from labelmetric._utils.classes import telling_params
-from labelmetric._utils.digests import library_versions, slug
 from labelmetric._utils.files import sha256
-from labelmetric._utils.notes import read_note
 from labelmetric.errors import InputError
 from labelmetric.evaluation.registry import describe
 from labelmetric.pipeline import cost
 from labelmetric.pipeline.data_jobs import DataJobs
+from labelmetric.pipeline.digests import library_versions, slug
 from labelmetric.pipeline.jobs import Job, code_of, code_paths
 from labelmetric.pipeline.locations import STORE
+from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.specs import Estimator, FitSpec, Limits, ReceiveSpec, Scored, SweepSpec
 from labelmetric.settings.schema import Method, Study
 from labelmetric.settings.studies import Variant, variants

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from labelmetric._utils.classes import class_paths, locate
-from labelmetric._utils.digests import code_digest, digest
 from labelmetric.pipeline.cost import START_MEGABYTES
+from labelmetric.pipeline.digests import code_digest, digest
 from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.specs import Estimator, Spec
 from labelmetric.pipeline.steps import call

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from labelmetric._utils.classes import import_class, locate
-from labelmetric._utils.digests import PACKAGE, slug, user_code
 from labelmetric._utils.files import sha256
 from labelmetric.errors import InputError, nearest_name
 from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES, describe
@@ -13,6 +12,7 @@ from labelmetric.papers import read_paper
 from labelmetric.pipeline import cost, specs
 from labelmetric.pipeline.availability import Source
 from labelmetric.pipeline.data_jobs import DataJobs
+from labelmetric.pipeline.digests import PACKAGE, slug, user_code
 from labelmetric.pipeline.fit_jobs import DEFAULT_NEIGHBORS as DEFAULT_NEIGHBORS
 from labelmetric.pipeline.fit_jobs import scored, sweeps
 from labelmetric.pipeline.jobs import Job, Jobs, code_of, code_paths

@@ -8,14 +8,22 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
 
-from labelmetric._utils.files import checksum
-from labelmetric._utils.notes import read_note
+from labelmetric._utils.files import checksum, sha256
 from labelmetric.pipeline.locations import STORE, real_path, received
+from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.specs import DownloadSpec, Limits
-from labelmetric.report.folders import is_copy
+from labelmetric.report.folders import made_files
 
 STATE = Path(".snakemake")
 DATA_FOLDERS = ("sources", "models", "prepared", "images", "folds")
+
+
+def is_copy(made: Path, folder: Path, part: str = "") -> bool:
+    """Whether `folder` has the files that were made, or those of one part, unchanged."""
+    try:
+        return all(sha256(folder / name) == found for name, found in made_files(made, part).items())
+    except (OSError, ValueError):
+        return False
 
 
 def is_stale(job: Any) -> bool:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from labelmetric._utils.cost import machine_megabytes
-from labelmetric._utils.notes import read_note
 from labelmetric.pipeline import _snakemake
 from labelmetric.pipeline._fork_server import ForkServer
 from labelmetric.pipeline._progress import Watcher, say
 from labelmetric.pipeline._stages import Draft
 from labelmetric.pipeline.cost import duration
 from labelmetric.pipeline.locations import STORE
+from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.plan import Plan
 from labelmetric.pipeline.resuming import claim_folder, is_data, is_stale, is_unusable
 from labelmetric.report.folders import manifest

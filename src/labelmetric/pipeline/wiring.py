@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from labelmetric._utils.digests import PACKAGE
-from labelmetric._utils.notes import cause
 from labelmetric.errors import InputError
 from labelmetric.pipeline._snakemake import require_tested_version
 from labelmetric.pipeline._stages import Stages
+from labelmetric.pipeline.digests import PACKAGE
 from labelmetric.pipeline.jobs import Job
+from labelmetric.pipeline.notes import cause
 from labelmetric.pipeline.plan import Plan
 from labelmetric.pipeline.supervision import Supervisor, usable_cpus
 from labelmetric.settings.config import parse_config, with_defaults, workflow_root

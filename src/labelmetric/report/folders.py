@@ -26,23 +26,15 @@ def manifest(folder: Path) -> dict[str, Any]:
     return json.loads((folder / MANIFEST).read_bytes())
 
 
-def _files(made: Path, part: str) -> dict[str, str]:
+def made_files(made: Path, part: str) -> dict[str, str]:
     files = manifest(made)["files"]
     return {name: found for name, found in files.items() if not part or f"{name}/".startswith(f"{part}/")}
 
 
-def is_copy(made: Path, folder: Path, part: str = "") -> bool:
-    """Whether `folder` has the files that were made, or those of one part, unchanged."""
-    try:
-        return all(sha256(folder / name) == found for name, found in _files(made, part).items())
-    except (OSError, ValueError):
-        return False
-
-
 def publish(made: Path, folder: Path, part: str = "") -> None:
-    files = _files(made, part)
+    files = made_files(made, part)
     if not files:
-        raise InputError(f"there is no {part}; {nearest_name(part, _files(made, ''))}")
+        raise InputError(f"there is no {part}; {nearest_name(part, made_files(made, ''))}")
     if not part and "scores.csv" in files:
         for path in (path for pattern in OURS for path in folder.glob(pattern) if path.is_file()):
             if path.relative_to(folder).as_posix() not in files:

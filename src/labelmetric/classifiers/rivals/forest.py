@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from labelmetric._utils import validation
 from labelmetric._utils.arrays import Floats, Integers, Matrix
-from labelmetric.learners._nje_forest import PlainForest, SortedColumns
+from labelmetric.trees.forest import PlainForest, SortedColumns
 
 
 class RandomForest(ClassifierMixin, BaseEstimator):

@@ -13,7 +13,6 @@ from scipy import sparse
 
 from labelmetric import storage
 from labelmetric._utils.classes import instantiate
-from labelmetric._utils.notes import Note, cause, read_note
 from labelmetric.datasets.audit import audit
 from labelmetric.datasets.dataset import Dataset, Feature
 from labelmetric.datasets.hubs import hub_warning
@@ -21,8 +20,9 @@ from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.fitting import Record
 from labelmetric.evaluation.measures import accuracy_measures, named_convention
 from labelmetric.evaluation.scoring import Scorer
+from labelmetric.pipeline.gallery import gallery
+from labelmetric.pipeline.notes import Note, cause, read_note
 from labelmetric.pipeline.specs import Scored, ScoreSpec
-from labelmetric.report.gallery import gallery
 
 log = logging.getLogger(__name__)
 DIGEST_ROWS = 256  # at a time, so that images are not copied whole

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from labelmetric import storage
 from labelmetric._utils.files import checksum
-from labelmetric._utils.notes import Note, write_note
 from labelmetric.datasets.sources.fetching import Fetcher, Unavailable
 from labelmetric.pipeline.availability import advice, remote_files
 from labelmetric.pipeline.locations import DATA_DIR, EMBEDDED, real_path
+from labelmetric.pipeline.notes import Note, write_note
 from labelmetric.pipeline.specs import DownloadSpec, Sources
 
 

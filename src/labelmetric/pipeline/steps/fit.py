@@ -6,12 +6,12 @@ from pathlib import Path
 
 from labelmetric import storage
 from labelmetric._utils.classes import import_class, instantiate
-from labelmetric._utils.machine import this_machine
-from labelmetric._utils.notes import Note, cause, write_note
 from labelmetric._utils.seeds import derive_seed
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.fitting import KeptNeighbors, Recipe, Record, fit_fold
 from labelmetric.evaluation.tuning import Rows, score_function
+from labelmetric.pipeline._machine import this_machine
+from labelmetric.pipeline.notes import Note, cause, write_note
 from labelmetric.pipeline.specs import Estimator, FitSpec, Limits
 
 log = logging.getLogger(__name__)

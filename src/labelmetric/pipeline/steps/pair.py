@@ -8,8 +8,8 @@ import pandas as pd
 
 from labelmetric import storage
 from labelmetric._utils.escaping import write_csv
-from labelmetric._utils.notes import read_note
 from labelmetric.evaluation.scores import SCORE_COLUMNS
+from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.specs import Cells
 from labelmetric.report.folders import seal
 

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from labelmetric import storage
-from labelmetric._utils.notes import Note
 from labelmetric.errors import InputError
 from labelmetric.evaluation.exchange import read_predictions
 from labelmetric.evaluation.experiment import Experiment
+from labelmetric.pipeline.notes import Note
 from labelmetric.pipeline.specs import ReceiveSpec
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from labelmetric import storage
 from labelmetric._utils.files import write_text
-from labelmetric._utils.notes import read_note
 from labelmetric.pipeline._provenance import of_all
+from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.specs import ReportSpec
 from labelmetric.report.folders import manifest, seal
 from labelmetric.report.html import write_report

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from labelmetric import storage
-from labelmetric._utils.notes import read_note
 from labelmetric.pipeline._provenance import this_run
+from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.specs import TablesSpec
 from labelmetric.pipeline.steps.pair import read_scores
 from labelmetric.report.study import CELL, Results

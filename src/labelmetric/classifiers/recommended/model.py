@@ -1,0 +1,280 @@
+"""The recommended model: neighbours in the space of a regression onto the labels."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logit
+
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import (
+    Booleans,
+    Floats,
+    Integers,
+    Matrix,
+    TextMatrix,
+    dense,
+    largest,
+    row_blocks,
+    unit_rows,
+    with_storage,
+)
+from labelmetric._utils.cost import Cost, Shape
+from labelmetric._utils.products import weighted_sum
+from labelmetric._utils.threads import in_parallel, reproducible
+from labelmetric.classifiers._decision import NEVER, decide, label_thresholds, learn_rule
+from labelmetric.classifiers.base import LabelClassifier
+from labelmetric.classifiers.recommended._calibration import (
+    bent,
+    blend,
+    calibration_rows,
+    fit_blend,
+    fit_slopes,
+    label_prior,
+    share_logit,
+    soft_logit,
+)
+from labelmetric.classifiers.recommended._committee import MEMBERS, Committee
+from labelmetric.neighbors.search import Index, Neighbors
+
+MEASURES = ("micro_f1", "macro_f1", "hamming_loss")
+LEADING_LABELS = 32  # that place a row; the others are 0, which keeps the embedding sparse
+THRESHOLD_ROWS = 50_000
+THREAD_ROWS = 512
+LARGEST_POINT = 2.0  # no coordinate of a point of length 1 rounds to more
+
+
+class LeftOut(NamedTuple):
+    scores_of: Callable[[Integers], Floats]  # any training rows; all at once may be too large
+    sample: Integers
+    sample_scores: Floats
+
+
+class KernelNeighbors(LabelClassifier):
+    """A learned distance and a neighbour vote that tune themselves. docs/recommended.md describes the parts.
+
+    Parameters other than `optimize`, `n_landmarks` and `random_state` exist to measure what each part adds.
+
+    Parameters
+    ----------
+    n_neighbors : how many training rows vote; 0 leaves the regression's own output.
+    optimize : the measure that the thresholds serve: "micro_f1", "macro_f1" or "hamming_loss".
+    n_landmarks : rows up to which the kernel regression is exact, and the size of its approximation beyond.
+    normalize : choose a scaling of the features; else take them as they are.
+    left_out_share : where a training row lies, from its fitted value (0) to its leave-one-out value (1).
+    with_regression : blend the regression's output into the vote.
+    without : leave "kernel", "forest" or "machines" out of the regression, unless no other applies.
+    threshold : probability from which a label is predicted; None learns it.
+    random_state : seed of the landmarks, the trees, the folds and the rows that calibrate.
+
+    Attributes
+    ----------
+    regression_ : the fitted regression, with its `view_`, `gamma_` and `penalty_`.
+    threshold_, at_least_one_ : the decision rule. For macro-F1 there is a threshold for each label.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> KernelNeighbors(n_neighbors=10).fit(X, Y).predict_proba(X[:5]).shape
+    (5, 3)
+    """
+
+    threshold_: float | Floats
+    most_terms = 200_000
+    array_axes: ClassVar = {"labels_": "rows labels", "embedding_": "rows labels"}
+    # What a model of an earlier format has for the attributes that it lacks.
+    optimize = "micro_f1"
+    without: str | None = None
+    n_leading_: int | None = None
+    slopes_: Floats | None = None
+
+    def __init__(
+        self,
+        n_neighbors: int = 100,
+        *,
+        optimize: str = "micro_f1",
+        n_landmarks: int = 2000,
+        normalize: bool = True,
+        left_out_share: float = 0.5,
+        with_regression: bool = True,
+        without: str | None = None,
+        threshold: float | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.optimize = optimize
+        self.n_landmarks = n_landmarks
+        self.normalize = normalize
+        self.left_out_share = left_out_share
+        self.with_regression = with_regression
+        self.without = without
+        self.threshold = threshold
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.fit_left_out(X, y)
+        return self
+
+    def fit_left_out(self, X: Any, y: Any) -> LeftOut:
+        """Fit, and return the training rows' scores as if each were a new row."""
+        validation.require_counts(self, "n_landmarks")
+        validation.require_between(self, "n_neighbors", 0, np.inf)
+        validation.require_between(self, "left_out_share", 0, 1)
+        validation.require_choice(self, "optimize", *MEASURES)
+        if self.without is not None:
+            validation.require_choice(self, "without", *MEMBERS)
+        terms = X.terms if isinstance(X, TextMatrix) else None
+        X = validation.training_features(self, X)
+        self.labels_ = Y = self._fit_labels(X, y)
+        rng = validation.generator(self.random_state)
+        self.regression_ = Committee(self.n_landmarks, self.normalize, self.without)
+        self.n_neighbors_ = min(self.n_neighbors, X.shape[0] - 1)
+        self.n_leading_ = LEADING_LABELS if Y.shape[1] > LEADING_LABELS else None
+
+        def placed(rows: Integers) -> Matrix:
+            return self._points(regressed(rows, self.left_out_share))
+
+        def evidence(rows: Integers) -> list[Floats]:
+            # A training row's leave-one-out value behaves as a new row's prediction does.
+            return self._evidence(regressed(rows, 1), rows)
+
+        def left_out(rows: Integers) -> Floats:
+            return np.vstack(self._by_block(lambda block: self._blended(evidence(block)), rows))
+
+        with reproducible():
+            regressed = self.regression_.fit_rows(X, Y, rng, terms)
+            points = self._by_block(placed, np.arange(X.shape[0]))
+            self.embedding_ = sparse.vstack(points, format="csr") if self.n_leading_ else np.vstack(points)
+            self._index = Index(self.embedding_, LARGEST_POINT)
+            sample = calibration_rows(Y, rng)
+            sampled = list(map(np.vstack, zip(*self._by_block(evidence, sample), strict=True)))
+            self._fit_probabilities(sampled, dense(Y[sample]) > 0, rng)
+            if self.threshold is None and self.optimize == "macro_f1":
+                blocks = self._blocks(np.sort(rng.permutation(X.shape[0])[:THRESHOLD_ROWS]))
+                self.threshold_ = label_thresholds(map(left_out, blocks), Y.sum(axis=0) > 0)
+        return LeftOut(reproducible()(left_out), sample, self._blended(sampled))
+
+    def _fit_probabilities(self, evidence: list[Floats], truth: Booleans, rng: np.random.Generator) -> None:
+        """With the rule for micro-F1, which the same sample is enough for."""
+        self.blend_ = fit_blend(evidence, truth, rng)
+        straight = blend(evidence, self.blend_)
+        self.slopes_ = fit_slopes(straight, truth)
+        self.threshold_ = 0.5 if self.threshold is None else self.threshold
+        self.at_least_one_ = False
+        if self.threshold is None and self.optimize == "micro_f1":
+            self.threshold_, self.at_least_one_ = learn_rule(straight, truth)
+            if self.threshold_ != NEVER:
+                self.threshold_ = bent(np.array([self.threshold_]), self.slopes_).item()
+
+    def predict_proba(self, X: Any) -> Floats:
+        return np.vstack([self._probabilities(scores) for scores in self._scores(X)])
+
+    def predict(self, X: Any) -> Any:
+        return np.concatenate([self._predictions(scores, self.decide(scores)) for scores in self._scores(X)])
+
+    def predict_top(self, X: Any, k: int = 5) -> tuple[Floats, Integers]:
+        """The k highest probabilities of each row, and their columns. It holds no rows × labels array."""
+        if k < 1:
+            raise ValueError(f"k must be at least 1, not {k}.")
+        values, columns = [], []
+        for scores in map(self._probabilities, self._scores(X)):
+            columns.append(largest(scores, k))
+            values.append(np.take_along_axis(scores, columns[-1], 1))
+        return np.vstack(values), np.vstack(columns)
+
+    def decide(self, scores: Floats) -> Booleans:
+        return decide(scores, self.threshold_, self.at_least_one_)
+
+    def embed(self, X: Any) -> Floats:
+        """Points of length 1, whose Euclidean distance is the learned one."""
+        return np.vstack([dense(self._points(regressed)) for regressed in self._regressed(X)])
+
+    def kneighbors(self, X: Any) -> tuple[Floats, Integers]:
+        """Distances to, and indices of, the training rows that vote on each row of X."""
+        rows, distances = zip(*map(self._neighbors, self._regressed(X)), strict=True)
+        return np.vstack(distances), np.vstack(rows)
+
+    def _blocks(self, rows: Matrix) -> Iterator[Matrix]:
+        return (rows[block] for block in row_blocks(rows.shape[0], self.labels_.shape[1]))
+
+    def _by_block(self, work: Callable[[Integers], Any], rows: Integers) -> list[Any]:
+        """In blocks that are small enough to keep several threads busy."""
+        blocks = row_blocks(len(rows), self.labels_.shape[1], THREAD_ROWS)
+        return list(in_parallel(work, [rows[block] for block in blocks], "Neighbours"))
+
+    def _regressed(self, X: Any) -> Iterator[Floats]:
+        features = validation.query_features(self, X)
+        return map(self.regression_.predict, self._blocks(features))
+
+    def _scores(self, X: Any) -> Iterator[Floats]:
+        return (self._blended(self._evidence(regressed)) for regressed in self._regressed(X))
+
+    def _blended(self, evidence: list[Floats]) -> Floats:
+        straight = blend(evidence, self.blend_)
+        return straight if self.slopes_ is None else bent(straight, self.slopes_)
+
+    def _points(self, regressed: Floats) -> Matrix:
+        regressed = np.ascontiguousarray(regressed, np.float64)
+        if not self.n_leading_:
+            return unit_rows(regressed)
+        columns = np.sort(largest(regressed, self.n_leading_), axis=1).astype(np.int32)
+        starts = np.arange(len(columns) + 1, dtype=np.int32) * self.n_leading_
+        values = unit_rows(np.take_along_axis(regressed, columns, 1))
+        return sparse.csr_array((values.ravel(), columns.ravel(), starts), shape=regressed.shape)
+
+    @cached_property
+    def _index(self) -> Index:
+        """A model file does not hold it."""
+        return Index(with_storage(self.embedding_, sparse.issparse(self.embedding_)), LARGEST_POINT)
+
+    def _neighbors(self, regressed: Floats, own_rows: Integers | None = None) -> Neighbors:
+        if own_rows is None:
+            return self._index.search(self._points(regressed), self.n_neighbors_)
+        found = self._index.search(self._points(regressed), self.n_neighbors_ + 1)
+        others = np.argsort(found.rows == own_rows[:, None], axis=1, kind="stable")[:, :-1]
+        return Neighbors(
+            np.take_along_axis(found.rows, others, 1), np.take_along_axis(found.distances, others, 1)
+        )
+
+    def _evidence(self, regressed: Floats, own_rows: Integers | None = None) -> list[Floats]:
+        """Rows × labels arrays that the blend weighs."""
+        regressed, prior = regressed.astype(np.float64), label_prior(self.labels_)
+        evidence = [np.broadcast_to(logit(prior), regressed.shape)]
+        if self.with_regression or not self.n_neighbors:
+            evidence += [regressed, soft_logit(regressed, prior)]
+        if self.n_neighbors:
+            vote = self._vote(self._neighbors(regressed, own_rows), self.labels_)
+            evidence.append(share_logit(vote, prior))
+        return evidence
+
+    @staticmethod
+    def _vote(neighbors: Neighbors, labels: Matrix) -> Floats:
+        """The weights fall smoothly from the nearest neighbour to the last."""
+        squared = neighbors.distances**2 - neighbors.distances[:, :1] ** 2
+        weights = np.exp(-3 * squared / np.maximum(squared[:, -1:], 1e-12))
+        return dense(weighted_sum(labels, neighbors.rows, weights / weights.sum(axis=1, keepdims=True)))
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        rows, landmarks = shape.rows, min(shape.rows, self.n_landmarks)
+        kernel = 2e-10 * landmarks**3 + (rows > landmarks) * 3e-7 * rows * (landmarks + 2 * shape.labels)
+        forest = 1e-4 * min(rows, 30_000) * np.sqrt(min(shape.features, 400))
+        megabytes = 1e-6 * (40 * landmarks**2 + 4 * landmarks * min(rows, 33_000) + 3000 * rows) + 150
+        return Cost(kernel + forest + 2e-6 * rows * shape.labels, megabytes)
+
+
+def recommended(optimize: str = "micro_f1") -> KernelNeighbors:
+    """The best neighbour-based model that we know, unfitted. It needs no settings.
+
+    With `optimize="macro_f1"` its thresholds give rare labels as much weight as common ones.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_multilabel_classification
+    >>> X, Y = make_multilabel_classification(60, 8, n_classes=3, random_state=0)
+    >>> recommended().fit(X, Y).predict(X[:5]).shape
+    (5, 3)
+    """
+    return KernelNeighbors(optimize=optimize)

@@ -1,0 +1,1 @@
+"""Forests as plain arrays: growing them, and finding the leaves of rows."""

@@ -72,3 +72,9 @@ def require_two_labels(path: object, data: Dataset) -> None:
     if (occurring := int((data.targets.sum(axis=0) > 0).sum())) < 2:
         found = "only a single label occurs" if occurring else "no label ever occurs"
         raise InputError(f"{path}: {found}, and multi-label classification needs two or more.")
+
+
+def require_text(source: object, data: Dataset, hint: str) -> None:
+    """For a sentence encoder. `hint` is the option as the caller's user writes it, such as "--text"."""
+    if not data.text:
+        raise InputError(f"{source}: has no text for the encoder; name its column with {hint}.")

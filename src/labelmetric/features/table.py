@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from labelmetric._utils.arrays import Matrix
 from labelmetric.datasets.loading import read_features, read_inputs, warn
+from labelmetric.datasets.preparation import require_text
 from labelmetric.datasets.schema.options import Names
 from labelmetric.errors import InputError
 from labelmetric.features.mixed import fitted_preprocessor, inputs
@@ -68,8 +69,8 @@ class TableFeatures(TransformerMixin, BaseEstimator):
         roles = {"text": self.text, "categories": self.categories, "lists": self.lists, "drop": self.drop}
         data = read_features(_frame(X), **roles)
         warn(data.notices)
-        if self.encoder and not data.text:
-            raise InputError("The DataFrame: has no text for the encoder; name its column with `text`.")
+        if self.encoder:
+            require_text("The DataFrame", data, "`text`")
         self.encoder_ = pinned(self.encoder) if self.encoder else None
         self.preprocessor_ = fitted_preprocessor(inputs(data, self.encoder_), [self], scale=self.scale)
         self.schema_, self.columns_ = data.schema, replace(data.take([]), notices=[])

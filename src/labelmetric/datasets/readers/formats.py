@@ -32,6 +32,8 @@ STANDARD_INPUT = Path("-")
 WORKBOOKS, JSON, NUMPY = (".xlsx", ".xlsm"), (".jsonl", ".ndjson", ".json"), (".npz", ".npy")
 DATA_SUFFIXES = (".arff", ".csv", ".tsv", ".tab", ".mat", ".npz", ".svm", ".libsvm", ".txt", ".dat")
 SIDE_SUFFIXES = (*WORKBOOKS, *JSON, ".npy", ".parquet")  # in an archive, these may only describe the data
+PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".zip", ".rar")
+DATA_FILE_SUFFIXES = (*DATA_SUFFIXES, *SIDE_SUFFIXES, *PACKED_SUFFIXES)  # all that `read_file` reads
 ARFF_START = re.compile(r"(?:\s*+%.*+)*+\s*+@(relation|attribute)\b", re.I)
 SVM_START = re.compile(
     r"(?:\s*+#.*+)*+\s*+(\d++[ \t]++\d++[ \t]++\d++[ \t]*+\n)?[\d, \t\n]*?(?<![^\s])\d++:[-+.\d]"

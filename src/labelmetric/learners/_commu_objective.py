@@ -88,28 +88,21 @@ def _distances(points: Floats, others: Integers, members: Integers, member_start
     n_others, zero = others.shape[1], points.dtype.type(0)
     distances = np.empty((len(points), n_others))
     for group in range(len(others)):
-        for at in range(0, n_others, 4):  # four at a time share the loads of the anchor
-            first = max(min(at, n_others - 4), 0)
-            r, s, t, u = (
-                others[group, first],
-                others[group, first + 1],
-                others[group, first + 2],
-                others[group, first + 3],
-            )
+        for start in range(0, n_others, 4):  # four at a time share the loads of the anchor
+            at = min(start, n_others - 4)  # the last four may overlap those before
+            r, s = others[group, at], others[group, at + 1]
+            t, u = others[group, at + 2], others[group, at + 3]
             for member in range(np.uint64(member_starts[group]), np.uint64(member_starts[group + 1])):
                 i = np.uint64(members[member])
                 to_r = to_s = to_t = to_u = zero
                 for base in range(points.shape[1]):
                     own = points[i, base]
-                    a, b, c, d = (
-                        own - points[r, base],
-                        own - points[s, base],
-                        own - points[t, base],
-                        own - points[u, base],
-                    )
-                    to_r, to_s, to_t, to_u = to_r + a * a, to_s + b * b, to_t + c * c, to_u + d * d
-                distances[member, first], distances[member, first + 1] = to_r, to_s
-                distances[member, first + 2], distances[member, first + 3] = to_t, to_u
+                    to_r += (own - points[r, base]) * (own - points[r, base])
+                    to_s += (own - points[s, base]) * (own - points[s, base])
+                    to_t += (own - points[t, base]) * (own - points[t, base])
+                    to_u += (own - points[u, base]) * (own - points[u, base])
+                distances[member, at], distances[member, at + 1] = to_r, to_s
+                distances[member, at + 2], distances[member, at + 3] = to_t, to_u
     return distances
 
 

@@ -52,7 +52,10 @@ def _most_similar(
     member_starts: Integers,
     keep: int,
 ) -> Integers:
-    """Per label set, the `keep` most similar rows on each side of theta: [0] at or above, [1] below."""
+    """Per label set, the `keep` most similar rows on each side of theta: [0] at or above, [1] below.
+
+    Many anchors advance together, each in a SIMD lane. A lane's floor is the similarity of its last kept row.
+    """
     n_sets, width = len(starts) - 1, ANCHORS_AT_ONCE
     rows, best = np.full((2, n_sets, keep), NO_ROW), np.full((2, n_sets, keep), -np.inf)
     cut = np.rint(theta * SIMILARITY_STEPS)
@@ -76,7 +79,9 @@ def _most_similar(
                     (value >= cut) & (value >= floors[0, lane])
                 )
             for group in range(len(any_near)):
-                for lane in range(8 * group, 8 * group + 8 * (any_near[group] > 0)):
+                if not any_near[group]:  # it tests eight lanes at once
+                    continue
+                for lane in range(8 * group, 8 * group + 8):
                     if not is_near[lane]:
                         continue
                     value, anchor = similarity[lane], first + lane

@@ -66,22 +66,37 @@ class BiR(Learner):
 
     Parameters
     ----------
-    n_components, n_hidden : dimensions of the embedding and of the hidden layer.
-    margin_weight : weight of Eq. 11 against Eq. 10.
-    squared_margin : whether Δ of Eq. 11 is the squared distance of the label vectors, or the distance.
-    n_neighbors : neighbours in the batch that Eq. 11 looks at, and that vote in early stopping.
-    dropout, learning_rate, batch_size, max_epochs : settings of the training by Adam.
-    validation_fraction : share of rows held out to choose the epoch; 0 trains for `max_epochs`.
-    patience : epochs without a better held-out error before training stops.
-    regression : take y as real-valued targets (§7.2), which are standardised.
-    random_state : seed of the weights, batches, dropout and held-out rows.
+    n_components, n_hidden : int
+        The dimensions of the embedding and of the hidden layer.
+    margin_weight : float
+        The weight of Eq. 11 against Eq. 10.
+    squared_margin : bool
+        Whether Δ of Eq. 11 is the squared distance of the label vectors, or the distance.
+    n_neighbors : int
+        The neighbours in the batch that Eq. 11 looks at, and that vote in early stopping.
+    dropout, learning_rate : float
+        Settings of the training by Adam.
+    batch_size, max_epochs : int
+        The rows in a step, and the most passes over all rows.
+    validation_fraction : float
+        The share of rows held out to choose the epoch. With 0, training takes `max_epochs`.
+    patience : int
+        Training stops after so many epochs without a better held-out error.
+    regression : bool
+        Take y as real-valued targets (§7.2), which are standardised.
+    random_state : int, optional
+        Seeds the weights, the batches, dropout and the held-out rows.
 
     Attributes
     ----------
-    weights_ : the weights of the best epoch.
-    n_iter_, best_epoch_ : epochs run, and the one kept.
-    validation_path_, spread_path_ : held-out error and spread of the embedding at each check.
-    collapsed_ : whether the kept embedding has collapsed.
+    weights_ : tuple of ndarray
+        The weights of the best epoch.
+    n_iter_, best_epoch_ : int
+        The epochs run, and the one kept.
+    validation_path_, spread_path_ : ndarray
+        The held-out error and the spread of the embedding at each check.
+    collapsed_ : bool
+        Whether the kept embedding has collapsed.
 
     Examples
     --------

@@ -69,22 +69,41 @@ class COMMU(Learner):
 
     Parameters
     ----------
-    alpha : share of label co-occurrence, against the cosine of the bases, in the similarity (Eq. 3).
-    C : cost of violated triplets (Eq. 6).
-    theta : similarity from which two rows count as similar (Eq. 4).
-    n_similar, n_dissimilar : k and k̃ of Eq. 5, which the paper leaves open.
-    bases : "labels" (Eq. 2), or "pca" for COMMU-PCA.
-    unit_bases : scale each base to length 1, as the paper's appendix assumes.
-    add_identity : use I + M.
-    tol, max_iter, stop_on_increase : the stopping rule; the defaults are the printed one.
-        With `max_iter=0` the weights stay uniform.
+    alpha : float
+        The share of label co-occurrence, against the cosine of the bases, in the similarity (Eq. 3).
+    C : float
+        The cost of violated triplets (Eq. 6).
+    theta : float
+        The similarity from which two rows count as similar (Eq. 4).
+    n_similar, n_dissimilar : int
+        k and k̃ of Eq. 5, which the paper leaves open.
+    bases : {"labels", "pca"}
+        One base for each label (Eq. 2), or as many principal axes, for COMMU-PCA.
+    unit_bases : bool
+        Scale each base to length 1, as the paper's appendix assumes.
+    add_identity : bool
+        Use I + M.
+    tol : float
+        The solver stops when its objective falls by at most this share.
+    max_iter : int
+        The most steps of the solver. With 0 the weights stay uniform.
+    stop_on_increase : bool
+        Also stop when the objective rises, as the paper's rule does.
 
     Attributes
     ----------
-    bases_, weights_ : the b_l as rows, and the w_l.
-    components_ : √w_l b_l as rows; the embedding is X @ components_.T.
-    fell_back_ : whether all weights were zero, so that `transform` returns the features unchanged.
-    n_iter_, objective_path_, nonzero_path_ : steps taken, and F and the non-zero weights from step 0 on.
+    bases_ : ndarray of shape (labels, features)
+        The b_l.
+    weights_ : ndarray of shape (labels,)
+        The w_l.
+    components_ : ndarray of shape (labels, features)
+        √w_l b_l; the embedding is `X @ components_.T`.
+    fell_back_ : bool
+        Whether all weights were zero, so that `transform` returns the features unchanged.
+    n_iter_ : int
+        The steps taken.
+    objective_path_, nonzero_path_ : ndarray
+        The objective and the number of non-zero weights, from step 0 on.
 
     Examples
     --------
@@ -142,7 +161,7 @@ class COMMU(Learner):
     ) -> Iterator[tuple[Matrix, Matrix] | None]:
         """Per candidate, X and `query` with the distances of `transform`; None where it falls back."""
         for embedded in map(self.embedder(X, Y, query), candidates):
-            yield embedded and (points_of(embedded[0]), points_of(embedded[1]))
+            yield None if embedded is None else (points_of(embedded[0]), points_of(embedded[1]))
 
     def embedder(
         self, X: Matrix, Y: Labels, query: Matrix
@@ -198,13 +217,14 @@ class COMMU(Learner):
 
     @property
     def projection_(self) -> Floats | None:
+        """The matrix by which `transform` multiplies the features, if that is all it does."""
         return None if self.fell_back_ or self.add_identity else self.components_.T
 
     @property
     def _n_features_out(self) -> int:
         if self.fell_back_:
             return self.n_features_in_
-        return len(self.weights_) + self.add_identity * self.n_features_in_
+        return len(self.weights_) + (self.n_features_in_ if self.add_identity else 0)
 
     def _check_parameters(self) -> None:
         validation.require_between(self, "alpha", 0, 1)

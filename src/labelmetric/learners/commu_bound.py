@@ -21,11 +21,28 @@ def generalization_bound(
 
         16 γ R K* Δ₀ C + θ + 3U √((2^(q+1) N ln 2 + 2 ln(1/δ)) / n)
 
-    It assumes that the rows are drawn i.i.d. with norm at most `radius` (R); that each base has norm at
-    most 1 (`COMMU(unit_bases=True)`); that the weights are the optimum, with `n_nonzero` (K*) of them
-    non-zero, which the printed stopping rule does not deliver; that the loss never exceeds `max_loss` (U)
-    nor the margin `max_margin` (Δ₀); and that `covering_number` (N) L1 balls of radius `gamma` cover the
-    feature space. The factor 2^q puts it above U, where it says nothing, unless n far exceeds 2^q N.
+    It assumes that the rows are drawn i.i.d.; that each base has norm at most 1 (`COMMU(unit_bases=True)`);
+    and that the weights are the optimum, which the printed stopping rule does not deliver. The factor 2^q
+    puts it above U, where it says nothing, unless n far exceeds 2^q N.
+
+    Parameters
+    ----------
+    n_rows, n_labels, n_nonzero : int
+        n, q, and the number K* of non-zero weights.
+    C, theta : float
+        As for `COMMU`.
+    radius : float
+        R, which no row's norm exceeds.
+    max_margin, max_loss : float
+        Δ₀ and U, which no margin and no loss exceeds.
+    gamma, covering_number : float
+        γ and N: so many L1 balls of that radius cover the feature space.
+    delta : float
+        δ.
+
+    Returns
+    -------
+    float
 
     Examples
     --------

@@ -29,16 +29,27 @@ class LM(Learner):
 
     Parameters
     ----------
-    C : cost of margin violations.
-    ridge : penalty of the regression from features to labels.
-    n_neighbors : how many of a row's neighbours in feature space must keep a margin.
-    tol, max_iter : the solver stops when the objective changes by at most this share, or after these steps.
+    C : float
+        The cost of margin violations.
+    ridge : float
+        The penalty of the regression from features to labels.
+    n_neighbors : int
+        How many of a row's neighbours in feature space must keep a margin.
+    tol : float
+        The solver stops when its objective changes by at most this share.
+    max_iter : int
+        The most steps of the solver.
 
     Attributes
     ----------
-    components_ : the embedding is X @ components_.T; its Gram matrix is PQPᵀ.
-    fell_back_ : whether Q was zero, so that `transform` returns the features unchanged.
-    n_iter_, objective_path_ : steps taken, and the objective from step 0 on.
+    components_ : ndarray of shape (rank, features)
+        The embedding is `X @ components_.T`. Its Gram matrix is PQPᵀ.
+    fell_back_ : bool
+        Whether Q was zero, so that `transform` returns the features unchanged.
+    n_iter_ : int
+        The steps taken.
+    objective_path_ : ndarray
+        The objective, from step 0 on.
 
     Examples
     --------
@@ -100,6 +111,7 @@ class LM(Learner):
 
     @property
     def projection_(self) -> Floats | None:
+        """The matrix by which `transform` multiplies the features, if that is all it does."""
         return None if self.fell_back_ else self.components_.T
 
     def estimate_cost(self, shape: Shape) -> Cost:

@@ -79,17 +79,25 @@ class NJE(Learner):
 
     Parameters
     ----------
-    n_components : dimensions of the embedding.
-    n_epochs : passes over the rows when fitting the targets.
-    n_estimators : trees in a forest.
-    forest_per_component : fit one forest per dimension, as the authors do, not one multi-output forest.
-    rescale : scale each dimension to [0, 1] on the training rows, as the authors' classifiers do.
-    random_state : seed of the targets and the forests.
+    n_components : int
+        The dimensions of the embedding.
+    n_epochs : int
+        The passes over the rows when fitting the targets.
+    n_estimators : int
+        The trees in a forest.
+    forest_per_component : bool
+        Fit one forest for each dimension, as the authors do, and not one multi-output forest.
+    rescale : bool
+        Scale each dimension to [0, 1] on the training rows, as the authors' classifiers do.
+    random_state : int, optional
+        Seeds the targets and the forests.
 
     Attributes
     ----------
-    targets_ : the points that the forests were trained to predict.
-    forests_ : the fitted forests.
+    targets_ : ndarray of shape (rows, n_components)
+        The points that the forests were trained to predict.
+    forests_ : list
+        The fitted forests.
 
     Examples
     --------

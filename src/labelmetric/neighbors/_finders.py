@@ -21,6 +21,8 @@ def shrink_for(terms: int) -> float:
 
 
 class DenseFinder:
+    """Bounds from one product in BLAS."""
+
     def __init__(self, train: Floats, largest: float) -> None:
         self.train, self.unit, self.shrink = train, unit_for(2 * largest), shrink_for(train.shape[1])
         # Any centre is right; a central one gives tight bounds.
@@ -41,6 +43,8 @@ class DenseFinder:
 
 
 class SparseFinder:
+    """Bounds from an inverted index."""
+
     def __init__(self, train: sparse.csr_array, largest: float) -> None:
         self.train, self.norms, self.unit = train, squared_norms(train), unit_for(largest)
         self.has_small_integers = _are_small_integers(train, self.norms) and largest < 2**11

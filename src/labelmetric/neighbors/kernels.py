@@ -130,6 +130,7 @@ def _sparse_distance(first: Any, i: int, second: Any, j: int) -> float:
     total = 0.0
     while a < a_end and b < b_end:
         in_a, in_b = a_columns[a] <= b_columns[b], b_columns[b] <= a_columns[a]
+        # Each side counts only if it has the lower column. Products with booleans spare the branches.
         total += (a_values[a] * in_a - b_values[b] * in_b) ** 2
         a += in_a
         b += in_b

@@ -26,7 +26,21 @@ class Neighbors(NamedTuple):
 
 
 def nearest(train: Matrix, query: Matrix | None = None, k: int = 10) -> Integers:
-    """Row indices of each query's k nearest training rows; with no query, each training row's k others.
+    """Find the nearest training rows by Euclidean distance. Ties go to the lower row.
+
+    Parameters
+    ----------
+    train : array or sparse matrix of shape (rows, features)
+        The rows to search among.
+    query : array or sparse matrix, optional
+        The rows whose neighbours are wanted. By default each training row gets its k nearest others.
+    k : int
+        How many neighbours.
+
+    Returns
+    -------
+    ndarray of shape (queries, k)
+        Row indices, nearest first.
 
     Examples
     --------
@@ -81,7 +95,8 @@ class Index:
 
     def __init__(self, train: Matrix, largest_query: float = 0) -> None:
         self.train, self.largest = train, max(_largest(train, "train"), largest_query)
-        self.finder = (SparseFinder if sparse.issparse(train) else DenseFinder)(train, self.largest)
+        finder = SparseFinder if sparse.issparse(train) else DenseFinder
+        self.finder = finder(train, self.largest)
 
     def search(self, query: Matrix | None, k: int) -> Neighbors:
         """With no query, each training row's k others."""

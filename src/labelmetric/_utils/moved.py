@@ -13,7 +13,7 @@ MOVED = {
     "beyond.decision": "classifiers._decision",
     "beyond.kernel_ridge": "classifiers.recommended._kernel_ridge",
     "beyond.model": "classifiers.recommended",
-    "beyond.views": "features._views",
+    "beyond.views": "features._scaling",
     "datasets.archives": "datasets.sources.archives",
     "datasets.encoding": "datasets.schema.apply",
     "datasets.folds": "evaluation.folds",

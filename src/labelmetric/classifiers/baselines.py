@@ -14,11 +14,20 @@ from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.ranks import mean_precision
 from labelmetric.classifiers._decision import decide, learn_rule
 from labelmetric.classifiers.base import LabelClassifier
-from labelmetric.features._views import View, suitable_views
-from labelmetric.trees.forest import PlainForest
+from labelmetric.features._scaling import Scaler, suitable_scalings
+from labelmetric.trees.label_forests import (
+    label_projection,
+    leaf_averaging,
+    split_targets,
+    splits_of,
+    sum_over_trees,
+)
 
 INNER_FOLDS = 3
 ENOUGH_HELD_OUT = 1000  # rows; the remaining inner folds are then skipped
+MOST_HELD_OUT = 3000  # rows of one fold
+TREE_CANDIDATES = ((1, 2), (1, 6), (3, 2), (3, 6))  # features per split over √features, and rows in a leaf
+PRIOR_TREES = 0.1  # the weight of the labels' prior in a forest's vote
 
 
 class _Tuned(LabelClassifier):
@@ -27,39 +36,48 @@ class _Tuned(LabelClassifier):
     random_state: Any
 
     def _trials(self, X: Matrix, Y: Labels, held_out: Matrix, seed: int) -> Iterator[tuple[Any, Floats]]:
+        """Each candidate, with its scores of the held-out rows."""
         raise NotImplementedError
 
     def _refit(self, X: Matrix, Y: Labels, seed: int) -> None:
+        """Fit `chosen_` on all rows."""
         raise NotImplementedError
 
     def _scores(self, X: Matrix) -> Floats:
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Choose the settings and the threshold on inner folds, then fit on all rows."""
         X = validation.training_features(self, X, min_rows=INNER_FOLDS)
         Y = self._fit_labels(X, y)
         rng = validation.generator(self.random_state)
-        folds, seed = rng.permutation(X.shape[0]) % INNER_FOLDS, int(rng.integers(2**31))
-        scores: dict[Any, list[Floats]] = {}
+        fold_of_row = rng.permutation(X.shape[0]) % INNER_FOLDS
+        seed = int(rng.integers(2**31))
+
+        by_fold: dict[Any, list[Floats]] = {}  # each candidate's scores of the held-out rows
         rows: list[int] = []
         for fold in range(INNER_FOLDS):
-            if len(rows) < ENOUGH_HELD_OUT:
-                held_out = np.flatnonzero(folds == fold)[: 3 * ENOUGH_HELD_OUT]
-                rows += list(held_out)
-                for candidate, found in self._trials(X[folds != fold], Y[folds != fold], X[held_out], seed):
-                    scores.setdefault(candidate, []).append(found)
+            train, held_out = fold_of_row != fold, np.flatnonzero(fold_of_row == fold)[:MOST_HELD_OUT]
+            for candidate, scores in self._trials(X[train], Y[train], X[held_out], seed):
+                by_fold.setdefault(candidate, []).append(scores)
+            rows.extend(held_out)
+            if len(rows) >= ENOUGH_HELD_OUT:
+                break
 
+        truth = Y[rows]
         self.chosen_ = max(
-            scores, key=lambda candidate: mean_precision(Y[rows], np.vstack(scores[candidate]))
+            by_fold, key=lambda candidate: mean_precision(truth, np.vstack(by_fold[candidate]))
         )
-        self.threshold_, self.at_least_one_ = learn_rule(np.vstack(scores[self.chosen_]), dense(Y[rows]) > 0)
+        self.threshold_, self.at_least_one_ = learn_rule(np.vstack(by_fold[self.chosen_]), dense(truth) > 0)
         self._refit(X, Y, seed)
         return self
 
     def predict_proba(self, X: Any) -> Floats:
+        """Each label's probability, as rows × labels."""
         return self._probabilities(self._scores(validation.query_features(self, X)))
 
     def predict(self, X: Any) -> Any:
+        """The labels that the learned threshold picks, as rows × labels of 0 and 1."""
         scores = self._scores(validation.query_features(self, X))
         return self._predictions(scores, decide(scores, self.threshold_, self.at_least_one_))
 
@@ -77,8 +95,10 @@ def logistic_weights(
     mean = np.asarray(X.mean(axis=0), dtype=np.float32)
     prior = (Y.sum(axis=0) + 0.5) / (n_rows + 1)
     # Centring and the curvature at the start put rare and common labels on one footing.
-    squares = (X.multiply(X) if sparse.issparse(X) else X**2).sum(axis=0) - n_rows * mean**2
-    scale = 1 / np.sqrt(np.outer(np.append(n_rows, np.maximum(squares, 0)), prior * (1 - prior)) + 1 / C)
+    sum_of_squares = (X.multiply(X) if sparse.issparse(X) else X**2).sum(axis=0)
+    scatter = np.maximum(sum_of_squares - n_rows * mean**2, 0)
+    curvature = np.outer(np.append(n_rows, scatter), prior * (1 - prior)) + 1 / C
+    scale = 1 / np.sqrt(curvature)
     if start is None:
         start = np.vstack([logit(prior), np.zeros((X.shape[1], Y.shape[1]))])
     else:
@@ -91,10 +111,10 @@ def logistic_weights(
         odds = np.exp(np.clip(logits, -60, 60, out=logits))
         of_positives = logits[positives.row, positives.col]
         loss = np.log(odds + 1).sum(dtype=np.float64) - of_positives.sum(dtype=np.float64)
-        odds /= odds + 1
-        odds[positives.row, positives.col] -= 1
-        total = odds.sum(axis=0)
-        gradient = np.vstack([total, X.T @ odds - np.outer(mean, total) + weights[1:] / C])
+        residuals = np.divide(odds, odds + 1, out=odds)  # the probabilities, until the labels are taken off
+        residuals[positives.row, positives.col] -= 1
+        total = residuals.sum(axis=0)
+        gradient = np.vstack([total, X.T @ residuals - np.outer(mean, total) + weights[1:] / C])
         return loss + np.sum(weights[1:] ** 2) / (2 * C), (gradient * scale).ravel()
 
     options = {"ftol": tol, "maxiter": 200, "maxcor": 5}
@@ -106,7 +126,23 @@ def logistic_weights(
 
 
 class TunedLogistic(_Tuned):
-    """Per-label logistic regression. It tunes the view of the features, and C among `Cs`.
+    """Per-label logistic regression. It tunes the scaling of the features, and C among `Cs`.
+
+    Parameters
+    ----------
+    Cs : sequence of float
+        The inverse penalties to try.
+    random_state : int, optional
+        Seeds the inner folds.
+
+    Attributes
+    ----------
+    chosen_ : tuple of (str, float)
+        The scaling and the C of the best held-out average precision.
+    threshold_ : float
+        The probability from which a label is predicted, of the best held-out micro-F1.
+    at_least_one_ : bool
+        Whether a row always gets its top label.
 
     Examples
     --------
@@ -125,15 +161,18 @@ class TunedLogistic(_Tuned):
         self.random_state = random_state
 
     def _trials(self, X: Matrix, Y: Labels, held_out: Matrix, seed: int) -> Iterator[tuple[Any, Floats]]:
-        for kind in suitable_views(X)[:2]:
-            view, weights = View(kind).fit(X), None
+        for kind in suitable_scalings(X)[:2]:
+            scaler = Scaler(kind).fit(X)
+            train, test = scaler.transform(X), scaler.transform(held_out)
+            weights = None  # each C starts from the solution for the one before
             for C in sorted(self.Cs):
-                weights = logistic_weights(view.transform(X), Y, C, weights, tol=1e-4)
-                yield (kind, C), _sigmoid(view.transform(held_out) @ weights[1:] + weights[0])
+                weights = logistic_weights(train, Y, C, start=weights, tol=1e-4)
+                yield (kind, C), _sigmoid(test @ weights[1:] + weights[0])
 
     def _refit(self, X: Matrix, Y: Labels, seed: int) -> None:
-        self.view_ = View(self.chosen_[0]).fit(X)
-        self.weights_ = logistic_weights(self.view_.transform(X), Y, self.chosen_[1])
+        kind, C = self.chosen_
+        self.view_ = Scaler(kind).fit(X)
+        self.weights_ = logistic_weights(self.view_.transform(X), Y, C)
 
     def _scores(self, X: Matrix) -> Floats:
         return _sigmoid(self.view_.transform(X) @ self.weights_[1:] + self.weights_[0])
@@ -144,6 +183,24 @@ class TunedExtraTrees(_Tuned):
 
     With more than `most_outputs` labels the splits see a random projection of them (Joly, Geurts and
     Wehenkel, 2014), as time and memory grow with the outputs. The leaves always hold the true labels.
+
+    Parameters
+    ----------
+    n_estimators : int
+        The number of trees.
+    most_outputs : int
+        The most labels that the splits see as they are, and the size of the projection of more.
+    random_state : int, optional
+        Seeds the inner folds, the projection and the trees.
+
+    Attributes
+    ----------
+    chosen_ : tuple of (int, int)
+        The features per split, as a multiple of the root of their number, and the fewest rows in a leaf.
+    threshold_ : float
+        The probability from which a label is predicted, of the best held-out micro-F1.
+    at_least_one_ : bool
+        Whether a row always gets its top label.
 
     Examples
     --------
@@ -161,7 +218,7 @@ class TunedExtraTrees(_Tuned):
         self.random_state = random_state
 
     def _trials(self, X: Matrix, Y: Labels, held_out: Matrix, seed: int) -> Iterator[tuple[Any, Floats]]:
-        for candidate in ((1, 2), (1, 6), (3, 2), (3, 6)):
+        for candidate in TREE_CANDIDATES:
             self._grow(X, Y, candidate, max(self.n_estimators // 4, 1), seed)
             yield candidate, self._scores(held_out)
 
@@ -169,31 +226,23 @@ class TunedExtraTrees(_Tuned):
         self._grow(X, Y, self.chosen_, self.n_estimators, seed)
 
     def _grow(self, X: Matrix, Y: Labels, candidate: tuple[int, int], n_trees: int, seed: int) -> None:
-        roots, leaf_size = candidate
-        if Y.shape[1] > self.most_outputs:
-            targets = Y @ np.random.default_rng(seed).normal(size=(Y.shape[1], self.most_outputs))
-        else:
-            targets = dense(Y) if Y.shape[1] > 1 else dense(Y).ravel()
-        per_split = min(roots * int(np.sqrt(X.shape[1])), X.shape[1])
+        split_factor, leaf_size = candidate
+        n_rows, n_features = X.shape
+        per_split = min(split_factor * int(np.sqrt(n_features)), n_features)
+        projection = label_projection(Y.shape[1], self.most_outputs, np.random.default_rng(seed))
         forest = ExtraTreesRegressor(
             n_trees, max_features=per_split, min_samples_leaf=leaf_size, random_state=seed
         )
-        self.forest_ = PlainForest(forest.fit(X, targets), with_values=False)
-        members = self._leaves(X).T.tocsr()
-        self.leaf_labels_ = sparse.diags_array(1 / np.maximum(members.sum(axis=1), 1)) @ members @ Y
+        self.forest_ = splits_of(forest.fit(X, split_targets(Y, projection)).estimators_)
+        leaves = self.forest_.leaves(X)
+        self.leaf_labels_ = leaf_averaging(self.forest_, leaves, np.arange(n_rows)[:, None], n_rows) @ Y
         self.prior_ = Y.mean(axis=0)
 
-    def _leaves(self, X: Matrix) -> sparse.csr_array:
-        """Rows × nodes of all trees, with a 1 at each leaf that a row reaches."""
-        leaves = self.forest_.leaves(X)
-        entries = np.ones(leaves.size), leaves.ravel(), np.arange(len(leaves) + 1) * leaves.shape[1]
-        return sparse.csr_array(entries, shape=(len(leaves), len(self.forest_.feature)))
-
     def _scores(self, X: Matrix) -> Floats:
-        # The prior, as a tenth of a tree, breaks the ties that the paper's ranking loss counts as errors.
-        return (dense(self._leaves(X) @ self.leaf_labels_) + 0.1 * self.prior_) / (
-            len(self.forest_.roots) + 0.1
-        )
+        # A little of the prior breaks the ties that the paper's ranking loss counts as errors.
+        votes = dense(sum_over_trees(self.forest_, X, self.leaf_labels_)) + PRIOR_TREES * self.prior_
+        return votes / (len(self.forest_.roots) + PRIOR_TREES)
 
     def estimate_cost(self, shape: Shape) -> Cost:
+        """The seconds and megabytes of a fit, roughly, for planning a study."""
         return Cost(3e-5 * shape.rows * self.n_estimators, 2e-4 * shape.rows * self.n_estimators)

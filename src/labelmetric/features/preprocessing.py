@@ -10,7 +10,10 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Matrix, dense, far_origin, shifted, with_storage
+from labelmetric._utils.arrays import Floats, Matrix, with_storage
+from labelmetric.features._scaling import column_scale, rescaled
+
+COLUMN_STATISTICS = {"standard": "deviation", "minmax": "range"}  # the other scales leave the columns alone
 
 
 def filled(X: Matrix, fill: Floats) -> Matrix:
@@ -22,21 +25,25 @@ def filled(X: Matrix, fill: Floats) -> Matrix:
     return X
 
 
-def deviations(X: Matrix) -> Floats:
-    if not sparse.issparse(X):
-        return X.std(axis=0)
-    X = shifted(X, far_origin(X))
-    return np.sqrt(np.maximum(X.multiply(X).mean(axis=0) - X.mean(axis=0) ** 2, 0))
-
-
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Fills missing values with the training mean, keeps some features, and scales.
 
     Parameters
     ----------
-    scale : "none", "standard", "minmax", or "unit" for rows of length 1. Mostly-zero data is not shifted,
-        which keeps it sparse and changes no distance.
-    max_features : keep this many features, those with the largest sums.
+    scale : {"none", "standard", "minmax", "unit"}
+        "unit" gives rows of length 1. Mostly-zero data is not shifted, which keeps it sparse and changes no
+        distance.
+    max_features : int, optional
+        Keep this many features, those with the largest sums.
+
+    Attributes
+    ----------
+    fill_ : ndarray of shape (n_features,)
+        What replaces a missing value.
+    kept_ : ndarray of shape (n_kept,)
+        The positions of the kept features.
+    shift_, divisor_ : ndarray of shape (n_kept,)
+        A kept value x becomes (x − shift) / divisor.
 
     Examples
     --------
@@ -51,6 +58,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.max_features = max_features
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the means, the kept features and their scales. y is ignored."""
         validation.require_choice(self, "scale", "none", "standard", "minmax", "unit")
         X = with_storage(validate_data(self, X, accept_sparse="csr", ensure_all_finite="allow-nan"))
         self.sparse_features_ = sparse.issparse(X)
@@ -63,29 +71,23 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.kept_ = np.sort(np.argsort(-sums, kind="stable")[: self.max_features])
         self.shift_: Floats = np.zeros(len(self.kept_))
         self.divisor_: Floats = np.ones(len(self.kept_))
-        if self.scale in ("standard", "minmax"):
-            X = filled(X, self.fill_)[:, self.kept_]
-            low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
-            shift, divisor = (
-                (X.mean(axis=0), deviations(X)) if self.scale == "standard" else (low, high - low)
-            )
-            self.divisor_ = np.where((high > low) & (divisor > 0), divisor, 1)
-            self.shift_ = self.shift_ if self.sparse_features_ else shift
+        if statistic := COLUMN_STATISTICS.get(self.scale):
+            self.shift_, size, varies = column_scale(filled(X, self.fill_)[:, self.kept_], statistic)
+            self.divisor_ = np.where(varies, size, 1)
         return self
 
     def transform(self, X: Any) -> Matrix:
+        """The rows filled, cut and scaled; sparse if the training rows were mostly zero."""
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", ensure_all_finite="allow-nan", reset=False)
         X = filled(with_storage(X, self.sparse_features_), self.fill_)
         if len(self.kept_) < X.shape[1]:
             X = X[:, self.kept_]
-        if self.sparse_features_:
-            X.data /= self.divisor_[X.indices]
-        else:
-            X = (X - self.shift_) / self.divisor_
+        X = rescaled(X, self.shift_, np.divide, self.divisor_)
         return with_storage(normalize(X) if self.scale == "unit" else X, self.sparse_features_)
 
     def feature_names(self, of_columns: Sequence[str]) -> list[str]:
+        """The names of the kept features, given those of all."""
         return [of_columns[at] for at in self.kept_]
 
     def __sklearn_tags__(self) -> Any:

@@ -20,6 +20,7 @@ def calibration_rows(Y: Labels, rng: np.random.Generator) -> Integers:
 
 
 def label_prior(Y: Labels) -> Floats:
+    """The share of rows with each label, kept from 0 and 1."""
     return (Y.sum(axis=0) + 0.5) / (Y.shape[0] + 1)
 
 
@@ -40,11 +41,11 @@ def soft_logit(values: Floats, prior: Floats) -> Floats:
 
 def fit_blend(evidence: list[Floats], truth: Booleans, rng: np.random.Generator) -> Floats:
     """An intercept and a weight for each rows × labels array of evidence, by damped Newton steps."""
-    share = min(MOST_NEGATIVES / max((~truth).sum(), 1), 1)
-    kept = truth | (rng.random(truth.shape) < share)
+    negative_share = min(MOST_NEGATIVES / max((~truth).sum(), 1), 1)
+    kept = truth | (rng.random(truth.shape) < negative_share)
     design = np.column_stack([np.ones(kept.sum()), *(array[kept] for array in evidence)])
     target = truth[kept]
-    importance = np.where(target, 1, 1 / share)  # undoes the thinning of the negatives
+    importance = np.where(target, 1, 1 / negative_share)  # undoes the thinning of the negatives
 
     def loss(weights: Floats) -> float:
         logits = design @ weights
@@ -66,12 +67,13 @@ def fit_blend(evidence: list[Floats], truth: Booleans, rng: np.random.Generator)
 
 
 def blend(evidence: list[Floats], weights: Floats) -> Floats:
+    """The probabilities under the weights of `fit_blend`."""
     logits = weights[0] + sum(weight * array for weight, array in zip(weights[1:], evidence, strict=True))
     return expit(np.clip(logits, -700, 30))
 
 
-def _stretches(logits: Floats) -> list[Floats]:
-    """How far each value reaches into the stretch after each knot."""
+def _segments(logits: Floats) -> list[Floats]:
+    """The basis of a linear spline: how far each value reaches into the segment after each knot."""
     ends = [*KNOTS[1:], np.inf]
     return [np.clip(logits, start, end) - start for start, end in zip(KNOTS, ends, strict=True)]
 
@@ -82,19 +84,24 @@ def fit_slopes(probabilities: Floats, truth: Booleans) -> Floats:
     One straight line serves the many low scores, and makes the highest too sure, as people leave tags out.
     """
     logits = logit(probabilities)
-    design, target = np.column_stack(_stretches(logits[logits > KNOTS[0]])), truth[logits > KNOTS[0]]
+    is_high = logits > KNOTS[0]
+    design, target = np.column_stack(_segments(logits[is_high])), truth[is_high]
 
     def loss(slopes: Floats) -> tuple[float, Floats]:
-        found = KNOTS[0] + design @ slopes
-        value = np.sum(np.logaddexp(0, found) - target * found) + SLOPE_RIDGE * np.sum((slopes - 1) ** 2) / 2
-        return value, design.T @ (expit(found) - target) + SLOPE_RIDGE * (slopes - 1)
+        bent_logits = KNOTS[0] + design @ slopes
+        log_loss = np.sum(np.logaddexp(0, bent_logits) - target * bent_logits)
+        penalty = SLOPE_RIDGE * np.sum((slopes - 1) ** 2) / 2
+        return log_loss + penalty, design.T @ (expit(bent_logits) - target) + SLOPE_RIDGE * (slopes - 1)
 
     bounds = [(LEAST_SLOPE, MOST_SLOPE)] * len(KNOTS)
     return optimize.minimize(loss, np.ones(len(KNOTS)), jac=True, method="L-BFGS-B", bounds=bounds).x
 
 
 def bent(probabilities: Floats, slopes: Floats) -> Floats:
-    found, is_high = probabilities.copy(), probabilities > expit(KNOTS[0])
-    stretches = _stretches(logit(probabilities[is_high]))
-    found[is_high] = expit(KNOTS[0] + sum(slope * one for slope, one in zip(slopes, stretches, strict=True)))
-    return found
+    """The probabilities, with their log odds put through the linear spline of `fit_slopes`."""
+    is_high = probabilities > expit(KNOTS[0])
+    segments = _segments(logit(probabilities[is_high]))
+    rise = sum(slope * segment for slope, segment in zip(slopes, segments, strict=True))
+    calibrated = probabilities.copy()
+    calibrated[is_high] = expit(KNOTS[0] + rise)
+    return calibrated

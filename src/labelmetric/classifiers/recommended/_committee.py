@@ -1,7 +1,7 @@
-"""A kernel regression, a forest and linear machines, joined into one probability for each label."""
+"""A kernel regression, a forest and linear SVMs, stacked into one probability for each label."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -12,17 +12,24 @@ from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, TermColu
 from labelmetric.classifiers.recommended._calibration import blend, calibration_rows, fit_blend, label_prior
 from labelmetric.classifiers.recommended._forest import LabelForest
 from labelmetric.classifiers.recommended._kernel_ridge import LabelRegression
-from labelmetric.classifiers.recommended._linear_svms import NEARLY_ALL, LabelMachines
+from labelmetric.classifiers.recommended._linear_svms import NEARLY_ALL, LinearSVMs
 from labelmetric.classifiers.recommended._member import Member
-from labelmetric.features._views import View
+from labelmetric.features._scaling import Scaler
 
-MEMBERS = ("kernel", "machines", "forest")
-MOST_OWN_CELLS = 100_000_000
+MEMBERS = ("kernel", "machines", "forest")  # as `without` names them; the machines are the linear SVMs
+MOST_DENSE_CELLS = 100_000_000
 WIDE = 2000  # sparse features beyond which neither landmarks nor trees can span them
+
+# Training rows' probabilities, given how far each row is left out: from its fitted value (0) to wholly (1).
+ProbabilitiesOfRows: TypeAlias = Callable[[Integers, float], Floats]
 
 
 class Committee(BaseEstimator):
-    """The features decide who sits on it. Its `view_`, `gamma_` and `penalty_` are its first member's."""
+    """A stacked ensemble: a logistic regression joins the members that suit the features.
+
+    On wide sparse features the kernel and the forest get only the columns in `full_`, which are no terms.
+    Else `full_` is None. `view_`, `gamma_` and `penalty_` are those of the first member.
+    """
 
     array_axes: ClassVar = {"prior_": "labels"}
 
@@ -33,19 +40,23 @@ class Committee(BaseEstimator):
 
     def fit_rows(
         self, X: Matrix, Y: Labels, rng: np.random.Generator, terms: TermColumns | None = None
-    ) -> Callable[[Integers, float], Floats]:
-        """Fit, and return a function of some training rows and of how far, from 0 to 1, each is left out."""
+    ) -> ProbabilitiesOfRows:
+        """Fit, and return a function from training rows to their probabilities."""
         is_wide = _has_terms(X) and X.shape[1] > WIDE
-        self.prior_, self.full_ = label_prior(Y), _own_columns(X, terms) if is_wide else None
-        self.members_ = self._members(X)
-        # Each member has its own stream, so that it is the same whoever sits beside it.
-        streams = dict(zip((LabelRegression, LabelMachines, LabelForest), rng.spawn(3), strict=True))
-        outputs = [
-            one.fit_rows(X, Y, streams[LabelMachines], terms.pieces if terms else None)
-            if isinstance(one, LabelMachines)
-            else one.fit_rows(self._columns(one, X), Y, streams[type(one)])
-            for one in self.members_
-        ]
+        self.prior_ = label_prior(Y)
+        self.full_ = _columns_beside_terms(X, terms) if is_wide else None
+        members = self._suitable_members(X)
+        self.members_ = list(members.values())
+
+        # Each member has its own stream, so that it is the same whichever others there are.
+        streams = dict(zip(MEMBERS, rng.spawn(len(MEMBERS)), strict=True))
+        outputs = []
+        for name, member in members.items():
+            if isinstance(member, LinearSVMs):
+                output = member.fit_rows(X, Y, streams[name], optional=terms.pieces if terms else None)
+            else:
+                output = member.fit_rows(self._features_for(member, X), Y, streams[name])
+            outputs.append(output)
 
         def evidence(rows: Integers, share: float) -> list[Floats]:
             pairs = (output(rows) for output in outputs)
@@ -56,12 +67,11 @@ class Committee(BaseEstimator):
         return lambda rows, share: blend(evidence(rows, share), self.blend_)
 
     def predict(self, X: Matrix) -> Floats:
-        return blend(
-            self._evidence([one.predict(self._columns(one, X)) for one in self.members_]), self.blend_
-        )
+        outputs = [member.predict(self._features_for(member, X)) for member in self.members_]
+        return blend(self._evidence(outputs), self.blend_)
 
     @property
-    def view_(self) -> View:
+    def view_(self) -> Scaler:
         return self.members_[0].view_
 
     @property
@@ -72,38 +82,55 @@ class Committee(BaseEstimator):
     def penalty_(self) -> float:
         return self.members_[0].penalty_
 
-    def _members(self, X: Matrix) -> list[Member]:
-        members: dict[str, Member] = {}
-        if self.full_ is not None:  # terms come weighted already, so they are also tried as they are
-            members["machines"] = LabelMachines(["raw", "root-idf"] if self.normalize else ["raw"], True)
-        if self.full_ is None or len(self.full_):
-            members |= {"kernel": LabelRegression(self.n_landmarks, self.normalize), "forest": LabelForest()}
-        if self.full_ is None and _has_terms(X):
-            members["machines"] = LabelMachines(["root", "root-idf"] if self.normalize else ["raw"])
-        return [one for name, one in members.items() if name != self.without or len(members) == 1]
+    def _suitable_members(self, X: Matrix) -> dict[str, Member]:
+        kernel_and_forest: dict[str, Member] = {
+            "kernel": LabelRegression(self.n_landmarks, self.normalize),
+            "forest": LabelForest(),
+        }
+        members: dict[str, Member]
+        if self.full_ is not None:
+            # So many terms come weighted already, so they are also tried as they are.
+            scalings = ["raw", "root-idf"] if self.normalize else ["raw"]
+            members = {"machines": LinearSVMs(scalings, may_reweight=True)}
+            if len(self.full_):
+                members |= kernel_and_forest
+        elif _has_terms(X):
+            scalings = ["root", "root-idf"] if self.normalize else ["raw"]
+            members = {**kernel_and_forest, "machines": LinearSVMs(scalings)}
+        else:
+            members = kernel_and_forest
+        if self.without in members and len(members) > 1:
+            del members[self.without]
+        return members
 
-    def _columns(self, member: Member, X: Matrix) -> Matrix:
-        return X if self.full_ is None or isinstance(member, LabelMachines) else dense(X[:, self.full_])
+    def _features_for(self, member: Member, X: Matrix) -> Matrix:
+        return X if self.full_ is None or isinstance(member, LinearSVMs) else dense(X[:, self.full_])
 
     def _evidence(self, outputs: Sequence[Floats]) -> list[Floats]:
-        """The product with the prior lets a member count differently for rare labels and for common ones."""
-        base = logit(self.prior_)
-        odds = [
-            one.log_odds(values.astype(np.float64), self.prior_)
-            for one, values in zip(self.members_, outputs, strict=True)
+        """The log odds of the prior and of each member, and their products.
+
+        The products let a member count differently for rare labels and for common ones.
+        """
+        of_prior = logit(self.prior_)
+        of_members = [
+            member.log_odds(output.astype(np.float64), self.prior_)
+            for member, output in zip(self.members_, outputs, strict=True)
         ]
-        return [np.broadcast_to(base, odds[0].shape), *odds, *(one * (base / 10) for one in odds)]
+        products = [log_odds * (of_prior / 10) for log_odds in of_members]
+        return [np.broadcast_to(of_prior, of_members[0].shape), *of_members, *products]
 
 
 def _has_terms(X: Matrix) -> bool:
     return sparse.issparse(X) and X.nnz > 0
 
 
-def _own_columns(X: Matrix, terms: TermColumns | None) -> Integers:
-    """The table's own, as against its terms. Where nobody says, those that nearly every row has."""
+def _columns_beside_terms(X: Matrix, terms: TermColumns | None) -> Integers:
+    """Those that are no word or piece of one. If the terms are unknown, those that nearly every row has."""
     n_filled = np.bincount(X.indices, minlength=X.shape[1])
     if terms is None:
         return np.flatnonzero(n_filled >= NEARLY_ALL * X.shape[0])
-    own = np.setdiff1d(np.flatnonzero(n_filled), [*terms.words, *terms.pieces])
+    columns = np.setdiff1d(np.flatnonzero(n_filled), [*terms.words, *terms.pieces])
     # They are held as a dense array, so of very many only the commonest are taken.
-    return np.sort(own[np.argsort(-n_filled[own], kind="stable")[: max(MOST_OWN_CELLS // X.shape[0], 1)]])
+    most_columns = max(MOST_DENSE_CELLS // X.shape[0], 1)
+    commonest_first = columns[np.argsort(-n_filled[columns], kind="stable")]
+    return np.sort(commonest_first[:most_columns])

@@ -3,8 +3,8 @@
 It is exact up to `n_landmarks` rows, and beyond that a Nyström approximation, linear in the rows.
 """
 
-from collections.abc import Iterator
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -14,9 +14,9 @@ from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, dense, r
 from labelmetric._utils.threads import in_parallel
 from labelmetric.classifiers.recommended._calibration import soft_logit
 from labelmetric.classifiers.recommended._member import Member, OutputOfRows, TrainingOutput
-from labelmetric.features._views import View, suitable_views
+from labelmetric.features._scaling import Scaler, suitable_scalings
 
-GAMMAS = (0.03, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0)  # squared distances average 2 in every view
+GAMMAS = (0.03, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0)  # squared distances average 2 under every scaling
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 SEARCH_ROWS, SEARCH_LABELS = 2000, 256
 BLOCK = 4096
@@ -25,9 +25,16 @@ JITTER = 2e-3  # on the landmarks' kernel, so that float32 can factor it
 
 
 class Settings(NamedTuple):
-    view: str
+    scaler: Scaler
     gamma: float
     penalty: float
+
+
+class _Solution(NamedTuple):
+    """A ridge regression on features F, for one penalty λ."""
+
+    root: Floats  # R with RᵀR = (FᵀF + λI)⁻¹
+    weights: Floats  # on the features FRᵀ
 
 
 def squared_distances(A: Matrix, B: Matrix, dtype: Any = np.float32) -> Floats:
@@ -62,9 +69,9 @@ def exact_solution(gram: Floats, targets: Floats, penalty: float) -> tuple[Float
 
 
 def _descend(
-    error: Any, start: tuple[int, ...], moves: list[tuple[int, ...]], sizes: tuple[int, ...]
+    error: Callable[..., float], start: tuple[int, ...], moves: list[tuple[int, ...]], sizes: tuple[int, ...]
 ) -> tuple[int, ...]:
-    """Walk a grid downhill, along each move and its opposite in turn."""
+    """Walk downhill on a grid of these sizes: along each move in turn, or else along its opposite."""
     point = start
     for move in moves:
         for sign in (1, -1):
@@ -80,25 +87,29 @@ def _descend(
     return point
 
 
-def choose_settings(X: Matrix, targets: Floats, views: dict[str, View]) -> Settings:
-    """The view, then the width and the penalty, with the least leave-one-out squared error."""
-    squared = {name: squared_distances(*[view.transform(X)] * 2) for name, view in views.items()}
+def choose_settings(X: Matrix, targets: Floats, scalers: list[Scaler]) -> Settings:
+    """The scaler, then the width and the penalty, with the least leave-one-out squared error."""
+    squared = {}
+    for scaler in scalers:
+        scaled = scaler.transform(X)
+        squared[scaler.kind] = squared_distances(scaled, scaled)
 
     @cache
-    def error(view: str, gamma: int, penalty: int) -> float:
-        dual, diagonal = exact_solution(rbf(squared[view], GAMMAS[gamma]), targets, PENALTIES[penalty])
+    def error(kind: str, gamma_at: int, penalty_at: int) -> float:
+        gram = rbf(squared[kind], GAMMAS[gamma_at])
+        dual, diagonal = exact_solution(gram, targets, PENALTIES[penalty_at])
         return float(np.sum((dual / diagonal) ** 2))
 
     start = GAMMAS.index(0.5), PENALTIES.index(1.0)
-    view = min(views, key=lambda name: error(name, *start))
-    gamma, penalty = _descend(
-        lambda *at: error(view, *at), start, [(0, 1), (1, 0), (1, 1)], (len(GAMMAS), len(PENALTIES))
+    best = min(scalers, key=lambda scaler: error(scaler.kind, *start))
+    gamma_at, penalty_at = _descend(
+        partial(error, best.kind), start, moves=[(0, 1), (1, 0), (1, 1)], sizes=(len(GAMMAS), len(PENALTIES))
     )
-    return Settings(view, GAMMAS[gamma], PENALTIES[penalty])
+    return Settings(best, GAMMAS[gamma_at], PENALTIES[penalty_at])
 
 
 class LabelRegression(Member):
-    """Chooses its own view of the features, kernel width and penalty."""
+    """Kernel ridge regression that chooses its own scaling, kernel width and penalty."""
 
     array_axes: ClassVar = {
         "prior_": "labels",
@@ -113,22 +124,17 @@ class LabelRegression(Member):
     def fit_rows(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> OutputOfRows:
         order = rng.permutation(X.shape[0])
         self.prior_ = Y.mean(axis=0).astype(np.float32)
-        views = {kind: View(kind).fit(X) for kind in (suitable_views(X) if self.normalize else ["raw"])}
-        sample, common = order[:SEARCH_ROWS], np.argsort(-self.prior_, kind="stable")[:SEARCH_LABELS]
-        targets = dense(Y[sample][:, common]).astype(np.float32) - self.prior_[common]
-        view, self.gamma_, self.penalty_ = choose_settings(X[sample], targets, views)
-        self.view_ = views[view]
+        kinds = suitable_scalings(X) if self.normalize else ["raw"]
+        scalers = [Scaler(kind).fit(X) for kind in kinds]
+        sample = order[:SEARCH_ROWS]
+        common = np.argsort(-self.prior_, kind="stable")[:SEARCH_LABELS]
+        targets = _centred(Y[sample][:, common], self.prior_[common])
+        self.view_, self.gamma_, self.penalty_ = choose_settings(X[sample], targets, scalers)
         X = self.view_.transform(X)
         self.landmarks_ = X[np.sort(order[: self.n_landmarks])]
         if X.shape[0] > self.n_landmarks:
             return self._fit_nystrom(X, Y, sample)
-        self.dual_, diagonal = exact_solution(self._kernel(X), self._centred(Y), self.penalty_)
-
-        def output(rows: Integers) -> TrainingOutput:
-            labels, dual = dense(Y[rows]).astype(np.float32), self.dual_[rows]
-            return TrainingOutput(labels - self.penalty_ * dual, labels - dual / diagonal[rows])
-
-        return output
+        return self._fit_exact(X, Y)
 
     def log_odds(self, values: Floats, prior: Floats) -> Floats:
         return soft_logit(values, prior)
@@ -139,58 +145,82 @@ class LabelRegression(Member):
         kernels = (self._kernel(X[block], np.float64) for block in _blocks(X))
         return np.vstack([kernel @ self.dual_ + self.prior_ for kernel in kernels])
 
-    def _centred(self, Y: Labels) -> Floats:
-        return dense(Y).astype(np.float32) - self.prior_
-
     def _kernel(self, X: Matrix, dtype: Any = np.float32) -> Floats:
         return rbf(squared_distances(X, self.landmarks_, dtype), self.gamma_)
 
+    def _fit_exact(self, X: Matrix, Y: Labels) -> OutputOfRows:
+        self.dual_, diagonal = exact_solution(self._kernel(X), _centred(Y, self.prior_), self.penalty_)
+
+        def output(rows: Integers) -> TrainingOutput:
+            labels, dual = dense(Y[rows]).astype(np.float32), self.dual_[rows]
+            return TrainingOutput(labels - self.penalty_ * dual, labels - dual / diagonal[rows])
+
+        return output
+
     def _fit_nystrom(self, X: Matrix, Y: Labels, sample: Integers) -> OutputOfRows:
-        """Ridge regression on the kernel to the landmarks, whitened."""
-        whiten = inverse_factor(self._kernel(self.landmarks_), JITTER)
-        kept = np.empty((min(X.shape[0], KEPT_BLOCKS * BLOCK), len(whiten)), np.float32)
-        gram = np.zeros_like(whiten, order="F")
-        moments = np.zeros((len(whiten), Y.shape[1]), np.float32)
-        blocks = list(_blocks(X))
-        kernels = in_parallel(lambda block: self._kernel(X[block]), blocks, "Kernel")
-        for kernel, block in zip(kernels, blocks, strict=True):
-            features = _lower_times(whiten, kernel)
-            if block.start < len(kept):
-                kept[block] = features
-            gram = linalg.blas.ssyrk(1.0, features.T, 1.0, gram, lower=True, overwrite_c=True)
-            moments += (Y[block].T.astype(np.float32) @ features).T
-            moments -= np.outer(features.sum(axis=0), self.prior_)
-
-        def whitened(rows: Integers) -> Floats:
-            return kept[rows] if rows.max() < len(kept) else _lower_times(whiten, self._kernel(X[rows]))
-
-        @lru_cache(2)
-        def solution(penalty: int) -> tuple[Floats, Floats]:
-            root = inverse_factor(gram.T, PENALTIES[penalty])
-            return root, root @ moments
-
-        def output(features: Floats, labels: Labels, penalty: int) -> TrainingOutput:
-            root, weights = solution(penalty)
-            projected = _lower_times(root, features)
-            fitted, targets = projected @ weights, self._centred(labels)
-            leverage = np.minimum(squared_norms(projected), 0.99)[:, None]
-            return TrainingOutput(
-                fitted + self.prior_, targets - (targets - fitted) / (1 - leverage) + self.prior_
-            )
-
-        sampled, truth = whitened(sample), Y[sample]
+        """The penalty is chosen anew on the sample, since the regression now learns from all rows."""
+        ridge = _NystromRidge(self._kernel, self.landmarks_, X, Y, self.prior_)
+        solve = lru_cache(2)(ridge.solve)
+        features, truth = ridge.features(sample), Y[sample]
 
         @cache
-        def error(penalty: int) -> float:
-            parts = ((sampled[rows], truth[rows]) for rows in row_blocks(*truth.shape))
-            return sum(
-                float(np.sum((output(*part, penalty).left_out - dense(part[1])) ** 2)) for part in parts
-            )
+        def error(penalty_at: int) -> float:
+            solution, total = solve(PENALTIES[penalty_at]), 0.0
+            for rows in row_blocks(*truth.shape):
+                left_out = ridge.output(features[rows], truth[rows], solution).left_out
+                total += float(np.sum((left_out - dense(truth[rows])) ** 2))
+            return total
 
-        (best,) = _descend(error, (PENALTIES.index(self.penalty_),), [(1,)], (len(PENALTIES),))
-        root, weights = solution(best)
-        self.penalty_, self.dual_ = PENALTIES[best], whiten.T @ (root.T @ weights)
-        return lambda rows: output(whitened(rows), Y[rows], best)
+        start = PENALTIES.index(self.penalty_)
+        (penalty_at,) = _descend(error, (start,), moves=[(1,)], sizes=(len(PENALTIES),))
+        self.penalty_ = PENALTIES[penalty_at]
+        best = solve(self.penalty_)
+        self.dual_ = ridge.whiten.T @ (best.root.T @ best.weights)
+        return lambda rows: ridge.output(ridge.features(rows), Y[rows], best)
+
+
+class _NystromRidge:
+    """Ridge regression onto the centred labels. Its features F are the kernel to the landmarks, whitened."""
+
+    def __init__(
+        self, kernel: Callable[[Matrix], Floats], landmarks: Matrix, X: Matrix, Y: Labels, prior: Floats
+    ) -> None:
+        self.kernel, self.X, self.prior = kernel, X, prior
+        self.whiten = inverse_factor(kernel(landmarks), JITTER)
+        n_landmarks = len(self.whiten)
+        self.kept = np.empty((min(X.shape[0], KEPT_BLOCKS * BLOCK), n_landmarks), np.float32)
+        self.gram = np.zeros_like(self.whiten, order="F")  # the lower triangle of FᵀF
+        self.moments = np.zeros((n_landmarks, Y.shape[1]), np.float32)  # Fᵀ(Y − prior)
+        blocks = list(_blocks(X))
+        kernels = in_parallel(lambda block: kernel(X[block]), blocks, "Kernel")
+        for to_landmarks, block in zip(kernels, blocks, strict=True):
+            features = _lower_times(self.whiten, to_landmarks)
+            if block.start < len(self.kept):
+                self.kept[block] = features
+            self.gram = linalg.blas.ssyrk(1.0, features.T, 1.0, self.gram, lower=True, overwrite_c=True)
+            self.moments += (Y[block].T.astype(np.float32) @ features).T
+            self.moments -= np.outer(features.sum(axis=0), prior)
+
+    def features(self, rows: Integers) -> Floats:
+        if rows.max() < len(self.kept):
+            return self.kept[rows]
+        return _lower_times(self.whiten, self.kernel(self.X[rows]))
+
+    def solve(self, penalty: float) -> _Solution:
+        root = inverse_factor(self.gram.T, penalty)
+        return _Solution(root, root @ self.moments)
+
+    def output(self, features: Floats, labels: Labels, solution: _Solution) -> TrainingOutput:
+        """Of some training rows. A leave-one-out residual is the fitted one over 1 − leverage."""
+        projected = _lower_times(solution.root, features)
+        fitted, targets = projected @ solution.weights, _centred(labels, self.prior)
+        leverage = np.minimum(squared_norms(projected), 0.99)[:, None]
+        left_out = targets - (targets - fitted) / (1 - leverage)
+        return TrainingOutput(fitted + self.prior, left_out + self.prior)
+
+
+def _centred(Y: Labels, prior: Floats) -> Floats:
+    return dense(Y).astype(np.float32) - prior
 
 
 def _lower_times(lower: Floats, rows: Floats) -> Floats:

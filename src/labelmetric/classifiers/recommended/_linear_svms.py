@@ -1,5 +1,6 @@
 """A linear support vector machine for each label, which leans on the words that go with that label."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import ClassVar, NamedTuple
@@ -15,7 +16,7 @@ from labelmetric.classifiers.recommended._calibration import MOST_ROWS, fit_blen
 from labelmetric.classifiers.recommended._margins import HighestMargins
 from labelmetric.classifiers.recommended._member import Member, OutputOfRows
 from labelmetric.classifiers.recommended._svm_solver import LABEL_BLOCK, margins, stored_margins, svm_weights
-from labelmetric.features._views import View
+from labelmetric.features._scaling import Scaler
 
 COSTS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 FIRST_COST, SMALLEST_EMPHASIS = 1.0, 1e-5  # of the fit whose weights become the emphasis
@@ -26,38 +27,57 @@ FEW_FOLDS = 3
 ENOUGH_HELD_OUT = 1500  # rows, to choose between sets of terms
 SMALLEST_WEIGHT = 2e-3  # smaller ones are dropped, which keeps many labels' weights sparse
 MOST_WEIGHTS = 30_000_000  # of all labels
-NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9  # a column that this share of the rows has is no term
 
 
 class _Effort(NamedTuple):
+    """The settings of `svm_weights` that trade accuracy for time."""
+
     most_epochs: int | None = None
     usual_bias: float = 0
 
 
 # With a bias of −1 every row starts as a no, which is nearly right for most of many labels.
-QUICK_FOLD, QUICK_FINAL = _Effort(3, -1), _Effort(5, -1)
+QUICK_FOLD = _Effort(most_epochs=3, usual_bias=-1)
+QUICK_FINAL = _Effort(most_epochs=5, usual_bias=-1)
 THOROUGH = _Effort()
 
 
-class _HeldOut(NamedTuple):
+class _Candidate(NamedTuple):
+    columns: Integers
+    scaling: str
+    is_reweighted: bool = False
+
+
+class _BestCost(NamedTuple):
+    """An SVM's C, and its scores on held-out rows."""
+
     cost: float
     log_loss: float
     average_precision: float
 
 
 class _Trial(NamedTuple):
-    columns: Integers
-    view: View
-    is_reweighted: bool
-    held_out: _HeldOut
+    candidate: _Candidate
+    scaler: Scaler
+    held_out: _BestCost
 
 
-class LabelMachines(Member):
-    """Chooses its own cost, and one of the given views of the features.
+class _Task(NamedTuple):
+    """One block of labels, fitted without one fold."""
+
+    first_label: int
+    fold: int
+    rng: np.random.Generator
+
+
+class LinearSVMs(Member):
+    """Chooses its own cost C, and one of the kinds of `Scaler` in `views`.
 
     On text it also chooses whether to do without the `optional` columns, and whether to reweight the terms.
     """
 
+    stored_as = "LabelMachines"
     gamma_ = 0.0  # a linear function is the limit of a wide kernel
     array_axes: ClassVar = {"weights_": "terms labels"}
     may_reweight = False  # also in a model of an earlier format
@@ -69,68 +89,76 @@ class LabelMachines(Member):
     def fit_rows(
         self, X: Matrix, Y: Labels, rng: np.random.Generator, optional: range | None = None
     ) -> OutputOfRows:
-        work = X.nnz * Y.shape[1]
+        n_rows, n_labels = Y.shape
+        work = X.nnz * n_labels
         n_folds = FEW_FOLDS if work > HUGE else N_FOLDS
-        fold = rng.permutation(X.shape[0]) % n_folds
-        best = self._best_trial(X, Y, fold, optional)
-        self.used_, self.view_, self.is_reweighted_ = best.columns, best.view, best.is_reweighted
-        X, cost = _viewed(self.view_, X, self.used_), best.held_out.cost
+        fold_of_row = rng.permutation(n_rows) % n_folds
+
+        best = self._best_trial(X, Y, fold_of_row, optional)
+        self.used_, self.is_reweighted_ = best.candidate.columns, best.candidate.is_reweighted
+        self.view_, cost = best.scaler, best.held_out.cost
         self.penalty_ = 0.5 / cost
-        # No row is in the last fold, so its training has them all.
-        efforts = [QUICK_FOLD] * n_folds + [QUICK_FINAL] if work > LARGE else [THOROUGH] * (n_folds + 1)
+        X = _scaled_columns(self.view_, X, self.used_)
+
+        final = n_folds  # a fold that has no rows, so that its training has them all
+        fold_effort, final_effort = (QUICK_FOLD, QUICK_FINAL) if work > LARGE else (THOROUGH, THOROUGH)
         trainings = [
-            _Training(X, np.flatnonzero(fold != number), effort, best.is_reweighted)
-            for number, effort in enumerate(efforts)
+            _Training(X, np.flatnonzero(fold_of_row != fold), effort, self.is_reweighted_)
+            for fold, effort in enumerate([fold_effort] * n_folds + [final_effort])
         ]
-        held = [np.flatnonzero(fold == number) for number in range(n_folds)]
-        tasks = list(product(range(0, Y.shape[1], LABEL_BLOCK), range(n_folds + 1)))
-        streams = dict(zip(tasks, rng.spawn(len(tasks)), strict=True))
+        held_out = [np.flatnonzero(fold_of_row == fold) for fold in range(n_folds)]
+        tasks = [
+            _Task(first_label, fold, rng.spawn(1)[0])
+            for first_label, fold in product(range(0, n_labels, LABEL_BLOCK), range(n_folds + 1))
+        ]
 
-        def trained(task: tuple[int, int]) -> Matrix:
-            """A block of labels: its margins on the fold's rows, or else its weights."""
-            start, number = task
-            labels = Y[:, start : start + LABEL_BLOCK]
-            (weights,) = trainings[number].weights(labels, [cost], streams[task])
-            if number < n_folds:
-                return margins(X, held[number], weights)
-            return _pruned(weights, MOST_WEIGHTS * labels.shape[1] // Y.shape[1])
+        def train(task: _Task) -> Matrix:
+            """The weights of the final fit, or else the margins on the fold's rows."""
+            labels = Y[:, task.first_label : task.first_label + LABEL_BLOCK]
+            (weights,) = trainings[task.fold].weights(labels, [cost], task.rng)
+            if task.fold == final:
+                return _pruned(weights, MOST_WEIGHTS * labels.shape[1] // n_labels)
+            return margins(X, held_out[task.fold], weights)
 
-        left_out, kept = HighestMargins(*Y.shape), []
-        for found, (start, number) in zip(in_parallel(trained, tasks, "Linear SVMs"), tasks, strict=True):
-            if number < n_folds:
-                left_out.add(held[number], start, found)
+        left_out, weight_blocks = HighestMargins(n_rows, n_labels), []
+        for result, task in zip(in_parallel(train, tasks, "Linear SVMs"), tasks, strict=True):
+            if task.fold == final:
+                weight_blocks.append(result)
             else:
-                kept.append(found)
-        self.weights_ = sparse.hstack(kept, format="csr")
+                left_out.add(held_out[task.fold], task.first_label, result)
+        self.weights_ = sparse.hstack(weight_blocks, format="csr")
         return left_out.output()
 
-    def _best_trial(self, X: Matrix, Y: Labels, fold: Integers, optional: range | None) -> _Trial:
-        """One choice after the other: the columns, the view, and the reweighting.
+    def _best_trial(self, X: Matrix, Y: Labels, fold_of_row: Integers, optional: range | None) -> _Trial:
+        """One choice after the other: the columns, the scaling, and the reweighting.
 
         The first and the last go by average precision, since they change the margins' tails, which the log
         loss of a straight calibration would hold against them.
         """
-        n_held = -(-ENOUGH_HELD_OUT // (fold == 0).sum()) if self.may_reweight else 1
-        held = [fold == number for number in np.unique(fold)[:n_held]]
+        n_folds = math.ceil(ENOUGH_HELD_OUT / (fold_of_row == 0).sum()) if self.may_reweight else 1
+        folds = [fold_of_row == fold for fold in np.unique(fold_of_row)[:n_folds]]
 
-        def tried(settings: tuple[Integers, str, bool]) -> _Trial:
-            columns, kind, is_reweighted = settings
-            view = View(kind).fit(X[:, columns])
-            held_out = _best_cost(_viewed(view, X, columns), Y, held, is_reweighted)
-            return _Trial(columns, view, is_reweighted, held_out)
+        def attempt(candidate: _Candidate) -> _Trial:
+            scaler = Scaler(candidate.scaling).fit(X[:, candidate.columns])
+            scaled = _scaled_columns(scaler, X, candidate.columns)
+            return _Trial(candidate, scaler, _best_cost(scaled, Y, folds, candidate.is_reweighted))
 
-        def most_precise(trials: Iterable[_Trial]) -> _Trial:
-            return max(trials, key=lambda trial: trial.held_out.average_precision)
-
+        first_scaling, *other_scalings = self.views
         filled = np.flatnonzero(np.bincount(X.indices, minlength=X.shape[1]))
-        fewer = np.setdiff1d(filled, optional or ())
-        choices = [filled, fewer] if 0 < len(fewer) < len(filled) else [filled]
-        first = most_precise(in_parallel(tried, [(columns, self.views[0], False) for columns in choices]))
-        settings = [(first.columns, kind, False) for kind in self.views[1:]]
-        settings += [(first.columns, self.views[0], True)] if self.may_reweight else []
-        trials = [first, *in_parallel(tried, settings, "Choosing")]
-        plain = min((one for one in trials if not one.is_reweighted), key=lambda one: one.held_out.log_loss)
-        return most_precise([plain, *(one for one in trials if one.is_reweighted)])
+        required = np.setdiff1d(filled, optional or ())
+        candidates = [_Candidate(filled, first_scaling)]
+        if 0 < len(required) < len(filled):
+            candidates.append(_Candidate(required, first_scaling))
+        first = _most_precise(in_parallel(attempt, candidates))
+
+        candidates = [first.candidate._replace(scaling=scaling) for scaling in other_scalings]
+        if self.may_reweight:
+            candidates.append(first.candidate._replace(is_reweighted=True))
+        trials = [first, *in_parallel(attempt, candidates, "Choosing")]
+        plain = [trial for trial in trials if not trial.candidate.is_reweighted]
+        reweighted = [trial for trial in trials if trial.candidate.is_reweighted]
+        best_plain = min(plain, key=lambda trial: trial.held_out.log_loss)
+        return _most_precise([best_plain, *reweighted])
 
     def predict(self, X: Matrix) -> Floats:
         return stored_margins(self.view_.transform(X[:, self.used_]), self.weights_)
@@ -139,14 +167,21 @@ class LabelMachines(Member):
         return values
 
 
-def _viewed(view: View, X: Matrix, columns: Integers) -> Matrix:
+def _most_precise(trials: Iterable[_Trial]) -> _Trial:
+    return max(trials, key=lambda trial: trial.held_out.average_precision)
+
+
+def _scaled_columns(scaler: Scaler, X: Matrix, columns: Integers) -> Matrix:
     """In float32, and a block at a time: the features may take most of the memory."""
     blocks = (X[rows][:, columns] for rows in row_blocks(X.shape[0], 1))
-    return sparse.vstack([view.transform(block).astype(np.float32) for block in blocks], format="csr")
+    return sparse.vstack([scaler.transform(block).astype(np.float32) for block in blocks], format="csr")
 
 
 class _Training:
-    """Some rows, with the statistics of their features that all labels share."""
+    """Some rows to fit SVMs on, with the statistics of their features that all labels share.
+
+    A feature's emphasis for a label divides the penalty on its weight, as scaling it by the root would.
+    """
 
     def __init__(self, X: Matrix, rows: Integers, effort: _Effort, is_reweighted: bool = False) -> None:
         self.X, self.rows, self.effort, self.is_reweighted = X, rows, effort, is_reweighted
@@ -157,21 +192,23 @@ class _Training:
             self.squares += np.bincount(part.indices, part.data**2, X.shape[1])
 
     def weights(self, Y: Labels, costs: Sequence[float], rng: np.random.Generator) -> Iterator[Floats]:
+        """(Features + bias) × labels, for each cost in turn."""
         emphasis = self.emphasis(Y)
         if self.is_reweighted:  # a step towards an L1 penalty, which suits a few telling words among many
             (first,) = svm_weights(self.X, Y, self.rows, [FIRST_COST], rng, emphasis, *self.effort)
-            emphasis = self._levelled(np.abs(first[:-1]) + SMALLEST_EMPHASIS)
+            emphasis = self._normalised(np.abs(first[:-1]) + SMALLEST_EMPHASIS)
         return svm_weights(self.X, Y, self.rows, costs, rng, emphasis, *self.effort)
 
     def emphasis(self, Y: Labels) -> Floats:
         """Features × labels: 0.1 + log²(rows with both / as many by chance), after Wang and Manning."""
         Y = Y[self.rows]
-        stored = self.X.indices, self.X.indptr
-        both = _shared_rows(*stored, self.rows, Y.indices, Y.indptr, self.X.shape[1], Y.shape[1])
+        both = _cooccurrences(
+            self.X.indices, self.X.indptr, self.rows, Y.indices, Y.indptr, self.X.shape[1], Y.shape[1]
+        )
         by_chance = np.outer(self.counts, Y.mean(axis=0).astype(np.float32))
-        return self._levelled(0.1 + np.log((both + 1) / (by_chance + 1)) ** 2)
+        return self._normalised(0.1 + np.log((both + 1) / (by_chance + 1)) ** 2)
 
-    def _levelled(self, emphasis: Floats) -> Floats:
+    def _normalised(self, emphasis: Floats) -> Floats:
         """Scaled to leave the rows' mean length as it is. A column that nearly every row has gets 1."""
         is_term = self.counts < NEARLY_ALL * len(self.rows)
         if (squares := self.squares * is_term).any():
@@ -181,7 +218,7 @@ class _Training:
 
 
 @kernel
-def _shared_rows(
+def _cooccurrences(
     columns: Integers,
     starts: Integers,
     rows: Integers,
@@ -190,6 +227,7 @@ def _shared_rows(
     n_features: int,
     n_labels: int,
 ) -> Floats:
+    """Features × labels: how many of the rows have both."""
     counts = np.zeros((n_features, n_labels), np.float32)
     for at, row in enumerate(rows):
         for label in labels[label_starts[at] : label_starts[at + 1]]:
@@ -199,26 +237,44 @@ def _shared_rows(
 
 
 def _pruned(weights: Floats, most: int) -> Matrix:
+    """Without the small weights, and with only about the `most` largest of the others."""
     sizes = np.abs(weights)
     large = sizes[sizes >= SMALLEST_WEIGHT]
     least = np.partition(large, -most)[-most] if large.size > most else SMALLEST_WEIGHT
     return sparse.csr_array(np.where(sizes < least, 0, weights))
 
 
-def _best_cost(X: Matrix, Y: Labels, held: list[Booleans], is_reweighted: bool) -> _HeldOut:
-    """That of least log loss on each of the held folds, for a sample of labels in which common ones lead."""
+def _best_cost(X: Matrix, Y: Labels, folds: list[Booleans], is_reweighted: bool) -> _BestCost:
+    """Raise the cost for as long as the log loss on the held-out folds falls."""
     rng = np.random.default_rng(0)  # every trial must meet the same sample
     effort = QUICK_FOLD if X.nnz * Y.shape[1] > LARGE else THOROUGH
-    Y = Y[:, np.argsort(rng.exponential(size=Y.shape[1]) / (Y.sum(axis=0) + 1e-9))[:LABEL_BLOCK]]
-    rows = [np.flatnonzero(is_held)[:MOST_ROWS] for is_held in held]
-    paths = [_Training(X, np.flatnonzero(~one), effort, is_reweighted).weights(Y, COSTS, rng) for one in held]
-    labels, best = Y[np.concatenate(rows)], _HeldOut(COSTS[0], np.inf, 0)
+    Y = Y[:, _sample_of_labels(Y, rng)]
+    held_out = [np.flatnonzero(in_fold)[:MOST_ROWS] for in_fold in folds]
+    labels = Y[np.concatenate(held_out)]
     truth = dense(labels) > 0
-    for cost, *by_fold in zip(COSTS, *paths, strict=True):
-        found = np.vstack([margins(X, *one) for one in zip(rows, by_fold, strict=True)], dtype=np.float64)
-        intercept, slope = fit_blend([found], truth, np.random.default_rng(0))
-        logits = intercept + slope * found
-        if (loss := float(np.mean(np.logaddexp(0, logits) - truth * logits))) >= best.log_loss:
+    paths = []  # for each fold, an iterator that fits one more cost at each step
+    for in_fold in folds:
+        training = _Training(X, np.flatnonzero(~in_fold), effort, is_reweighted)
+        paths.append(training.weights(Y, COSTS, rng))
+
+    best = _BestCost(COSTS[0], np.inf, 0)
+    for cost in COSTS:
+        by_fold = [margins(X, rows, next(path)) for rows, path in zip(held_out, paths, strict=True)]
+        scores = np.vstack(by_fold, dtype=np.float64)
+        log_loss = _calibrated_log_loss(scores, truth)
+        if log_loss >= best.log_loss:
             break
-        best = _HeldOut(cost, loss, mean_precision(labels, found))
+        best = _BestCost(cost, log_loss, mean_precision(labels, scores))
     return best
+
+
+def _sample_of_labels(Y: Labels, rng: np.random.Generator) -> Integers:
+    """One block of labels, drawn without replacement and in proportion to their counts."""
+    return np.argsort(rng.exponential(size=Y.shape[1]) / (Y.sum(axis=0) + 1e-9))[:LABEL_BLOCK]
+
+
+def _calibrated_log_loss(scores: Floats, truth: Booleans) -> float:
+    """After Platt scaling, with one intercept and slope for all labels."""
+    intercept, slope = fit_blend([scores], truth, np.random.default_rng(0))
+    logits = intercept + slope * scores
+    return float(np.mean(np.logaddexp(0, logits) - truth * logits))

@@ -17,9 +17,10 @@ class HighestMargins:
         self.labels = np.zeros(self.values.shape, np.int32)
         self.totals = np.zeros(n_labels)
 
-    def add(self, rows: Integers, first_label: int, found: Floats) -> None:
-        self.totals[first_label : first_label + found.shape[1]] += found.sum(axis=0, dtype=np.float64)
-        _keep_highest(self.values, self.labels, rows, first_label, found)
+    def add(self, rows: Integers, first_label: int, margins: Floats) -> None:
+        """Take in the margins of some rows, for a block of labels."""
+        self.totals[first_label : first_label + margins.shape[1]] += margins.sum(axis=0, dtype=np.float64)
+        _keep_highest(self.values, self.labels, rows, first_label, margins)
 
     def output(self) -> OutputOfRows:
         totals, counts = self.totals.copy(), np.full(len(self.totals), len(self.values))
@@ -27,24 +28,26 @@ class HighestMargins:
             labels = self.labels[block].ravel()
             totals -= np.bincount(labels, self.values[block].ravel(), len(totals))
             counts -= np.bincount(labels, minlength=len(totals))
-        others = (totals / np.maximum(counts, 1)).astype(np.float32)
+        mean_of_others = (totals / np.maximum(counts, 1)).astype(np.float32)
 
         def of_rows(rows: Integers) -> TrainingOutput:
-            found = np.tile(others, (len(rows), 1))
-            np.put_along_axis(found, self.labels[rows], self.values[rows], axis=1)
-            return TrainingOutput(found, found)
+            margins = np.tile(mean_of_others, (len(rows), 1))
+            np.put_along_axis(margins, self.labels[rows], self.values[rows], axis=1)
+            return TrainingOutput(margins, margins)
 
         return of_rows
 
 
 @kernel
-def _keep_highest(values: Floats, labels: Integers, rows: Integers, first_label: int, found: Floats) -> None:
+def _keep_highest(
+    values: Floats, labels: Integers, rows: Integers, first_label: int, margins: Floats
+) -> None:
     """Each row of `values` is a heap, with its least in front."""
     size = values.shape[1]
     for at, row in enumerate(rows):
-        heap, names = values[row], labels[row]
-        for offset, value in enumerate(found[at]):
-            if value > heap[0]:
+        heap, heap_labels = values[row], labels[row]
+        for offset, value in enumerate(margins[at]):
+            if value > heap[0]:  # it replaces the least, and sinks to its place
                 node = 0
                 while 2 * node + 1 < size:
                     child = 2 * node + 1
@@ -52,5 +55,6 @@ def _keep_highest(values: Floats, labels: Integers, rows: Integers, first_label:
                         child += 1
                     if heap[child] >= value:
                         break
-                    heap[node], names[node], node = heap[child], names[child], child
-                heap[node], names[node] = value, first_label + offset
+                    heap[node], heap_labels[node] = heap[child], heap_labels[child]
+                    node = child
+                heap[node], heap_labels[node] = value, first_label + offset

@@ -23,12 +23,11 @@ OutputOfRows: TypeAlias = Callable[[Integers], TrainingOutput]
 
 
 class Member(BaseEstimator):
+    """A regression from the features onto the labels. Its attribute `view_` is its fitted `Scaler`."""
+
     def fit_rows(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> OutputOfRows:
         """Fit, and return a function from training rows to their output: all at once may be too large."""
         raise NotImplementedError
-
-    def fit_output(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> TrainingOutput:
-        return self.fit_rows(X, Y, rng)(np.arange(X.shape[0]))
 
     def predict(self, X: Matrix) -> Floats:
         raise NotImplementedError

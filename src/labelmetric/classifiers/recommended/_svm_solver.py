@@ -1,21 +1,20 @@
 """Solving linear support vector machines on sparse rows, for a block of labels at a time."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 from scipy import sparse
-from sklearn.base import BaseEstimator
 
 from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, dense
 from labelmetric._utils.jit import kernel, vector_kernel
-from labelmetric.classifiers.recommended._calibration import blend
 
-LABEL_BLOCK = 32
-MOST_EPOCHS, TOLERANCE = 30, 0.02
+LABEL_BLOCK = 32  # labels that share one pass over the rows, each in a lane of the vector instructions
+MOST_EPOCHS = 30
+TOLERANCE = 0.02  # the descent stops when a pass moves the dual variables by this share of their sum
 
 
 def _vector_code(typing: Any, target: Any, number: Any, factors: Any) -> Any:
@@ -44,18 +43,22 @@ def _vector_code(typing: Any, target: Any, number: Any, factors: Any) -> Any:
 _add_product: Any = intrinsic(_vector_code)
 
 
-def _padded(values: Floats) -> Floats:
-    """A copy with LABEL_BLOCK columns, whose rows start on cache lines."""
-    space = np.zeros((len(values) + 1) * LABEL_BLOCK, np.float32)
-    padded = space[-space.ctypes.data % 64 // 4 :][: len(values) * LABEL_BLOCK].reshape(-1, LABEL_BLOCK)
-    padded[:, : values.shape[1]] = values
-    return padded
+def _block_of_zeros(n_rows: int) -> Floats:
+    """With LABEL_BLOCK columns of float32. Its rows start on cache lines, which are 64 bytes long."""
+    space = np.zeros((n_rows + 1) * LABEL_BLOCK, np.float32)
+    start = (-space.ctypes.data % 64) // space.itemsize
+    return space[start : start + n_rows * LABEL_BLOCK].reshape(n_rows, LABEL_BLOCK)
+
+
+def _csr_arrays(X: Matrix) -> tuple[Floats, Integers, Integers]:
+    """The values, their columns, and where each row starts: a sparse matrix as compiled loops take it."""
+    return X.data, X.indices, X.indptr
 
 
 @vector_kernel
-def _products(stored: Any, rows: Integers, weights: Floats, squared: bool) -> Floats:
+def _products(csr: Any, rows: Integers, weights: Floats, squared: bool) -> Floats:
     """[x, 1] @ weights for some rows x, or for their squares."""
-    values, columns, starts = stored
+    values, columns, starts = csr
     products = np.zeros((len(rows), LABEL_BLOCK), np.float32)
     for at, row in enumerate(rows):
         total = products[at]
@@ -68,7 +71,7 @@ def _products(stored: Any, rows: Integers, weights: Floats, squared: bool) -> Fl
 
 @vector_kernel
 def _epoch(
-    stored: Any,
+    csr: Any,
     rows: Integers,
     order: Integers,
     signs: Floats,
@@ -78,12 +81,15 @@ def _epoch(
     dual: Floats,
     weights: Floats,
 ) -> float:
-    """One pass of dual coordinate descent (Hsieh et al., ICML 2008). The last row of weights is the bias."""
-    values, columns, starts = stored
+    """One pass of dual coordinate descent (Hsieh et al., ICML 2008), in place.
+
+    It returns how far the dual variables moved. The last row of `weights` is the bias.
+    """
+    values, columns, starts = csr
     step, moved = np.empty(LABEL_BLOCK, np.float32), 0.0
     for at in order:
         entries = range(np.uint64(starts[rows[at]]), np.uint64(starts[rows[at] + 1]))
-        step[:] = 0
+        step[:] = 0  # first the row's margins, then the change of its signed dual variables
         _add_product(step, 1, (weights[-1],))
         for entry in entries:
             _add_product(step, values[entry], (weights[np.uint64(columns[entry])],))
@@ -115,27 +121,34 @@ def svm_weights(
     """For each cost C, the minimiser of ½ Σ w²/e + C Σ max(0, 1 − y w·[x, 1])² over the given rows.
 
     Y has at most LABEL_BLOCK labels. The emphasis e is features × labels, and 1 for the bias, whose
-    penalty is on its distance from `usual_bias`.
+    penalty is on its distance from `usual_bias`. Each cost starts from the solution for the one before,
+    and overwrites it.
     """
-    signs, stored = (
-        np.ascontiguousarray(2 * dense(Y[rows].astype(np.float32)) - 1),
-        (X.data, X.indices, X.indptr),
-    )
-    factors = _padded(np.ones((X.shape[1] + 1, Y.shape[1]), np.float32))
-    factors[:-1, : Y.shape[1]] = emphasis
-    dual, weights = np.zeros_like(signs), _padded(factors[:, :0])
-    weights[-1, : Y.shape[1]] = usual_bias
-    fixed = signs, factors, _products(stored, rows, factors, True)
+    n_features, n_labels = X.shape[1], Y.shape[1]
+    csr = _csr_arrays(X)
+    signs = np.ascontiguousarray(2 * dense(Y[rows].astype(np.float32)) - 1)
+    factors = _block_of_zeros(n_features + 1)
+    factors[:-1, :n_labels] = emphasis
+    factors[-1, :n_labels] = 1
+    norms = _products(csr, rows, factors, True)
+    dual = np.zeros_like(signs)
+    weights = _block_of_zeros(n_features + 1)
+    weights[-1, :n_labels] = usual_bias
     for cost in costs:
         for _ in range(most_epochs or MOST_EPOCHS):
-            moved = _epoch(stored, rows, rng.permutation(len(rows)), *fixed, 0.5 / cost, dual, weights)
+            order = rng.permutation(len(rows))
+            moved = _epoch(csr, rows, order, signs, factors, norms, 0.5 / cost, dual, weights)
             if moved <= TOLERANCE * dual.sum():
                 break
-        yield weights[:, : Y.shape[1]]
+        yield weights[:, :n_labels]
 
 
 def margins(X: Matrix, rows: Integers, weights: Floats) -> Floats:
-    return _products((X.data, X.indices, X.indptr), rows, _padded(weights), False)[:, : weights.shape[1]]
+    """[x, 1] @ weights for some sparse rows x, and at most LABEL_BLOCK labels."""
+    n_labels = weights.shape[1]
+    padded = _block_of_zeros(len(weights))
+    padded[:, :n_labels] = weights
+    return _products(_csr_arrays(X), rows, padded, False)[:, :n_labels]
 
 
 def stored_margins(X: Matrix, weights: Matrix) -> Floats:
@@ -144,34 +157,18 @@ def stored_margins(X: Matrix, weights: Matrix) -> Floats:
         raise ValueError(f"There are {weights.shape[0]} rows of weights for {X.shape[1]} features.")
     if not sparse.issparse(weights):
         return X @ weights[:-1] + weights[-1]
-    stored = ((one.data, one.indices, one.indptr) for one in (X, weights))
-    return _sparse_products(*stored, weights.shape[1])
+    return _sparse_products(_csr_arrays(X), _csr_arrays(weights), weights.shape[1])
 
 
 @kernel
-def _sparse_products(stored: Any, weights: Any, n_labels: int) -> Floats:
-    (values, columns, starts), (factors, labels, label_starts) = stored, weights
+def _sparse_products(csr: Any, weights_csr: Any, n_labels: int) -> Floats:
+    values, columns, starts = csr
+    factors, labels, label_starts = weights_csr
     products = np.zeros((len(starts) - 1, n_labels))
     for row, total in enumerate(products):
         for entry in range(starts[row], starts[row + 1]):
             for at in range(label_starts[columns[entry]], label_starts[columns[entry] + 1]):
                 total[labels[at]] += values[entry] * factors[at]
-        for at in range(label_starts[-2], label_starts[-1]):
+        for at in range(label_starts[-2], label_starts[-1]):  # the bias
             total[labels[at]] += factors[at]
     return products
-
-
-class WideRegression(BaseEstimator):
-    """The regression within a text model of format 2. It only predicts."""
-
-    gamma_ = 0.0
-    array_axes: ClassVar = {"weights_": "terms labels"}
-
-    def __init__(self, n_landmarks: int = 2000, normalize: bool = True) -> None:
-        self.n_landmarks = n_landmarks
-        self.normalize = normalize
-
-    def predict(self, X: Matrix) -> Floats:
-        evidence = [stored_margins(self.view_.transform(X[:, self.used_]), self.weights_)]
-        evidence += [self.kernel_.predict(dense(X[:, self.full_]))] if self.kernel_ else []
-        return blend(evidence, self.blend_)

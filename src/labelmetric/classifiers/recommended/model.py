@@ -36,19 +36,21 @@ from labelmetric.classifiers.recommended._calibration import (
     share_logit,
     soft_logit,
 )
-from labelmetric.classifiers.recommended._committee import MEMBERS, Committee
+from labelmetric.classifiers.recommended._committee import MEMBERS, Committee, ProbabilitiesOfRows
 from labelmetric.neighbors.search import Index, Neighbors
 
 MEASURES = ("micro_f1", "macro_f1", "hamming_loss")
 LEADING_LABELS = 32  # that place a row; the others are 0, which keeps the embedding sparse
-THRESHOLD_ROWS = 50_000
-THREAD_ROWS = 512
+THRESHOLD_ROWS = 50_000  # from which the labels' own thresholds are learned
+THREAD_ROWS = 512  # in one block of a thread's work
 LARGEST_POINT = 2.0  # no coordinate of a point of length 1 rounds to more
 
 
 class LeftOut(NamedTuple):
+    """The probabilities of training rows, as if each were a new row."""
+
     scores_of: Callable[[Integers], Floats]  # any training rows; all at once may be too large
-    sample: Integers
+    sample: Integers  # the rows that calibrated the model
     sample_scores: Floats
 
 
@@ -59,20 +61,33 @@ class KernelNeighbors(LabelClassifier):
 
     Parameters
     ----------
-    n_neighbors : how many training rows vote; 0 leaves the regression's own output.
-    optimize : the measure that the thresholds serve: "micro_f1", "macro_f1" or "hamming_loss".
-    n_landmarks : rows up to which the kernel regression is exact, and the size of its approximation beyond.
-    normalize : choose a scaling of the features; else take them as they are.
-    left_out_share : where a training row lies, from its fitted value (0) to its leave-one-out value (1).
-    with_regression : blend the regression's output into the vote.
-    without : leave "kernel", "forest" or "machines" out of the regression, unless no other applies.
-    threshold : probability from which a label is predicted; None learns it.
-    random_state : seed of the landmarks, the trees, the folds and the rows that calibrate.
+    n_neighbors : int
+        How many training rows vote; 0 leaves the regression's own output.
+    optimize : {"micro_f1", "macro_f1", "hamming_loss"}
+        The measure that the thresholds serve.
+    n_landmarks : int
+        The rows up to which the kernel regression is exact, and the size of its approximation beyond.
+    normalize : bool
+        Choose a scaling of the features for the kernel and the SVMs; else they take them as they are.
+    left_out_share : float
+        Where a training row lies, from its fitted value (0) to its leave-one-out value (1).
+    with_regression : bool
+        Blend the regression's output into the vote.
+    without : {"kernel", "forest", "machines"}, optional
+        Leave this member out of the regression, unless no other applies. The machines are the linear SVMs.
+    threshold : float, optional
+        The probability from which a label is predicted; by default it is learned.
+    random_state : int, optional
+        Seeds the landmarks, the trees, the folds and the rows that calibrate.
 
     Attributes
     ----------
-    regression_ : the fitted regression, with its `view_`, `gamma_` and `penalty_`.
-    threshold_, at_least_one_ : the decision rule. For macro-F1 there is a threshold for each label.
+    regression_ : estimator
+        The fitted regression, with its scaler `view_`, its kernel's `gamma_` and its `penalty_`.
+    threshold_ : float or ndarray of shape (n_labels,)
+        The probability from which a label is predicted. For macro-F1 each label has its own.
+    at_least_one_ : bool
+        Whether a row always gets its top label.
 
     Examples
     --------
@@ -115,64 +130,78 @@ class KernelNeighbors(LabelClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn the distance, the probabilities and the thresholds."""
         self.fit_left_out(X, y)
         return self
 
     def fit_left_out(self, X: Any, y: Any) -> LeftOut:
         """Fit, and return the training rows' scores as if each were a new row."""
+        self._check_parameters()
+        terms = X.terms if isinstance(X, TextMatrix) else None
+        X = validation.training_features(self, X)
+        self.labels_ = Y = self._fit_labels(X, y)
+        n_rows, n_labels = Y.shape
+        rng = validation.generator(self.random_state)
+        self.regression_ = Committee(self.n_landmarks, self.normalize, self.without)
+        self.n_neighbors_ = min(self.n_neighbors, n_rows - 1)
+        self.n_leading_ = LEADING_LABELS if n_labels > LEADING_LABELS else None
+
+        with reproducible():
+            regress = self.regression_.fit_rows(X, Y, rng, terms)
+            self._fit_embedding(regress)
+
+            def left_out_evidence(rows: Integers) -> list[Floats]:
+                # A training row's leave-one-out value behaves as a new row's prediction does.
+                return self._evidence(regress(rows, 1), own_rows=rows)
+
+            def left_out_scores(rows: Integers) -> Floats:
+                return np.vstack(self._by_block(lambda block: self._blended(left_out_evidence(block)), rows))
+
+            sample = calibration_rows(Y, rng)
+            by_block = self._by_block(left_out_evidence, sample)
+            evidence = [np.vstack(blocks) for blocks in zip(*by_block, strict=True)]
+            self._calibrate(evidence, dense(Y[sample]) > 0, rng)
+            if self.threshold is None and self.optimize == "macro_f1":  # rare labels need more rows
+                rows = np.sort(rng.permutation(n_rows)[:THRESHOLD_ROWS])
+                scores = map(left_out_scores, self._blocks(rows))
+                self.threshold_ = label_thresholds(scores, is_seen=Y.sum(axis=0) > 0)
+        scores_of = reproducible()(left_out_scores)  # the caller runs it outside the block above
+        return LeftOut(scores_of, sample, self._blended(evidence))
+
+    def _check_parameters(self) -> None:
         validation.require_counts(self, "n_landmarks")
         validation.require_between(self, "n_neighbors", 0, np.inf)
         validation.require_between(self, "left_out_share", 0, 1)
         validation.require_choice(self, "optimize", *MEASURES)
         if self.without is not None:
             validation.require_choice(self, "without", *MEMBERS)
-        terms = X.terms if isinstance(X, TextMatrix) else None
-        X = validation.training_features(self, X)
-        self.labels_ = Y = self._fit_labels(X, y)
-        rng = validation.generator(self.random_state)
-        self.regression_ = Committee(self.n_landmarks, self.normalize, self.without)
-        self.n_neighbors_ = min(self.n_neighbors, X.shape[0] - 1)
-        self.n_leading_ = LEADING_LABELS if Y.shape[1] > LEADING_LABELS else None
 
-        def placed(rows: Integers) -> Matrix:
-            return self._points(regressed(rows, self.left_out_share))
+    def _fit_embedding(self, regress: ProbabilitiesOfRows) -> None:
+        def points_of(rows: Integers) -> Matrix:
+            return self._points(regress(rows, self.left_out_share))
 
-        def evidence(rows: Integers) -> list[Floats]:
-            # A training row's leave-one-out value behaves as a new row's prediction does.
-            return self._evidence(regressed(rows, 1), rows)
+        points = self._by_block(points_of, np.arange(self.labels_.shape[0]))
+        self.embedding_ = sparse.vstack(points, format="csr") if self.n_leading_ else np.vstack(points)
+        self._index = Index(self.embedding_, LARGEST_POINT)
 
-        def left_out(rows: Integers) -> Floats:
-            return np.vstack(self._by_block(lambda block: self._blended(evidence(block)), rows))
-
-        with reproducible():
-            regressed = self.regression_.fit_rows(X, Y, rng, terms)
-            points = self._by_block(placed, np.arange(X.shape[0]))
-            self.embedding_ = sparse.vstack(points, format="csr") if self.n_leading_ else np.vstack(points)
-            self._index = Index(self.embedding_, LARGEST_POINT)
-            sample = calibration_rows(Y, rng)
-            sampled = list(map(np.vstack, zip(*self._by_block(evidence, sample), strict=True)))
-            self._fit_probabilities(sampled, dense(Y[sample]) > 0, rng)
-            if self.threshold is None and self.optimize == "macro_f1":
-                blocks = self._blocks(np.sort(rng.permutation(X.shape[0])[:THRESHOLD_ROWS]))
-                self.threshold_ = label_thresholds(map(left_out, blocks), Y.sum(axis=0) > 0)
-        return LeftOut(reproducible()(left_out), sample, self._blended(sampled))
-
-    def _fit_probabilities(self, evidence: list[Floats], truth: Booleans, rng: np.random.Generator) -> None:
-        """With the rule for micro-F1, which the same sample is enough for."""
+    def _calibrate(self, evidence: list[Floats], truth: Booleans, rng: np.random.Generator) -> None:
+        """Fit the blend and its spline, and the one threshold that all labels share."""
         self.blend_ = fit_blend(evidence, truth, rng)
-        straight = blend(evidence, self.blend_)
-        self.slopes_ = fit_slopes(straight, truth)
+        blended = blend(evidence, self.blend_)
+        self.slopes_ = fit_slopes(blended, truth)
         self.threshold_ = 0.5 if self.threshold is None else self.threshold
         self.at_least_one_ = False
         if self.threshold is None and self.optimize == "micro_f1":
-            self.threshold_, self.at_least_one_ = learn_rule(straight, truth)
+            self.threshold_, self.at_least_one_ = learn_rule(blended, truth)
             if self.threshold_ != NEVER:
                 self.threshold_ = bent(np.array([self.threshold_]), self.slopes_).item()
 
     def predict_proba(self, X: Any) -> Floats:
+        """Each label's calibrated probability, as rows × labels."""
         return np.vstack([self._probabilities(scores) for scores in self._scores(X)])
 
     def predict(self, X: Any) -> Any:
+        """The labels that `decide` picks, as rows × labels of 0 and 1."""
         return np.concatenate([self._predictions(scores, self.decide(scores)) for scores in self._scores(X)])
 
     def predict_top(self, X: Any, k: int = 5) -> tuple[Floats, Integers]:
@@ -186,6 +215,7 @@ class KernelNeighbors(LabelClassifier):
         return np.vstack(values), np.vstack(columns)
 
     def decide(self, scores: Floats) -> Booleans:
+        """Which labels these probabilities predict, under `threshold_` and `at_least_one_`."""
         return decide(scores, self.threshold_, self.at_least_one_)
 
     def embed(self, X: Any) -> Floats:
@@ -198,6 +228,7 @@ class KernelNeighbors(LabelClassifier):
         return np.vstack(distances), np.vstack(rows)
 
     def _blocks(self, rows: Matrix) -> Iterator[Matrix]:
+        """Of features or of row numbers, so that a block's rows × labels is small."""
         return (rows[block] for block in row_blocks(rows.shape[0], self.labels_.shape[1]))
 
     def _by_block(self, work: Callable[[Integers], Any], rows: Integers) -> list[Any]:
@@ -206,6 +237,7 @@ class KernelNeighbors(LabelClassifier):
         return list(in_parallel(work, [rows[block] for block in blocks], "Neighbours"))
 
     def _regressed(self, X: Any) -> Iterator[Floats]:
+        """The regression's probabilities, a block of rows at a time."""
         features = validation.query_features(self, X)
         return map(self.regression_.predict, self._blocks(features))
 
@@ -213,10 +245,11 @@ class KernelNeighbors(LabelClassifier):
         return (self._blended(self._evidence(regressed)) for regressed in self._regressed(X))
 
     def _blended(self, evidence: list[Floats]) -> Floats:
-        straight = blend(evidence, self.blend_)
-        return straight if self.slopes_ is None else bent(straight, self.slopes_)
+        blended = blend(evidence, self.blend_)
+        return blended if self.slopes_ is None else bent(blended, self.slopes_)
 
     def _points(self, regressed: Floats) -> Matrix:
+        """The regression's probabilities as rows of length 1. Of many labels only the leading ones count."""
         regressed = np.ascontiguousarray(regressed, np.float64)
         if not self.n_leading_:
             return unit_rows(regressed)
@@ -231,10 +264,12 @@ class KernelNeighbors(LabelClassifier):
         return Index(with_storage(self.embedding_, sparse.issparse(self.embedding_)), LARGEST_POINT)
 
     def _neighbors(self, regressed: Floats, own_rows: Integers | None = None) -> Neighbors:
+        """If these are training rows, `own_rows` says which, and none is its own neighbour."""
         if own_rows is None:
             return self._index.search(self._points(regressed), self.n_neighbors_)
         found = self._index.search(self._points(regressed), self.n_neighbors_ + 1)
-        others = np.argsort(found.rows == own_rows[:, None], axis=1, kind="stable")[:, :-1]
+        is_self = found.rows == own_rows[:, None]
+        others = np.argsort(is_self, axis=1, kind="stable")[:, :-1]  # drops the row, or else the farthest
         return Neighbors(
             np.take_along_axis(found.rows, others, 1), np.take_along_axis(found.distances, others, 1)
         )
@@ -258,8 +293,11 @@ class KernelNeighbors(LabelClassifier):
         return dense(weighted_sum(labels, neighbors.rows, weights / weights.sum(axis=1, keepdims=True)))
 
     def estimate_cost(self, shape: Shape) -> Cost:
+        """The seconds and megabytes of a fit, roughly, for planning a study."""
         rows, landmarks = shape.rows, min(shape.rows, self.n_landmarks)
-        kernel = 2e-10 * landmarks**3 + (rows > landmarks) * 3e-7 * rows * (landmarks + 2 * shape.labels)
+        kernel = 2e-10 * landmarks**3
+        if rows > landmarks:
+            kernel += 3e-7 * rows * (landmarks + 2 * shape.labels)
         forest = 1e-4 * min(rows, 30_000) * np.sqrt(min(shape.features, 400))
         megabytes = 1e-6 * (40 * landmarks**2 + 4 * landmarks * min(rows, 33_000) + 3000 * rows) + 150
         return Cost(kernel + forest + 2e-6 * rows * shape.labels, megabytes)
@@ -268,7 +306,15 @@ class KernelNeighbors(LabelClassifier):
 def recommended(optimize: str = "micro_f1") -> KernelNeighbors:
     """The best neighbour-based model that we know, unfitted. It needs no settings.
 
-    With `optimize="macro_f1"` its thresholds give rare labels as much weight as common ones.
+    Parameters
+    ----------
+    optimize : {"micro_f1", "macro_f1", "hamming_loss"}
+        The measure that its thresholds serve. Under "macro_f1" rare labels weigh as much as common ones.
+
+    Returns
+    -------
+    KernelNeighbors
+        With its other parameters at their defaults.
 
     Examples
     --------

@@ -1,1 +1,1 @@
-"""Classifiers: neighbour votes, and the papers' other baselines."""
+"""Classifiers: neighbour votes, the published baselines and rivals, and the recommended model."""

@@ -9,6 +9,9 @@ from labelmetric._utils.arrays import Booleans, Floats
 
 NEVER = 2.0  # a threshold that no score reaches
 N_BINS = 120  # of the log probability; F1 is flat near its best, so they can be coarse
+LOG_RANGE = 12  # the bins reach down to a probability of e⁻¹²
+N_THRESHOLDS = 79
+SMOOTHING = 7  # neighbouring thresholds whose F1 is averaged
 
 
 class Rule(NamedTuple):
@@ -32,19 +35,22 @@ def learn_rule(scores: Floats, truth: Booleans) -> Rule:
     if not truth.any():
         return Rule(NEVER if is_probability else np.finfo(float).max, False)
     at_least_one = bool(truth.any(axis=1).mean() >= 0.95)
-    forced = decide(scores, np.inf, at_least_one)
+    forced = decide(scores, np.inf, at_least_one)  # predicted under any threshold
     # F1 is flat near its best, so the best of a grid is steadier than the best cut between two scores.
     if is_probability:
-        grid = np.linspace(0.02, 0.8, 79)
+        grid = np.linspace(0.02, 0.8, N_THRESHOLDS)
     else:  # from predicting four times the true number of labels to a quarter of it
-        grid = np.linspace(*np.quantile(scores, [max(1 - 4 * truth.mean(), 0), 1 - truth.mean() / 4]), 79)
+        lowest, highest = np.quantile(scores, [max(1 - 4 * truth.mean(), 0), 1 - truth.mean() / 4])
+        grid = np.linspace(lowest, highest, N_THRESHOLDS)
 
-    def counts_from(chosen: Booleans) -> Floats:
-        by_bin, _ = np.histogram(scores[chosen & ~forced], np.append(grid, np.inf))
-        return by_bin[::-1].cumsum()[::-1] + (chosen & forced).sum()
+    def n_predicted(among: Booleans) -> Floats:
+        """Under each threshold of the grid."""
+        by_bin, _ = np.histogram(scores[among & ~forced], np.append(grid, np.inf))
+        return by_bin[::-1].cumsum()[::-1] + (among & forced).sum()
 
-    f1 = 2 * counts_from(truth) / (truth.sum() + counts_from(np.ones_like(truth)))
-    smooth = np.convolve(np.pad(f1, 3, mode="edge"), np.ones(7) / 7, mode="valid")
+    f1 = 2 * n_predicted(truth) / (truth.sum() + n_predicted(np.ones_like(truth)))
+    padded = np.pad(f1, SMOOTHING // 2, mode="edge")
+    smooth = np.convolve(padded, np.ones(SMOOTHING) / SMOOTHING, mode="valid")
     best = np.flatnonzero(smooth >= smooth.max() - 1e-12)
     return Rule(float(grid[best[len(best) // 2]]), at_least_one)
 
@@ -58,9 +64,13 @@ def label_thresholds(blocks: Iterable[Floats], is_seen: Booleans) -> Floats:
     n_labels = len(is_seen)
     counts, expected = np.zeros((2, n_labels * N_BINS))
     for scores in blocks:
-        from_the_top = np.minimum(-np.log(scores + 1e-12) * (N_BINS / 12), N_BINS - 1).astype(np.intp)
+        from_the_top = np.minimum(-np.log(scores + 1e-12) * (N_BINS / LOG_RANGE), N_BINS - 1).astype(np.intp)
         bins = (from_the_top + N_BINS * np.arange(n_labels)).ravel()
         counts += np.bincount(bins, minlength=len(counts))
         expected += np.bincount(bins, scores.ravel(), len(counts))
-    predicted, hits = (one.reshape(n_labels, N_BINS).cumsum(axis=1) for one in (counts, expected))
-    return np.where(is_seen, (hits / (predicted + hits[:, -1:] + 1e-12)).max(axis=1), NEVER)
+    # For each label, and a threshold at the foot of each bin:
+    predicted = counts.reshape(n_labels, N_BINS).cumsum(axis=1)
+    hits = expected.reshape(n_labels, N_BINS).cumsum(axis=1)
+    relevant = hits[:, -1:]
+    half_f1 = hits / (predicted + relevant + 1e-12)
+    return np.where(is_seen, half_f1.max(axis=1), NEVER)

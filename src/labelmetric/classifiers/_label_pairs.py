@@ -28,16 +28,19 @@ class Pairs(NamedTuple):
 
 def label_pairs(X: Floats, relevant: Booleans, k: int) -> Pairs:
     """Each row with the k nearest others that agree on the label, and the k nearest that do not."""
-    blocks = []
+    sides = []
     for own, other in ((relevant, ~relevant), (~relevant, relevant)):
         anchors, rivals = np.flatnonzero(own), np.flatnonzero(other)
         alike = anchors[nearest(X[anchors], k=min(k, len(anchors) - 1))]
         unlike = rivals[nearest(X[rivals], X[anchors], min(k, len(rivals)))]
         signs = np.repeat([1.0, -1.0], [alike.shape[1], unlike.shape[1]])
-        blocks.append(
-            (anchors.repeat(len(signs)), np.hstack([alike, unlike]).ravel(), np.tile(signs, len(anchors)))
-        )
-    return Pairs(*map(np.concatenate, zip(*blocks, strict=True)))
+        partners = np.hstack([alike, unlike])
+        sides.append(Pairs(anchors.repeat(len(signs)), partners.ravel(), np.tile(signs, len(anchors))))
+    return Pairs(
+        np.concatenate([side.anchors for side in sides]),
+        np.concatenate([side.partners for side in sides]),
+        np.concatenate([side.signs for side in sides]),
+    )
 
 
 def pair_loss(X: Floats, matrix: Floats, pairs: Pairs, scale: float = 1.0) -> tuple[float, Floats]:
@@ -58,7 +61,8 @@ def _loss_and_pulls(
     """The summed loss, and for each row Σ slope × (its z − the other's z) over the pairs that it is in."""
     slopes, loss = np.empty(len(signs)), 0.0
     for pair in range(len(signs)):
-        first, second, distance = Z[np.uint64(anchors[pair])], Z[np.uint64(partners[pair])], 0.0
+        first, second = Z[np.uint64(anchors[pair])], Z[np.uint64(partners[pair])]
+        distance = 0.0
         for axis in range(Z.shape[1]):
             distance += (first[axis] - second[axis]) ** 2
         shortfall = max(1 - signs[pair] * (MARGIN - scale * distance), 0.0)

@@ -27,7 +27,7 @@ class LabelSpecificClassifier(LabelClassifier):
     n_neighbors: int
     n_pairs: int
     n_components: float | None
-    copies: ClassVar[int]  # of all the matrices, that the solver holds
+    copies: ClassVar[int]  # how many arrays as large as all the matrices the solver holds
     most_terms = 2000
     array_axes: ClassVar = {
         "axes_": "features dimensions",
@@ -57,6 +57,7 @@ class LabelSpecificClassifier(LabelClassifier):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn the matrices. A label with under two rows on either side gets only the shared one."""
         validation.require_counts(self, "n_neighbors", "n_pairs")
         validation.require_choice(self, "vote", "brknn", "mlknn")
         X = validation.training_features(self, X)
@@ -65,33 +66,38 @@ class LabelSpecificClassifier(LabelClassifier):
         self.train_ = X = self._fit_reduction(X, labels.shape[1])
         self.relevant_ = Y = dense(labels) > 0
         self.groups_ = self._groups(X, Y)
-        learned = np.minimum(Y.sum(axis=0), (~Y).sum(axis=0)) >= FEWEST_ROWS
+        self._fit_matrices(X, Y)
+        self.posterior_: Floats | None = None
+        if self.vote == "mlknn":
+            self.posterior_ = self._mlknn_posteriors(Y)
+        return self
+
+    def _fit_matrices(self, X: Floats, Y: Booleans) -> None:
+        is_learned = np.minimum(Y.sum(axis=0), (~Y).sum(axis=0)) >= FEWEST_ROWS
         size = X.shape[1]
         self.shared_, path = np.eye(size), [0.0]
         self.local_ = np.zeros((Y.shape[1], self._n_groups(), size, size))
-        if learned.any():
-            pairs = [label_pairs(X, relevant, self.n_pairs) for relevant in Y.T[learned]]
-            matrices, path = self._solve(X, Y[:, learned], self.groups_[:, learned], pairs)
-            self.shared_, self.local_[learned] = (
-                matrices[0].copy(),
-                matrices[1:].reshape(len(pairs), -1, size, size),
-            )
+        if is_learned.any():
+            pairs = [label_pairs(X, relevant, self.n_pairs) for relevant in Y.T[is_learned]]
+            matrices, path = self._solve(X, Y[:, is_learned], self.groups_[:, is_learned], pairs)
+            self.shared_ = matrices[0].copy()
+            self.local_[is_learned] = matrices[1:].reshape(len(pairs), -1, size, size)
         self.n_iter_, self.objective_path_ = len(path) - 1, np.array(path)
-        self.posterior_ = None
-        if self.vote == "mlknn":
-            by_label = zip(Y.T, self._neighbors(None), strict=True)
-            voters = (
-                MLkNN(self.n_neighbors_).fit_neighbors(sparse.csr_array(one[:, None] * 1.0), found)
-                for one, found in by_label
-            )
-            self.posterior_ = np.vstack([voter.posterior_ for voter in voters])
-        return self
+
+    def _mlknn_posteriors(self, Y: Booleans) -> Floats:
+        """Of one ML-kNN for each label, under that label's distance."""
+        posteriors = []
+        for relevant, neighbors in zip(Y.T, self._neighbors(None), strict=True):
+            label = sparse.csr_array(relevant[:, None], dtype=np.float64)
+            posteriors.append(MLkNN(self.n_neighbors_).fit_neighbors(label, neighbors).posterior_)
+        return np.vstack(posteriors)
 
     def predict_proba(self, X: Any) -> Floats:
         """The scores, kept from exactly 0 and 1. Those that differ only by rounding are equal."""
         return self._probabilities(self._scores(X).round(10).clip(1e-12, 1 - 1e-12))
 
     def predict(self, X: Any) -> Any:
+        """The labels that `decide` picks, as rows × labels of 0 and 1."""
         scores = self._scores(X)
         return self._predictions(scores, self.decide(scores))
 
@@ -100,8 +106,9 @@ class LabelSpecificClassifier(LabelClassifier):
         return scores.round(10) > 0.5 if self.vote == "mlknn" else scores.round(10) >= 0.5
 
     def _scores(self, X: Any) -> Floats:
+        query = self._reduced(validation.query_features(self, X))
         columns = []
-        for label, found in enumerate(self._neighbors(self._reduced(validation.query_features(self, X)))):
+        for label, found in enumerate(self._neighbors(query)):
             votes = self.relevant_[found.rows, label]
             if self.posterior_ is None:
                 columns.append(_weighted_share(votes, found.distances**2))
@@ -110,9 +117,10 @@ class LabelSpecificClassifier(LabelClassifier):
         return np.column_stack(columns)
 
     def _neighbors(self, query: Floats | None) -> Iterator[Neighbors]:
-        if self.groups_.max() >= self.local_.shape[1] or (
-            self.posterior_ is not None and self.posterior_.shape[1] != self.n_neighbors_ + 1
-        ):
+        """For each label in turn. Without a query, each training row's nearest others."""
+        groups_fit = self.groups_.max() < self.local_.shape[1]
+        counts_fit = self.posterior_ is None or self.posterior_.shape[1] == self.n_neighbors_ + 1
+        if not (groups_fit and counts_fit):
             raise ValueError("The fitted arrays are not those of these parameters; fit again.")
         for groups, matrices in zip(self.groups_.T, self.local_, strict=True):
             parts = ((np.flatnonzero(groups == at), self.shared_ + own) for at, own in enumerate(matrices))
@@ -123,7 +131,7 @@ class LabelSpecificClassifier(LabelClassifier):
         self.axes_ = self.centre_ = None
         if self.n_components is not None:
             validation.require_positive(self, "n_components")
-        if not isinstance(self.n_components, float):
+        if not isinstance(self.n_components, float):  # for a share, only PCA can tell the size
             self._require_room(Shape(X.shape[0], X.shape[1], n_labels))
         if self.n_components is not None and self.n_components < X.shape[1]:
             wanted = min(self.n_components, X.shape[0])
@@ -145,11 +153,9 @@ class LabelSpecificClassifier(LabelClassifier):
 
     def _megabytes(self, shape: Shape, size: int) -> float:
         matrices = (shape.labels * self._n_groups() + 1) * size**2
-        return 8e-6 * (
-            self.copies * matrices
-            + 12 * shape.labels * shape.rows * self.n_pairs
-            + 2 * shape.rows * shape.features
-        )
+        pairs = 12 * shape.labels * shape.rows * self.n_pairs
+        features = 2 * shape.rows * shape.features
+        return 8e-6 * (self.copies * matrices + pairs + features)
 
     def _require_room(self, shape: Shape, size: int | None = None) -> None:
         size = size or self._dimensions(shape)
@@ -161,12 +167,11 @@ class LabelSpecificClassifier(LabelClassifier):
             )
 
     def estimate_cost(self, shape: Shape) -> Cost:
+        """The seconds and megabytes of a fit, roughly, for planning a study."""
         rows, _, labels = shape
         size, groups = self._dimensions(shape), self._n_groups()
-        step = (
-            rows * size * (8e-11 * groups * size + 7e-10 * self.n_pairs)
-            + 3e-9 * self.copies * groups * size**2
-        )
+        gradient = rows * size * (8e-11 * groups * size + 7e-10 * self.n_pairs)
+        step = gradient + 3e-9 * self.copies * groups * size**2
         searching = 3 * search_seconds(rows, size)
         return Cost(labels * (self._most_steps() * step + searching), self._megabytes(shape, size))
 

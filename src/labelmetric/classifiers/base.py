@@ -1,7 +1,5 @@
 """What the classifiers share."""
 
-from collections.abc import Iterator, Sequence
-from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,11 +15,16 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
     """Takes a label matrix and predicts one. Given a vector of classes, it predicts the top class."""
 
     def _fit_labels(self, X: Matrix, y: Any) -> Labels:
+        """Note whether y is a label matrix or a vector of classes, and return it as the former."""
         Y, classes = validation.training_labels(X, y)
         self.single_label_ = classes is not None
-        # scikit-learn takes two classes for a binary task, unless they come as 0 and 1 for each label.
-        labels = np.array([[0, 1], [0, 1]]) if Y.shape[1] == 2 else np.arange(Y.shape[1])
-        self.classes_ = classes if self.single_label_ else labels
+        if self.single_label_:
+            self.classes_: Any = classes
+        elif Y.shape[1] == 2:
+            # scikit-learn takes two classes for a binary task, unless they come as 0 and 1 for each label.
+            self.classes_ = np.array([[0, 1], [0, 1]])
+        else:
+            self.classes_ = np.arange(Y.shape[1])
         return Y
 
     def _predictions(self, scores: Floats, relevant: Booleans) -> Any:
@@ -34,6 +37,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         return scores[:, 1] - scores[:, 0] if self.single_label_ and len(self.classes_) == 2 else scores
 
     def _probabilities(self, scores: Floats) -> Floats:
+        """Those of classes add up to 1."""
         return scores / scores.sum(axis=1, keepdims=True) if self.single_label_ else scores
 
     def __sklearn_tags__(self) -> Any:
@@ -63,26 +67,17 @@ class NeighborClassifier(LabelClassifier):
         raise NotImplementedError
 
     def decide(self, scores: Floats) -> Booleans:
+        """Which labels these scores predict: those from `threshold` on."""
         # Rounding must not decide a vote that equals the threshold.
         return scores >= self.threshold - 1e-12
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Keep the training rows and their labels."""
         validation.require_counts(self, "n_neighbors")
         self.train_ = validation.training_features(self, X)
         Y = self._fit_labels(self.train_, y)
         among_train = search(self.train_, k=self.n_neighbors) if self.needs_training_neighbors else None
         return self.fit_neighbors(Y, among_train)
-
-    def score_each(
-        self, X: Matrix, Y: Labels, query: Matrix, candidates: Sequence[dict[str, Any]]
-    ) -> Iterator[Floats]:
-        """The scores of `query` under each set of parameters. One search serves every k and every vote."""
-        models = [copy(self).set_params(**candidate) for candidate in candidates]
-        for model in models:
-            validation.require_counts(model, "n_neighbors")
-        k = max(model.n_neighbors for model in models)
-        among_train, found = search(X, k=k) if self.needs_training_neighbors else None, search(X, query, k)
-        return (model.fit_neighbors(Y, among_train).vote(found) for model in models)
 
     def kneighbors(self, X: Any) -> tuple[Floats, Integers]:
         """Distances to, and indices of, the training rows that vote on each row of X."""
@@ -90,9 +85,11 @@ class NeighborClassifier(LabelClassifier):
         return distances, rows
 
     def predict_proba(self, X: Any) -> Floats:
+        """Each label's score, as rows × labels."""
         return self._probabilities(self.vote(self._search(X)))
 
     def predict(self, X: Any) -> Any:
+        """The labels that `decide` picks, as rows × labels of 0 and 1."""
         scores = self.vote(self._search(X))
         return self._predictions(scores, self.decide(scores))
 
@@ -101,4 +98,5 @@ class NeighborClassifier(LabelClassifier):
         return search(self.train_, query, self.n_neighbors)
 
     def estimate_cost(self, shape: Shape) -> Cost:
+        """Nothing beyond the search, which a study's plan counts itself."""
         return Cost(0)

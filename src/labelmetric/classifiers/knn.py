@@ -32,10 +32,13 @@ class KNN(NeighborClassifier):
 
     Parameters
     ----------
-    n_neighbors : k.
-    weights : "uniform"; "distance" for 1/d, under which duplicates of the query vote alone; or "capped" for
-        1/d under which a duplicate weighs as much as the nearest row that is none.
-    threshold : score from which a label is predicted.
+    n_neighbors : int
+        How many training rows vote.
+    weights : {"uniform", "distance", "capped"}
+        "distance" is 1/d, under which duplicates of the query vote alone. "capped" is 1/d, except that a
+        duplicate weighs as much as the nearest row that is none.
+    threshold : float
+        The score from which a label is predicted.
 
     Examples
     --------
@@ -53,17 +56,26 @@ class KNN(NeighborClassifier):
         self.threshold = threshold
 
     def fit_neighbors(self, Y: Labels, among_train: Neighbors | None) -> Self:
+        """Keep the training labels; nothing else is learned."""
         validation.require_choice(self, "weights", "uniform", "distance", "capped")
         validation.require_between(self, "threshold", 0, 1)
         self.labels_ = Y
         return self
 
     def vote(self, neighbors: Neighbors) -> Floats:
+        """The weighted share of each query's neighbours that carry each label."""
         return neighbor_average(self.labels_, neighbors.first(self.n_neighbors), self.weights)
 
 
 class KNNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
-    """Predicts the mean target of the neighbours, with `weights` "uniform" or "distance" (1/d).
+    """Predicts the mean target of the neighbours.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        How many training rows are averaged.
+    weights : {"uniform", "distance"}
+        "distance" is 1/d, under which duplicates of the query count alone.
 
     Examples
     --------
@@ -97,4 +109,5 @@ class KNNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return tags
 
     def estimate_cost(self, shape: Shape) -> Cost:
+        """Nothing beyond the search, which a study's plan counts itself."""
         return Cost(0)

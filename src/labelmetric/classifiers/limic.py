@@ -11,7 +11,8 @@ from labelmetric.classifiers._label_specific import LabelSpecificClassifier
 
 log = logging.getLogger(__name__)
 
-FIRST_STEP, GROWTH, FEWEST_STEPS = 0.1, 1.01, 50
+FIRST_STEP, GROWTH = 0.1, 1.01  # of the step size, which is halved wherever the objective would rise
+FEWEST_STEPS = 50
 
 
 def label_laplacian(Y: Booleans) -> Floats:
@@ -42,18 +43,33 @@ class LIMIC(LabelSpecificClassifier):
 
     Parameters
     ----------
-    vote : "brknn" for the weighted vote, or "mlknn".
-    n_neighbors : how many training rows vote on each label.
-    n_pairs : agreeing rows, and disagreeing ones, that each row is paired with for each label.
-    local_penalty : λ₁, on the size of a label's own matrix.
-    correlation_penalty : λ₂, on the gaps between co-occurring labels' matrices; 100, or 200 for ML-kNN.
-    max_iter, tol : the descent stops after 500 steps (200 for ML-kNN), or at a change below `tol`.
-    n_components : principal components to keep, or a share of the variance. Memory grows with their square.
+    vote : {"brknn", "mlknn"}
+        The weighted vote of the neighbours, or ML-kNN.
+    n_neighbors : int
+        How many training rows vote on each label.
+    n_pairs : int
+        How many agreeing rows, and disagreeing ones, each row is paired with for each label.
+    local_penalty : float
+        λ₁, on the size of a label's own matrix.
+    correlation_penalty : float, optional
+        λ₂, on the gaps between co-occurring labels' matrices; by default 100, or 200 for ML-kNN.
+    max_iter : int, optional
+        The most steps of the descent; by default 500, or 200 for ML-kNN.
+    tol : float
+        After 50 steps, the descent stops when the objective falls by less than this.
+    n_components : int or float, optional
+        The principal components to keep, or their share of the variance. Memory grows with their square.
 
     Attributes
     ----------
-    shared_, local_ : G, and each label's L as labels × 1 × d × d.
-    n_iter_, objective_path_ : steps taken, and the objective from step 0 on.
+    shared_ : ndarray of shape (d, d)
+        The matrix G that all labels share, on the d kept dimensions.
+    local_ : ndarray of shape (n_labels, 1, d, d)
+        Each label's own matrix L.
+    n_iter_ : int
+        The steps taken.
+    objective_path_ : ndarray of shape (n_iter_ + 1,)
+        The objective from step 0 on.
 
     Examples
     --------
@@ -87,7 +103,9 @@ class LIMIC(LabelSpecificClassifier):
         self.n_components = n_components
 
     def _most_steps(self) -> int:
-        return (500 if self.vote == "brknn" else 200) if self.max_iter is None else self.max_iter
+        if self.max_iter is not None:
+            return self.max_iter
+        return 500 if self.vote == "brknn" else 200
 
     def _solve(
         self, X: Floats, Y: Booleans, groups: Integers, pairs: list[Pairs]
@@ -95,22 +113,24 @@ class LIMIC(LabelSpecificClassifier):
         for name in ("local_penalty", "correlation_penalty", "max_iter", "tol"):
             if getattr(self, name) is not None:
                 validation.require_between(self, name, 0, np.inf)
-        tie = (
-            (100 if self.vote == "brknn" else 200)
-            if self.correlation_penalty is None
-            else self.correlation_penalty
-        )
-        coupling = self.local_penalty * np.eye(len(pairs)) + 2 * tie * label_laplacian(Y)
+        correlation_penalty = self.correlation_penalty
+        if correlation_penalty is None:
+            correlation_penalty = 100 if self.vote == "brknn" else 200
+        coupling = self.local_penalty * np.eye(len(pairs)) + 2 * correlation_penalty * label_laplacian(Y)
         point = np.zeros((1 + len(pairs), X.shape[1], X.shape[1]))
-        point[0], step = np.eye(X.shape[1]), FIRST_STEP
+        point[0] = np.eye(X.shape[1])
         value, gradient = objective(point, X, pairs, coupling)
         if not np.isfinite(gradient).all():
             raise ValueError("LIMIC's objective overflows; scale the features.")
-        path = [value]
+        path, step = [value], FIRST_STEP
         while len(path) <= self._most_steps():
-            while not (trial := objective(moved := point - step * gradient, X, pairs, coupling))[0] <= value:
+            moved = point - step * gradient
+            moved_value, moved_gradient = objective(moved, X, pairs, coupling)
+            if np.isnan(moved_value) or moved_value > value:
                 step /= 2
-            point, (value, gradient), step = moved, trial, step * GROWTH
+                continue
+            point, value, gradient = moved, moved_value, moved_gradient
+            step *= GROWTH
             log.info("LIMIC step %d: objective %.6g", len(path), value)
             path.append(value)
             if len(path) - 1 > FEWEST_STEPS and path[-2] - value < self.tol:

@@ -46,21 +46,39 @@ class LSMM(LabelSpecificClassifier):
 
     Parameters
     ----------
-    groups : "semantic" for each label's positive and negative rows, or "clustered" for k-means clusters.
-    vote : "brknn" for the weighted vote, or "mlknn".
-    n_neighbors : how many training rows vote on each label.
-    n_pairs : agreeing rows, and disagreeing ones, that each row is paired with for each label.
-    n_clusters : of the clustered groups, which all labels share.
-    local_penalty : λ₁, on the groups' own matrices; 100, or 1000 for semantic groups with ML-kNN.
-    shared_penalty : λ₂, on the matrix that all share.
-    max_iter, tol : L-BFGS stops after these steps, or when the objective or the point moves by under `tol`.
-    n_components : principal components to keep, or a share of the variance. Memory grows with their square.
-    random_state : seed of the clusters and of the starting point.
+    groups : {"semantic", "clustered"}
+        Each label's positive and negative rows, or k-means clusters.
+    vote : {"brknn", "mlknn"}
+        The weighted vote of the neighbours, or ML-kNN.
+    n_neighbors : int
+        How many training rows vote on each label.
+    n_pairs : int
+        How many agreeing rows, and disagreeing ones, each row is paired with for each label.
+    n_clusters : int
+        The number of clustered groups, which all labels share.
+    local_penalty : float, optional
+        λ₁, on the groups' own matrices; by default 100, or 1000 for semantic groups with ML-kNN.
+    shared_penalty : float
+        λ₂, on the matrix that all share.
+    max_iter : int
+        The most steps of L-BFGS.
+    tol : float
+        L-BFGS stops when the objective or the point moves by less than this.
+    n_components : int or float, optional
+        The principal components to keep, or their share of the variance. Memory grows with their square.
+    random_state : int, optional
+        Seeds the clusters and the starting point.
 
     Attributes
     ----------
-    shared_, local_ : G, and the L as labels × groups × d × d.
-    n_iter_, objective_path_ : steps taken, and the objective from step 0 on.
+    shared_ : ndarray of shape (d, d)
+        The matrix G that all labels share, on the d kept dimensions.
+    local_ : ndarray of shape (n_labels, n_groups, d, d)
+        The own matrix L of each label and group.
+    n_iter_ : int
+        The steps taken.
+    objective_path_ : ndarray of shape (n_iter_ + 1,)
+        The objective from step 0 on.
 
     Examples
     --------
@@ -119,26 +137,31 @@ class LSMM(LabelSpecificClassifier):
         for name in ("local_penalty", "shared_penalty", "tol"):
             if getattr(self, name) is not None:
                 validation.require_between(self, name, 0, np.inf)
-        usual = 1000 if (self.groups, self.vote) == ("semantic", "mlknn") else 100
-        penalties = usual if self.local_penalty is None else self.local_penalty, self.shared_penalty
+        local_penalty = self.local_penalty
+        if local_penalty is None:
+            local_penalty = 1000 if (self.groups, self.vote) == ("semantic", "mlknn") else 100
         n_groups, size = self._n_groups(), X.shape[1]
-        grouped = [
-            [own.of_anchors(of_row == at) for at in range(n_groups)]
-            for own, of_row in zip(pairs, groups.T, strict=True)
-        ]
+        grouped = []  # for each label, the pairs of each of its groups
+        for of_label, group_of_row in zip(pairs, groups.T, strict=True):
+            grouped.append([of_label.of_anchors(group_of_row == group) for group in range(n_groups)])
         start = np.zeros((1 + len(pairs) * n_groups, size, size))
         start[0] = validation.generator(self.random_state).random((size, size))
-        path, last = [objective(start, X, grouped, *penalties)[0]], start.ravel().copy()
 
         def flat_objective(point: Floats) -> tuple[float, Floats]:
-            value, gradient = objective(point.reshape(start.shape), X, grouped, *penalties)
+            value, gradient = objective(
+                point.reshape(start.shape), X, grouped, local_penalty, self.shared_penalty
+            )
             return value, gradient.ravel()
+
+        last = start.ravel().copy()
+        path = [flat_objective(last)[0]]
 
         def after_step(intermediate_result: Any) -> None:
             log.info("LSMM step %d: objective %.6g", len(path), intermediate_result.fun)
             path.append(float(intermediate_result.fun))
-            length, last[:] = np.linalg.norm(intermediate_result.x - last), intermediate_result.x
-            if min(abs(path[-2] - path[-1]), float(length)) < self.tol:
+            length = float(np.linalg.norm(intermediate_result.x - last))
+            last[:] = intermediate_result.x
+            if min(abs(path[-2] - path[-1]), length) < self.tol:
                 raise StopIteration
 
         options = {"maxiter": self.max_iter, "maxcor": 10, "ftol": 0, "gtol": 0}

@@ -21,10 +21,9 @@ def hausdorff(bags: Floats, others: Floats) -> Floats:
     by_position = others.transpose(1, 0, 2).reshape(-1, width)  # so that the reductions run over long rows
     blocks = []
     for start in range(0, len(bags), BLOCK):
-        squared = euclidean_distances(
-            bags[start : start + BLOCK].reshape(-1, width), by_position, squared=True
-        )
-        squared = squared.reshape(-1, size, size, len(others))
+        instances = bags[start : start + BLOCK].reshape(-1, width)
+        squared = euclidean_distances(instances, by_position, squared=True)
+        squared = squared.reshape(-1, size, size, len(others))  # bag, its instance, the other's, other
         blocks.append(np.maximum(squared.min(axis=2).max(axis=1), squared.min(axis=1).max(axis=1)))
     return np.sqrt(np.vstack(blocks))
 
@@ -44,14 +43,22 @@ def k_medoids(distances: Floats, count: int, rng: np.random.Generator) -> Intege
 
 
 class MIMLSVM(LabelClassifier):
-    """Zhou and Zhang, "Multi-Instance Multi-Label Learning with Application to Scene Classification", 2006.
+    """An SVM for each label, on the Hausdorff distances from a bag of instances to medoid bags.
+
+    Zhou and Zhang, "Multi-Instance Multi-Label Learning with Application to Scene Classification", 2006.
 
     Parameters
     ----------
-    n_instances : instances in a bag; a row of X holds them one after another.
-    medoid_share : medoids, as a share of the training bags.
-    gamma, C : of the RBF support vector machines.
-    random_state : seed of the first partition.
+    n_instances : int
+        The instances in a bag; a row of X holds them one after another.
+    medoid_share : float
+        The number of medoids, as a share of the training bags.
+    gamma : float
+        The coefficient of the SVMs' RBF kernel.
+    C : float
+        The SVMs' cost of margin violations.
+    random_state : int, optional
+        Seeds the first partition of k-medoids.
 
     Examples
     --------
@@ -86,29 +93,29 @@ class MIMLSVM(LabelClassifier):
         self.scaler_ = MinMaxScaler().fit(X.reshape(len(X) * self.n_instances, -1))
         bags = self._bags(X)
         distances = hausdorff(bags, bags)
-        medoids = k_medoids(
-            distances, max(int(self.medoid_share * len(X)), 1), validation.generator(self.random_state)
-        )
+        n_medoids = max(int(self.medoid_share * len(X)), 1)
+        medoids = k_medoids(distances, n_medoids, validation.generator(self.random_state))
         self.medoids_ = bags[medoids]
-        self.machines_ = [
-            SVC(C=self.C, gamma=self.gamma).fit(distances[:, medoids], label)
-            if np.ptp(label)
-            else 2 * label[0] - 1
-            for label in Y.T
-        ]
+        self.machines_ = [self._fit_svm(distances[:, medoids], label) for label in Y.T]
         return self
 
+    def _fit_svm(self, distances: Floats, label: Floats) -> SVC | float:
+        """A label that all rows have, or none, gets the constant score +1 or −1 in place of an SVM."""
+        if label.min() == label.max():
+            return 2 * label[0] - 1
+        return SVC(C=self.C, gamma=self.gamma).fit(distances, label)
+
     def decision_function(self, X: Any) -> Floats:
+        """Each label's SVM margin, as rows × labels."""
         return self._decisions(self._scores(X))
 
     def _scores(self, X: Any) -> Floats:
-        distances = hausdorff(self._bags(dense(validation.query_features(self, X))), self.medoids_)
-        return np.column_stack(
-            [
-                svm.decision_function(distances) if isinstance(svm, SVC) else np.full(len(distances), svm)
-                for svm in self.machines_
-            ]
-        )
+        bags = self._bags(dense(validation.query_features(self, X)))
+        distances = hausdorff(bags, self.medoids_)
+        scores = np.empty((len(bags), len(self.machines_)))
+        for label, svm in enumerate(self.machines_):
+            scores[:, label] = svm.decision_function(distances) if isinstance(svm, SVC) else svm
+        return scores
 
     def predict(self, X: Any) -> Any:
         """The labels with a positive score, or the top one if there is none."""

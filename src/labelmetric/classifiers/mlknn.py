@@ -19,13 +19,17 @@ class MLkNN(NeighborClassifier):
 
     Parameters
     ----------
-    n_neighbors : k.
-    smoothing : added to every count.
-    threshold : posterior from which a label is predicted.
+    n_neighbors : int
+        How many training rows are counted, k.
+    smoothing : float
+        Added to every count.
+    threshold : float
+        The posterior from which a label is predicted.
 
     Attributes
     ----------
-    posterior_ : labels × (k + 1), the score for each count of neighbours.
+    posterior_ : ndarray of shape (n_labels, n_neighbors + 1)
+        The score for each count of neighbours.
 
     Examples
     --------
@@ -42,6 +46,7 @@ class MLkNN(NeighborClassifier):
         self.threshold = threshold
 
     def fit_neighbors(self, Y: Labels, among_train: Neighbors | None) -> Self:
+        """Learn the posteriors from the labels and from each training row's nearest others."""
         validation.require_positive(self, "smoothing")
         validation.require_between(self, "threshold", 0, 1)
         if among_train is None or len(among_train.rows) != Y.shape[0]:
@@ -66,6 +71,7 @@ class MLkNN(NeighborClassifier):
         return self
 
     def vote(self, neighbors: Neighbors) -> Floats:
+        """Each label's posterior for each query, given its neighbours."""
         if self.posterior_.shape != (self.labels_.shape[1], self.n_neighbors + 1):
             raise ValueError("The posteriors are not those of these labels and this k; fit again.")
         rows = self._voters(neighbors, self.labels_)

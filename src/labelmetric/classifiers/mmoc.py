@@ -53,10 +53,14 @@ class MMOC(LabelClassifier):
 
     Parameters
     ----------
-    C : cost of margin violations.
-    ridge : penalty of the regressions onto the labels and the codes.
-    logistic_C : inverse penalty of the per-label logistic regressions.
-    n_steps : subgradient steps.
+    C : float
+        The cost of margin violations.
+    ridge : float
+        The penalty of the regressions onto the labels and the codes.
+    logistic_C : float
+        The inverse penalty of each label's logistic regression.
+    n_steps : int
+        The number of subgradient steps.
 
     Examples
     --------
@@ -96,9 +100,8 @@ class MMOC(LabelClassifier):
 
     def predict_proba(self, X: Any) -> Floats:
         """Each label's marginal under the decoding distribution."""
-        return self._probabilities(
-            special.softmax(-self._energies(X), axis=1) @ all_label_sets(len(self.classes_))
-        )
+        of_sets = special.softmax(-self._energies(X), axis=1)
+        return self._probabilities(of_sets @ all_label_sets(len(self.classes_)))
 
     def predict(self, X: Any) -> Any:
         """The label set of lowest energy."""
@@ -106,6 +109,7 @@ class MMOC(LabelClassifier):
         return self._predictions(self.predict_proba(X), all_label_sets(len(self.classes_))[best] > 0)
 
     def _fit_logit(self, X: Matrix, label: Floats) -> Floats:
+        """The intercept, then the weights. A constant label gets its smoothed share."""
         if label.min() == label.max():
             return np.append(special.logit((label.sum() + 1) / (len(label) + 2)), np.zeros(X.shape[1]))
         model = LogisticRegression(C=self.logistic_C, max_iter=1000).fit(X, label)
@@ -123,4 +127,5 @@ class MMOC(LabelClassifier):
         )
 
     def estimate_cost(self, shape: Shape) -> Cost:
+        """The seconds of a fit, roughly, for planning a study."""
         return Cost(1e-5 * shape.rows * 2 ** min(shape.labels, MOST_LABELS))

@@ -21,11 +21,9 @@ SINGLE_PRECISION_FROM = 500  # labels; from here their axes are most of a fit
 
 def with_constant(X: Matrix) -> Matrix:
     ones = np.ones((X.shape[0], 1))
-    return (
-        sparse.hstack([sparse.csr_array(ones), X], format="csr")
-        if sparse.issparse(X)
-        else np.hstack([ones, X])
-    )
+    if sparse.issparse(X):
+        return sparse.hstack([sparse.csr_array(ones), X], format="csr")
+    return np.hstack([ones, X])
 
 
 def principal_label_axes(Y: Labels) -> Floats:
@@ -41,9 +39,12 @@ class PLST(LabelClassifier):
 
     Parameters
     ----------
-    n_components : number of codes if an integer, else their share of the labels.
-    ridge : penalty of the regression; as in the authors' code, it applies to the intercept too.
-    threshold : value of a reconstructed 0/1 label above which it is predicted.
+    n_components : int or float
+        The number of codes, or as a float their share of the labels.
+    ridge : float
+        The penalty of the regression. As in the authors' code, it applies to the intercept too.
+    threshold : float
+        The value of a reconstructed 0/1 label above which it is predicted.
 
     Examples
     --------
@@ -61,7 +62,8 @@ class PLST(LabelClassifier):
         self.threshold = threshold
 
     def fit(self, X: Any, y: Any) -> Self:
-        self.__dict__.update(vars(next(self.fit_each(X, y, [{}]))))
+        (fitted,) = self.fit_each(X, y, [{}])
+        vars(self).update(vars(fitted))
         return self
 
     def fit_each(self, X: Any, y: Any, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:
@@ -82,13 +84,17 @@ class PLST(LabelClassifier):
             model = copy(template).set_params(**candidate)
             validation.require_positive(model, "n_components", "ridge")
             validation.require_between(model, "threshold", 0, 1)
-            share = 1 if isinstance(model.n_components, Integral) else len(frequency)
-            n_codes = int(np.ceil(model.n_components * share))
+            n_codes = model._n_codes(len(frequency))
             model.coef_, model.mean_ = onto_labels(model.ridge), 2 * frequency - 1
             if n_codes < len(frequency):
                 leading = axes()[:, -n_codes:]
                 model.coef_ = (model.coef_.astype(leading.dtype) @ leading @ leading.T).astype(np.float64)
             yield model
+
+    def _n_codes(self, n_labels: int) -> int:
+        if isinstance(self.n_components, Integral):
+            return int(self.n_components)
+        return int(np.ceil(self.n_components * n_labels))
 
     def decision_function(self, X: Any) -> Floats:
         """The reconstructed ±1 labels, less the threshold on that scale; a label is predicted above 0."""
@@ -99,10 +105,12 @@ class PLST(LabelClassifier):
         return reconstructed - (2 * self.threshold - 1)
 
     def predict(self, X: Any) -> Any:
+        """The labels whose reconstruction is above the threshold, as rows × labels of 0 and 1."""
         scores = self._scores(X)
         return self._predictions(scores, scores > 0)
 
     def estimate_cost(self, shape: Shape) -> Cost:
+        """The seconds and megabytes of a fit, roughly, for planning a study."""
         rows, features, labels = shape
         megabytes = 1e-6 * (32 * labels**2 + 24 * min(rows, features) ** 2 + 16 * rows * labels)
         return Cost(3e-10 * (labels**3 + features**3 / 20) + 1e-7 * rows * labels, megabytes)

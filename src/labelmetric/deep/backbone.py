@@ -42,11 +42,12 @@ def backbone_features(pixels: Any, name: str, offline: bool) -> Floats:
             log.info("image %d of %d", start, len(pixels))
             batch = (torch.as_tensor(pixels[start : start + BATCH], device=device) / 255 - mean) / deviation
             states = model(pixel_values=batch.permute(0, 3, 1, 2), **options).last_hidden_state
-            # A transformer gives its class token and its mean patch; a convolutional net, its mean position.
-            pooled = (
-                torch.cat([states[:, 0], states[:, 1:].mean(dim=1)], dim=1)
-                if states.ndim == 3
-                else states.mean(dim=(2, 3))
-            )
-            features.append(torch.nn.functional.normalize(pooled).cpu().numpy())
+            features.append(torch.nn.functional.normalize(_pooled(states)).cpu().numpy())
     return np.vstack(features).astype(np.float64)
+
+
+def _pooled(states: torch.Tensor) -> torch.Tensor:
+    """A transformer gives its class token and its mean patch; a convolutional net, its mean position."""
+    if states.ndim == 3:
+        return torch.cat([states[:, 0], states[:, 1:].mean(dim=1)], dim=1)
+    return states.mean(dim=(2, 3))

@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
@@ -25,19 +26,18 @@ from labelmetric.learners.bir import neighbor_error
 log = logging.getLogger(__name__)
 
 
-class _ImageModel(BaseEstimator):
-    """Training that both models share.
+@dataclass
+class _Progress:
+    """How far a training has come. A checkpoint holds these fields by name."""
 
-    Parameters
-    ----------
-    channels, n_hidden, dropout : the trunk. The paper does not give the hidden width.
-    learning_rate, batch_size, max_epochs : settings of Adam.
-    validation_fraction, patience : share of rows that choose the epoch; epochs to wait for a better one.
-    n_components, margin_weight, n_neighbors : as in `BiR`; AttCNN ignores them. By default there is one
-        component a label, as in AttCNN: in many more, the noise of dropout alone fills the margins.
-    device : "auto" takes a GPU if there is one, with mixed precision under CUDA.
-    checkpoint : a file that is written after each epoch, and resumed from if it exists.
-    """
+    epoch: int = 0
+    best_epoch: int = 0
+    best_error: float = math.inf
+    best: dict[str, Tensor] = field(default_factory=dict)  # the network's state in that epoch
+
+
+class _ImageModel(BaseEstimator):
+    """The parameters and the training that both models share."""
 
     resumes_from = "checkpoint"  # the parameter in which a study names that file
 
@@ -84,6 +84,7 @@ class _ImageModel(BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Train by Adam, and keep the epoch of least held-out error."""
         validation.require_counts(self, "n_hidden", "batch_size", "max_epochs", "patience")
         if self.n_components is not None:
             validation.require_counts(self, "n_components")
@@ -101,43 +102,46 @@ class _ImageModel(BaseEstimator):
         parts: dict[str, Any] = {"network": self.network_, "optimizer": optimizer, "scaler": scaler}
         progress = self._resume(parts)
 
-        while (
-            progress["epoch"] < self.max_epochs and progress["epoch"] - progress["best_epoch"] < self.patience
-        ):
-            epoch = progress["epoch"] = progress["epoch"] + 1
+        while progress.epoch < self.max_epochs and progress.epoch - progress.best_epoch < self.patience:
+            progress.epoch += 1
+            epoch = progress.epoch
             torch.manual_seed(seed + epoch)  # so that a resumed run repeats an unbroken one
             order = np.random.default_rng([seed, epoch]).permutation(train)
             loss = self._run_epoch(images, torch.as_tensor(Y), order, optimizer, scaler)
+            # Without held-out rows, each epoch counts as better than the one before.
             error = self._error(images, Y, train, held_out) if len(held_out) else -float(epoch)
             log.info("%s epoch %d: loss %.4g, held-out error %.4g", type(self).__name__, epoch, loss, error)
-            if error < progress["best_error"]:
-                progress |= {
-                    "best_error": error,
-                    "best_epoch": epoch,
-                    "best": deepcopy(self.network_.state_dict()),
-                }
-            if self.checkpoint:
-                with atomic(Path(self.checkpoint)) as scratch, scratch.open("wb") as stream:
-                    states = {name: part.state_dict() for name, part in parts.items()}
-                    torch.save({"format_version": 1, "progress": progress} | states, stream)
-        self.network_.load_state_dict(progress["best"])
-        self.n_iter_, self.best_epoch_ = progress["epoch"], progress["best_epoch"]
+            if error < progress.best_error:
+                progress.best_epoch, progress.best_error = epoch, error
+                progress.best = deepcopy(self.network_.state_dict())
+            self._save_checkpoint(parts, progress)
+        self.network_.load_state_dict(progress.best)
+        self.n_iter_, self.best_epoch_ = progress.epoch, progress.best_epoch
         return self
 
-    def _resume(self, parts: dict[str, Any]) -> dict[str, Any]:
+    def _save_checkpoint(self, parts: dict[str, Any], progress: _Progress) -> None:
+        if not self.checkpoint:
+            return
+        states = {name: part.state_dict() for name, part in parts.items()}
+        with atomic(Path(self.checkpoint)) as scratch, scratch.open("wb") as stream:
+            torch.save({"format_version": 1, "progress": vars(progress), **states}, stream)
+
+    def _resume(self, parts: dict[str, Any]) -> _Progress:
+        """Load the checkpoint into the parts, if there is one."""
         if not self.checkpoint or not Path(self.checkpoint).exists():
-            return {"epoch": 0, "best_epoch": 0, "best_error": math.inf}
+            return _Progress()
         saved = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
         for name, part in parts.items():
             if saved[name]:  # a scaler that was off has no state
                 part.load_state_dict(saved[name])
-        log.info("resuming after epoch %d", saved["progress"]["epoch"])
-        return saved["progress"]
+        progress = _Progress(**saved["progress"])
+        log.info("resuming after epoch %d", progress.epoch)
+        return progress
 
     def _run_epoch(self, images: Tensor, Y: Tensor, order: Integers, optimizer: Any, scaler: Any) -> float:
         self.network_.train()
         losses = []
-        for batch in np.array_split(order, -(-len(order) // self.batch_size)):
+        for batch in np.array_split(order, math.ceil(len(order) / self.batch_size)):
             loss = self._loss(self._forward(images[batch]), Y[batch].to(self.device_))
             optimizer.zero_grad()
             scaler.scale(loss).backward()
@@ -161,26 +165,72 @@ class _ImageModel(BaseEstimator):
     def _images(self, X: Any, reset: bool = False) -> Tensor:
         if not reset:
             check_is_fitted(self)
-        X = validate_data(self, X, reset=reset, ensure_min_samples=1 + reset)
+        X = validate_data(self, X, reset=reset, ensure_min_samples=2 if reset else 1)
         side = math.isqrt(X.shape[1] // 3)
         if 3 * side**2 != X.shape[1]:
             raise ValueError(f"A row must be a square RGB image, but has {X.shape[1]} values.")
         return torch.tensor(X).reshape(-1, side, side, 3).permute(0, 3, 1, 2)
 
     def estimate_cost(self, shape: Shape) -> Cost:
-        blocks = enumerate(pairwise([3, *self.channels]))
-        products = sum(
-            3 * shape.features / 4**block * inputs * outputs for block, (inputs, outputs) in blocks
-        )
+        """The seconds and megabytes of a fit, roughly, for planning a study."""
+        products = 0.0
+        for block, (inputs, outputs) in enumerate(pairwise([3, *self.channels])):
+            pixels = shape.features / 3 / 4**block  # each pooling leaves a quarter
+            products += 9 * pixels * inputs * outputs
         # The memory is PyTorch's, a few copies of the pixels, and one batch's activations.
         megabytes = 700 + 1e-6 * shape.features * (5 * shape.rows + 100_000)
         return Cost(shape.rows * self.max_epochs * (1.5e-10 * products + 5e-4), megabytes)
 
 
 class BiRDNN(TransformerMixin, _ImageModel):
-    """BiR with a convolutional F (§3.2). For the parameters, see `_ImageModel`."""
+    """BiR with a convolutional network F on the images (§3.2 of its paper).
+
+    A row of X is a square RGB image, flattened, with values from 0 to 255. It needs the `deep` extra.
+
+    Parameters
+    ----------
+    channels : sequence of int
+        The width of each convolutional block.
+    n_hidden : int
+        The width of the dense layer, which the paper does not give.
+    dropout : float
+        The share of that layer that training drops.
+    learning_rate : float
+        The step size of Adam.
+    batch_size : int
+        The images in a step.
+    max_epochs : int
+        The most passes over all images.
+    validation_fraction : float
+        The share of images held out to choose the epoch. With 0, training takes `max_epochs`.
+    patience : int
+        Training stops after so many epochs without a better held-out error.
+    n_components : int, optional
+        The dimensions of the embedding. By default there is one for each label, as in AttCNN: in many more,
+        the noise of dropout alone fills the margins.
+    margin_weight : float
+        The weight of Eq. 11 against Eq. 10.
+    n_neighbors : int
+        The neighbours in the batch that Eq. 11 looks at, and that vote in early stopping.
+    device : str
+        A PyTorch device. "auto" takes a GPU if there is one. CUDA runs in mixed precision.
+    checkpoint : str, optional
+        A file that is written after each epoch, and resumed from if it exists.
+    random_state : int, optional
+        Seeds the weights, the batches, dropout and the held-out images.
+
+    Attributes
+    ----------
+    network_ : torch.nn.ModuleDict
+        The network, with the weights of the best epoch.
+    n_iter_ : int
+        The epochs run.
+    best_epoch_ : int
+        The epoch that was kept.
+    """
 
     def transform(self, X: Any) -> Floats:
+        """The embedding F of each image."""
         return self._outputs(self._images(X))
 
     def _modules(self, image_size: int, n_labels: int) -> dict[str, nn.Module]:
@@ -199,12 +249,57 @@ class BiRDNN(TransformerMixin, _ImageModel):
 
 
 class AttCNN(ClassifierMixin, _ImageModel):
-    """The same trunk with one sigmoid output a label, trained by cross-entropy (§5.3)."""
+    """BiRDNN's network with one sigmoid output a label, trained by cross-entropy (§5.3 of BiR's paper).
+
+    A row of X is a square RGB image, flattened, with values from 0 to 255. It needs the `deep` extra.
+
+    Parameters
+    ----------
+    channels : sequence of int
+        The width of each convolutional block.
+    n_hidden : int
+        The width of the dense layer, which the paper does not give.
+    dropout : float
+        The share of that layer that training drops.
+    learning_rate : float
+        The step size of Adam.
+    batch_size : int
+        The images in a step.
+    max_epochs : int
+        The most passes over all images.
+    validation_fraction : float
+        The share of images held out to choose the epoch. With 0, training takes `max_epochs`.
+    patience : int
+        Training stops after so many epochs without a better held-out error.
+    n_components : int, optional
+        Ignored, like the next two, so that both models take the same parameters.
+    margin_weight : float
+        Ignored.
+    n_neighbors : int
+        Ignored.
+    device : str
+        A PyTorch device. "auto" takes a GPU if there is one. CUDA runs in mixed precision.
+    checkpoint : str, optional
+        A file that is written after each epoch, and resumed from if it exists.
+    random_state : int, optional
+        Seeds the weights, the batches, dropout and the held-out images.
+
+    Attributes
+    ----------
+    network_ : torch.nn.ModuleDict
+        The network, with the weights of the best epoch.
+    n_iter_ : int
+        The epochs run.
+    best_epoch_ : int
+        The epoch that was kept.
+    """
 
     def predict_proba(self, X: Any) -> Floats:
+        """Each label's probability, as rows × labels."""
         return self._probabilities(self._images(X))
 
     def predict(self, X: Any) -> Integers:
+        """The labels with a probability from one half on, as rows × labels of 0 and 1."""
         return (self.predict_proba(X) >= 0.5).astype(np.int64)
 
     def _probabilities(self, images: Tensor) -> Floats:

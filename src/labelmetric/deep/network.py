@@ -1,6 +1,7 @@
 """The trunk that BiRDNN and AttCNN share (BiR, §5.2–5.3), and BiRDNN's loss."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -14,11 +15,11 @@ def trunk(
     image_size: int, channels: Sequence[int], n_hidden: int, n_outputs: int, dropout: float
 ) -> nn.Sequential:
     """Blocks of 3 × 3 convolution, batch normalisation, ReLU and pooling, then dense, dropout and dense."""
-    side = image_size >> len(channels)
+    side = image_size // 2 ** len(channels)
     if side < 1:
         raise ValueError(f"Images of {image_size} pixels are too small for {len(channels)} poolings.")
     layers: list[nn.Module] = []
-    for before, after in zip([3, *channels], channels, strict=False):
+    for before, after in pairwise([3, *channels]):
         layers += [nn.Conv2d(before, after, 3, padding=1), nn.BatchNorm2d(after), nn.ReLU(), nn.MaxPool2d(2)]
     layers += [nn.Flatten(), nn.Linear(channels[-1] * side**2, n_hidden), nn.ReLU()]
     layers += [nn.Dropout(dropout), nn.Linear(n_hidden, n_outputs)]

@@ -74,14 +74,17 @@ class Rival(LabelClassifier):
         return self
 
     def predict_proba(self, X: Any) -> Floats:
+        """Each label's score, from 0 to 1, as rows × labels."""
         scores = self._scores(validation.query_features(self, X))
         return self._probabilities(scores + 1e-12) if self.single_label_ else scores
 
     def predict(self, X: Any) -> Any:
+        """The labels that `decide` picks, as rows × labels of 0 and 1."""
         scores = self._scores(validation.query_features(self, X))
         return self._predictions(scores, self.decide(scores))
 
     def decide(self, scores: Floats) -> Booleans:
+        """Which labels these scores predict: those from `threshold` on, or else those above 0.5."""
         return scores > 0.5 if self.threshold is None else scores >= self.threshold
 
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
@@ -100,6 +103,7 @@ class Rival(LabelClassifier):
         return seeded(estimator, int(rng.integers(2**31)))
 
     def estimate_cost(self, shape: Shape) -> Cost:
+        """The seconds and megabytes of a fit, roughly, for planning a study."""
         one_model = 2e-3 + 4e-6 * shape.rows
         return Cost(self.models_per_label * shape.labels * one_model, 8e-6 * shape.rows * shape.features)
 

@@ -17,10 +17,14 @@ class ClassifierChain(Rival):
 
     Parameters
     ----------
+    estimator : scikit-learn classifier, optional
+        The base estimator; by default a logistic regression.
+    C : float, optional
+        Replaces the base estimator's `C`, if it has one.
     votes : bool
         Score a label by its prediction, 0 or 1, as Meka does, and not by its probability.
-    estimator, C, threshold
-        As for `BinaryRelevance`.
+    threshold : float, optional
+        The score from which a label is predicted; by default any above 0.5.
     random_state : int, optional
         Seeds the order and the base estimators.
 
@@ -65,8 +69,9 @@ class ClassifierChain(Rival):
             known = X
             for label, link in zip(order, links, strict=True):
                 probability = link.probabilities(known)[:, 1]
-                total[:, label] += probability > 0.5 if self.votes else probability
-                known = _with_column(known, probability > 0.5)
+                predicted = probability > 0.5
+                total[:, label] += predicted if self.votes else probability
+                known = _with_column(known, predicted)
         return total / len(self.chains_)
 
 
@@ -75,10 +80,18 @@ class ECC(ClassifierChain):
 
     Parameters
     ----------
+    estimator : scikit-learn classifier, optional
+        The base estimator; by default a logistic regression.
     n_chains : int
         The size of the ensemble.
-    estimator, C, votes, threshold, random_state
-        As for `ClassifierChain`.
+    C : float, optional
+        Replaces the base estimator's `C`, if it has one.
+    votes : bool
+        Score a label by its prediction, 0 or 1, as Meka does, and not by its probability.
+    threshold : float, optional
+        The score from which a label is predicted; by default any above 0.5.
+    random_state : int, optional
+        Seeds the orders, the samples and the base estimators.
 
     Examples
     --------
@@ -114,8 +127,6 @@ class ECC(ClassifierChain):
 
 def _with_column(X: Matrix, column: Any) -> Matrix:
     values = column[:, None].astype(np.float64)
-    return (
-        sparse.hstack([X, sparse.csr_array(values)], format="csr")
-        if sparse.issparse(X)
-        else np.hstack([X, values])
-    )
+    if sparse.issparse(X):
+        return sparse.hstack([X, sparse.csr_array(values)], format="csr")
+    return np.hstack([X, values])

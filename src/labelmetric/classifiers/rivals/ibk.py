@@ -15,7 +15,7 @@ class IBk(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     n_neighbors : int
-        k.
+        How many training rows vote, k, apart from ties.
 
     Examples
     --------
@@ -28,6 +28,7 @@ class IBk(ClassifierMixin, BaseEstimator):
         self.n_neighbors = n_neighbors
 
     def fit(self, X: Matrix, y: Integers, sample_weight: Floats | None = None) -> Self:
+        """Keep the training rows. y is a vector of classes, and a row's weight is that of its vote."""
         self.classes_, classes = np.unique(y, return_inverse=True)
         self.train_, self.votes_ = X, np.eye(len(self.classes_))[classes]
         if sample_weight is not None:
@@ -35,6 +36,7 @@ class IBk(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: Matrix) -> Floats:
+        """Each class's smoothed share of the votes, as rows × classes."""
         votes = within_kth_distance(self.train_, X, self.n_neighbors) @ self.votes_
         votes += 1 / len(self.votes_)  # as Weka does
         return votes / votes.sum(axis=1, keepdims=True)

@@ -26,8 +26,10 @@ class LIFT(Rival):
         The base estimator; by default a linear SVM.
     ratio : float
         Each side gets this share of the smaller side's rows as its number of centres, rounded up.
-    C, threshold
-        As for `BinaryRelevance`.
+    C : float, optional
+        Replaces the base estimator's `C`, if it has one.
+    threshold : float, optional
+        The score from which a label is predicted; by default any above 0.5.
     random_state : int, optional
         Seeds k-means and the base estimators.
 
@@ -71,7 +73,7 @@ class LIFT(Rival):
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
         validation.require_between(self, "ratio", 1e-9, 1)
         seed, columns = int(rng.integers(2**31)), label_columns(Y)
-        known = vars(self).pop("_known_centres", None)
+        known = vars(self).pop("_known_centres", None)  # from `fit_each`, for this fit only
         self.centres_ = known or [self._centres(X, column, seed) for column in columns]
         self.models_, self.means_ = [], []
         for centres, column in zip(self.centres_, columns, strict=True):
@@ -93,10 +95,8 @@ class LIFT(Rival):
         return np.vstack([clustering.cluster_centers_ for clustering in fitted])
 
     def _scores(self, X: Matrix) -> Floats:
-        parts = zip(self.centres_, self.means_, self.models_, strict=True)
-        return np.column_stack(
-            [
-                model.probabilities(euclidean_distances(X, centres) - mean)[:, 1]
-                for centres, mean, model in parts
-            ]
-        )
+        columns = []
+        for centres, mean, model in zip(self.centres_, self.means_, self.models_, strict=True):
+            distances = euclidean_distances(X, centres)
+            columns.append(model.probabilities(distances - mean)[:, 1])
+        return np.column_stack(columns)

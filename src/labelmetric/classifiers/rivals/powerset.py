@@ -18,10 +18,12 @@ class LabelPowerset(Rival):
     ----------
     estimator : scikit-learn classifier, optional
         It must take many classes; by default a multinomial logistic regression.
+    C : float, optional
+        Replaces the base estimator's `C`, if it has one.
     threshold : float, optional
         The score from which a label is predicted. By default the most probable label set is.
-    C, random_state
-        As for `BinaryRelevance`.
+    random_state : int, optional
+        Seeds the base estimator.
 
     Examples
     --------
@@ -47,6 +49,7 @@ class LabelPowerset(Rival):
         self.random_state = random_state
 
     def predict(self, X: Any) -> Any:
+        """The most probable label set, or with a `threshold` the labels whose scores reach it."""
         features = validation.query_features(self, X)
         if self.threshold is not None or self.single_label_:
             return super().predict(X)
@@ -68,12 +71,14 @@ class RAkEL(Rival):
 
     Parameters
     ----------
+    estimator : scikit-learn classifier, optional
+        It must take many classes; by default a multinomial logistic regression.
     subset_size : int
         How many labels each model has.
     models_per_label : float
         There are this many models for each label, or one for each possible subset if that is fewer.
-    estimator, C
-        As for `LabelPowerset`.
+    C : float, optional
+        Replaces the base estimator's `C`, if it has one.
     threshold : float, optional
         The score from which a label is predicted; by default any above 0.5.
     random_state : int, optional

@@ -61,8 +61,10 @@ class ForestPerLabel(BinaryRelevance):
         The number of trees in each forest.
     split_factor : float
         Each split of the forest tries this multiple of the square root of the number of features.
-    threshold, random_state
-        As for `BinaryRelevance`.
+    threshold : float, optional
+        The score from which a label is predicted; by default any above 0.5.
+    random_state : int, optional
+        Seeds the forests.
 
     Examples
     --------

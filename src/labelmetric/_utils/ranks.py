@@ -1,21 +1,53 @@
 """Where the relevant labels rank among a row's scores."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from labelmetric._utils.arrays import Floats, Integers, Labels
 from labelmetric._utils.jit import kernel
 
 
+class TieRule(NamedTuple):
+    """What equal scores mean. The defaults are the papers'."""
+
+    direction: int = 1  # 1 ranks the higher index first, −1 the lower, and 0 gives all the worst rank
+    tied_pair_is_error: bool = True
+    any_tied_top_counts: bool = True
+
+
+class RankedRows(NamedTuple):
+    """Each field has a number for each row."""
+
+    misordered_pairs: Floats  # of a relevant and an irrelevant label
+    last_relevant_rank: Floats
+    precision_sum: Floats  # of the precision at each relevant label's rank
+    top_is_wrong: Floats
+
+
+def rank_rows(truth: Labels, scores: Floats, ties: TieRule) -> RankedRows:
+    scores = np.ascontiguousarray(scores, dtype=np.float64)
+    return RankedRows(*_rank_rows(scores, truth.indices, truth.indptr, *ties).T)
+
+
+def average_precision(
+    truth: Labels, ranked: RankedRows, with_empty_rows: bool = False, with_full_rows: bool = False
+) -> float:
+    """The mean over the rows, or NaN if none counts. A row with no label, or with all, scores 1."""
+    n_relevant = np.diff(truth.indptr)
+    is_empty, is_full = n_relevant == 0, n_relevant == truth.shape[1]
+    by_row = np.where(is_empty, 1.0, ranked.precision_sum / np.maximum(n_relevant, 1))
+    counts = (~is_empty | with_empty_rows) & (~is_full | with_full_rows)
+    return float(by_row[counts].mean()) if counts.any() else np.nan
+
+
 def mean_precision(truth: Labels, scores: Floats) -> float:
     """Average precision as the papers take it, for a method that tunes itself; NaN with no row to rank."""
-    scores, relevant = np.ascontiguousarray(scores, dtype=np.float64), np.diff(truth.indptr)
-    precision = rank_rows(scores, truth.indices, truth.indptr, 1, True, True)[:, 2]
-    ranked = (relevant > 0) & (relevant < truth.shape[1])
-    return float(np.mean(precision[ranked] / relevant[ranked])) if ranked.any() else np.nan
+    return average_precision(truth, rank_rows(truth, scores, TieRule()))
 
 
 @kernel
-def rank_rows(
+def _rank_rows(
     scores: Floats,
     labels: Integers,
     starts: Integers,
@@ -23,29 +55,34 @@ def rank_rows(
     tied_pair_is_error: bool,
     any_tied_top_counts: bool,
 ) -> Floats:
-    """Per row: misordered pairs, the last relevant rank, summed precision, and whether the top is wrong."""
+    """Rows × the fields of `RankedRows`."""
     result = np.zeros((len(scores), 4))
     for i in range(len(scores)):
         row, relevant = scores[i], labels[starts[i] : starts[i + 1]]
         best = row.max()
         top = len(row) - 1 - row[::-1].argmax() if tie_direction > 0 else row.argmax()
-        result[i, 3] = 1
+        misordered_pairs, last_rank, precision_sum, top_is_wrong = 0, 0, 0.0, True
         for label in relevant:
             score = row[label]
-            rank = at_least = relevant_rank = relevant_at_least = 0
+            # `rank` breaks ties by the rule, and `worst_rank` puts the label after all its equals.
+            rank = worst_rank = 0
             for other in range(len(row)):
-                at_least += row[other] >= score
-                rank += (row[other] > score) | (
-                    (row[other] == score) & ((other - label) * tie_direction >= 0)
-                )
+                wins_tie = (other - label) * tie_direction >= 0
+                rank += (row[other] > score) | ((row[other] == score) & wins_tie)
+                worst_rank += row[other] >= score
+            rank_in_relevant = worst_rank_in_relevant = 0
             for other in relevant:
-                relevant_at_least += row[other] >= score
-                relevant_rank += (row[other] > score) | (
-                    (row[other] == score) & ((other - label) * tie_direction >= 0)
-                )
-            result[i, 0] += at_least - relevant_at_least if tied_pair_is_error else rank - relevant_rank
-            result[i, 1] = max(result[i, 1], rank)
-            result[i, 2] += relevant_rank / rank
+                wins_tie = (other - label) * tie_direction >= 0
+                rank_in_relevant += (row[other] > score) | ((row[other] == score) & wins_tie)
+                worst_rank_in_relevant += row[other] >= score
+            if tied_pair_is_error:
+                misordered_pairs += worst_rank - worst_rank_in_relevant
+            else:
+                misordered_pairs += rank - rank_in_relevant
+            last_rank = max(last_rank, rank)
+            precision_sum += rank_in_relevant / rank
             if label == top or (any_tied_top_counts and score == best):
-                result[i, 3] = 0
+                top_is_wrong = False
+        result[i, 0], result[i, 1] = misordered_pairs, last_rank
+        result[i, 2], result[i, 3] = precision_sum, top_is_wrong
     return result

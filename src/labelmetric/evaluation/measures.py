@@ -1,13 +1,13 @@
 """Multi-label measures under named conventions for ties, empty label sets and 0/0."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from labelmetric._utils.arrays import Floats, Integers, Labels, dense, label_matrix
-from labelmetric._utils.ranks import rank_rows
+from labelmetric._utils.ranks import RankedRows, TieRule, average_precision, rank_rows
 from labelmetric.errors import nearest_name
 from labelmetric.evaluation.threshold_free import area_measures, top_measures
 
@@ -41,19 +41,39 @@ TIE_RULES: dict[str, dict[str, Any]] = {  # as changes to a convention
 
 def named_convention(name: str, ties: str | Mapping[str, str] | None = None) -> Convention:
     """`ties` is one of TIE_RULES, for every ranking measure or by measure."""
+    convention = CONVENTIONS[name]
     if isinstance(ties, str):
-        return replace(CONVENTIONS[name], **TIE_RULES[ties])
-    return replace(
-        CONVENTIONS[name], tie_exceptions=(*CONVENTIONS[name].tie_exceptions, *(ties or {}).items())
-    )
+        return replace(convention, **TIE_RULES[ties])
+    by_measure = tuple(ties.items()) if ties else ()
+    return replace(convention, tie_exceptions=convention.tie_exceptions + by_measure)
 
 
 def evaluate(
     Y_true: Any, scores: Any, predicted: Any, convention: str | Convention = "paper"
 ) -> dict[str, float]:
-    """Every measure, by name. The arguments are rows × labels; `scores` may also be a forest's list.
+    """Score a classifier's output under every built-in measure.
 
-    A ranking measure is NaN if the convention leaves out every row.
+    Parameters
+    ----------
+    Y_true : array-like or sparse matrix of shape (n_rows, n_labels)
+        The true labels, as 0 and 1 or as −1 and 1.
+    scores : array-like of shape (n_rows, n_labels), or list of arrays
+        Higher means more relevant. The list that a forest's `predict_proba` gives, with an array for each
+        label, is taken too.
+    predicted : array-like or sparse matrix of shape (n_rows, n_labels)
+        The predicted labels.
+    convention : {"paper", "strict", "mulan", "meka", "sklearn"} or Convention, default="paper"
+        How tied scores, rows with no label or with all, and 0/0 are counted.
+
+    Returns
+    -------
+    measures : dict of str to float
+        Each measure by name. A ranking measure is NaN if the convention leaves out every row.
+
+    Raises
+    ------
+    ValueError
+        If the shapes differ, a score is NaN, or the convention is unknown.
 
     Examples
     --------
@@ -65,41 +85,49 @@ def evaluate(
         if convention not in CONVENTIONS:
             raise ValueError(f"Unknown convention {convention!r}; {nearest_name(convention, CONVENTIONS)}")
         convention = CONVENTIONS[convention]
-    truth = label_matrix(Y_true)
+    truth, predicted = label_matrix(Y_true), label_matrix(predicted)
     if isinstance(scores, list | tuple) and all(np.ndim(one) == 2 for one in scores):
-        # A forest gives one array a label, with one column if it saw only one class; `predicted` tells which.
-        pairs = zip(scores, dense(label_matrix(predicted)).T, strict=True)
-        scores = np.column_stack(
-            [np.asarray(one)[:, 1] if np.shape(one)[1] > 1 else said for one, said in pairs]
-        )
-    found = ranking_measures(truth, scores, convention) | set_measures(
-        truth, label_matrix(predicted), convention
-    )
+        scores = _forest_scores(scores, predicted)
     scores = np.asarray(dense(scores), dtype=np.float64)
-    return found | area_measures(truth, scores) | top_measures(truth, scores)
+    return (
+        ranking_measures(truth, scores, convention)
+        | set_measures(truth, predicted, convention)
+        | area_measures(truth, scores)
+        | top_measures(truth, scores)
+    )
 
 
-def _ranked_rows(truth: Labels, scores: Any, convention: Convention) -> Floats:
-    """For each row: misordered pairs, the last relevant rank, summed precisions, and a wrong top label."""
-    scores = np.ascontiguousarray(dense(scores), dtype=np.float64)
+def _forest_scores(by_label: Sequence[Any], predicted: Labels) -> Floats:
+    """A label's array has only one column if the forest saw only one class; `predicted` tells which."""
+    columns = []
+    for probabilities, predictions in zip(by_label, dense(predicted).T, strict=True):
+        saw_both_classes = np.shape(probabilities)[1] > 1
+        columns.append(np.asarray(probabilities)[:, 1] if saw_both_classes else predictions)
+    return np.column_stack(columns)
+
+
+def _ranked_rows(truth: Labels, scores: Any, convention: Convention) -> RankedRows:
+    scores = np.asarray(dense(scores), dtype=np.float64)
     _require_shape(truth, scores, "scores")
     if np.isnan(scores).any():
         raise ValueError("scores contains NaN.")
-    tie_direction = {"higher_index": 1, "lower_index": -1, "worst": 0}[convention.ties]
-    tie_rules = tie_direction, convention.tied_pair_is_error, convention.any_tied_top_counts
-    return rank_rows(scores, truth.indices, truth.indptr, *tie_rules).T
+    direction = {"higher_index": 1, "lower_index": -1, "worst": 0}[convention.ties]
+    ties = TieRule(direction, convention.tied_pair_is_error, convention.any_tied_top_counts)
+    return rank_rows(truth, scores, ties)
 
 
-def _mean_precision(truth: Labels, precision: Floats, convention: Convention) -> float:
-    relevant = np.diff(truth.indptr)
-    counted = (relevant > 0) | (convention.trivial_rows == "sklearn")
-    counted &= (relevant < truth.shape[1]) | (convention.trivial_rows != "zhang")
-    return _mean(np.where(relevant > 0, precision / np.maximum(relevant, 1), 1.0)[counted])
+def _average_precision(truth: Labels, ranked: RankedRows, convention: Convention) -> float:
+    return average_precision(
+        truth,
+        ranked,
+        with_empty_rows=convention.trivial_rows == "sklearn",
+        with_full_rows=convention.trivial_rows != "zhang",
+    )
 
 
 def mean_average_precision(truth: Labels, scores: Any, convention: Convention) -> float:
     """Tuning calls this alone, so that a change to the other measures refits nothing."""
-    return _mean_precision(truth, _ranked_rows(truth, scores, convention)[2], convention)
+    return _average_precision(truth, _ranked_rows(truth, scores, convention), convention)
 
 
 def ranking_measures(truth: Labels, scores: Any, convention: Convention) -> dict[str, float]:
@@ -110,19 +138,24 @@ def ranking_measures(truth: Labels, scores: Any, convention: Convention) -> dict
 
 
 def _under_one_tie_rule(truth: Labels, scores: Any, convention: Convention) -> dict[str, float]:
-    misordered, last_rank, precision, top_is_wrong = _ranked_rows(truth, scores, convention)
-    n_labels, relevant = truth.shape[1], np.diff(truth.indptr)
-    pairs = relevant * (n_labels - relevant)
-    ranked = (pairs > 0) | (convention.trivial_rows != "zhang")
-    coverage = last_rank - (convention.coverage != "rank")
-    if convention.trivial_rows == "mulan":
-        coverage = np.maximum(coverage, 0)
+    ranked = _ranked_rows(truth, scores, convention)
+    n_labels, n_relevant = truth.shape[1], np.diff(truth.indptr)
+    n_pairs = n_relevant * (n_labels - n_relevant)
+    counted_rows = n_pairs > 0 if convention.trivial_rows == "zhang" else slice(None)
+    loss_by_row = ranked.misordered_pairs / np.maximum(n_pairs, 1)
     return {
-        "ranking_loss": _mean((misordered / np.maximum(pairs, 1))[ranked]),
-        "coverage": _mean(coverage) / (n_labels if convention.coverage == "share" else 1),
-        "average_precision": _mean_precision(truth, precision, convention),
-        "one_error": _mean(top_is_wrong[ranked]),
+        "ranking_loss": _mean(loss_by_row[counted_rows]),
+        "coverage": _coverage(ranked.last_relevant_rank, n_labels, convention),
+        "average_precision": _average_precision(truth, ranked, convention),
+        "one_error": _mean(ranked.top_is_wrong[counted_rows]),
     }
+
+
+def _coverage(last_rank: Floats, n_labels: int, convention: Convention) -> float:
+    by_row = last_rank if convention.coverage == "rank" else last_rank - 1
+    if convention.trivial_rows == "mulan":  # a row with no label counts 0, and not −1
+        by_row = np.maximum(by_row, 0)
+    return _mean(by_row) / n_labels if convention.coverage == "share" else _mean(by_row)
 
 
 def set_measures(truth: Labels, predicted: Labels, convention: Convention) -> dict[str, float]:
@@ -133,16 +166,16 @@ def set_measures(truth: Labels, predicted: Labels, convention: Convention) -> di
         sizes = np.atleast_1d(both.sum(axis=axis))
         return _mean(np.where(sizes > 0, 2 * hits.sum(axis=axis) / np.maximum(sizes, 1), zero_division))
 
-    n_hits = hits.sum(axis=1)
-    n_either = both.sum(axis=1) - n_hits
+    intersection = hits.sum(axis=1)
+    union = both.sum(axis=1) - intersection
     return {
-        "micro_f1": f1(None),
-        "macro_f1": f1(0),
-        "macro_f1_strict": f1(0, zero_division=0.0),
-        "example_f1": f1(1),
+        "micro_f1": f1(axis=None),
+        "macro_f1": f1(axis=0),
+        "macro_f1_strict": f1(axis=0, zero_division=0.0),
+        "example_f1": f1(axis=1),
         "hamming_loss": float(both.sum() - 2 * hits.sum()) / (truth.shape[0] * truth.shape[1]),
-        "subset_accuracy": _mean(n_hits == n_either),
-        "jaccard": _mean(np.where(n_either > 0, n_hits / np.maximum(n_either, 1), convention.zero_division)),
+        "subset_accuracy": _mean(intersection == union),
+        "jaccard": _mean(np.where(union > 0, intersection / np.maximum(union, 1), convention.zero_division)),
     }
 
 
@@ -156,7 +189,8 @@ def accuracy_measures(truth: Labels, predicted: Labels, label_names: list[str]) 
 
 def rrmse(truth: Floats, predicted: Floats, training_mean: Floats) -> float:
     """Mean over targets of the RMSE relative to always predicting the training mean."""
-    error, baseline = (((truth - guess) ** 2).sum(axis=0) for guess in (predicted, training_mean))
+    error = ((truth - predicted) ** 2).sum(axis=0)
+    baseline = ((truth - training_mean) ** 2).sum(axis=0)
     return _mean(np.sqrt(error[baseline > 0] / baseline[baseline > 0]))
 
 

@@ -12,9 +12,10 @@ NOTABLE = 0.1  # lower scores are most of the cases and easy to get right, so th
 def reliability(truth: Matrix, scores: Floats) -> pd.DataFrame:
     """For each range of scores: its pairs of row and label, their mean score, and the share that is true."""
     bins = np.digitize(scores.ravel(), EDGES[1:-1])
-    cases, expected, observed = (
-        np.bincount(bins, weights, len(EDGES) - 1) for weights in (None, scores.ravel(), dense(truth).ravel())
-    )
+    n_bins = len(EDGES) - 1
+    cases = np.bincount(bins, minlength=n_bins)
+    expected = np.bincount(bins, weights=scores.ravel(), minlength=n_bins)
+    observed = np.bincount(bins, weights=dense(truth).ravel(), minlength=n_bins)
     ranges = pd.IntervalIndex.from_breaks(EDGES, closed="left")
     table = pd.DataFrame({"cases": cases, "expected": expected, "observed": observed}, ranges)[cases > 0]
     table[["expected", "observed"]] = table[["expected", "observed"]].div(table.cases, axis=0)

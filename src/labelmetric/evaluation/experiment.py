@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from labelmetric import storage
+from labelmetric._utils.arrays import Integers
 from labelmetric.evaluation.folds import tested_rows
 from labelmetric.evaluation.tuning import Rows
 from labelmetric.features.mixed import Mixed, fitted_preprocessor
@@ -15,20 +16,21 @@ from labelmetric.features.mixed import Mixed, fitted_preprocessor
 class Experiment:
     def __init__(self, prepared: str | Path, folds: str | Path) -> None:
         self.data = storage.read(Path(prepared), "prepared data")
-        self.rows = Rows(
-            Mixed.of(self.data["X"], self.data.get("text", ()), self.data.get("embeddings")), self.data["Y"]
-        )
+        X = Mixed.of(self.data["X"], self.data.get("text", ()), self.data.get("embeddings"))
+        self.rows = Rows(X, self.data["Y"])
         stored = storage.read(Path(folds), "folds")
         self.fold_of_row = stored["fold_of_row"]  # of the first repeat
         self.tested = stored["tested"] if "tested" in stored else tested_rows([self.fold_of_row])
         self.trained = stored.get("trained", ~self.tested)
         self.n_folds = len(self.tested)
 
-    def indices(self, fold: int) -> tuple[Any, Any]:
+    def indices(self, fold: int) -> tuple[Integers, Integers]:
+        """Of the training rows and of the test rows."""
         return np.flatnonzero(self.trained[fold]), np.flatnonzero(self.tested[fold])
 
     def preprocessor(self, fold: int, preprocessing: dict[str, Any], methods: Sequence[Any] = ()) -> Any:
-        return fitted_preprocessor(self.rows.X[self.indices(fold)[0]], methods, **preprocessing)
+        training_rows, _ = self.indices(fold)
+        return fitted_preprocessor(self.rows.X[training_rows], methods, **preprocessing)
 
     def split(
         self, fold: int, preprocessing: dict[str, Any] | None, methods: Sequence[Any] = ()

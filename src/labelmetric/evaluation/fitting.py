@@ -28,7 +28,7 @@ from labelmetric.neighbors.search import search_both
 
 Record = dict[str, Any]  # a fold of a stored "fits" file; docs/results.md lists its keys
 DIAGNOSTICS = ("n_iter", "best_epoch", "fell_back", "collapsed", "objective_path", "nonzero_path")
-RETRIEVED = 10
+RETRIEVED = 10  # test rows for each label set, by a learner that can retrieve
 
 
 @dataclass(frozen=True)
@@ -41,17 +41,19 @@ class Recipe:
     fallback_may_win: bool = True
     final_params: Params = field(default_factory=dict)  # for the fit on all training rows only
     learns_threshold: bool = False  # for a classifier: on the inner folds, in place of its own decisions
-    tuning_params: Params = field(
-        default_factory=dict
-    )  # for the inner folds only, such as a smaller ensemble
+    tuning_params: Params = field(default_factory=dict)  # for the inner folds only, such as fewer trees
 
 
 class KeptNeighbors(NamedTuple):
+    """The neighbours to store in place of a classifier's output, from which any vote can be taken later."""
+
     k: int
     method: str = "exact"
 
 
 class Chosen(NamedTuple):
+    """The parameters that tuning chose, and the decision rule if one was learned."""
+
     learner: Params
     classifier: Params
     rule: Rule | None = None
@@ -67,10 +69,9 @@ def choose(
     """The parameters for each classifier, or one empty choice if there is no classifier."""
     if not any(recipe.grid or recipe.learns_threshold for recipe in (learner, *classifiers)):
         return [Chosen({}, {})] * max(len(classifiers), 1)
+    score = score or average_precision()
     grids = [
-        ClassifierGrid(
-            recipe.build(recipe.tuning_params), candidates(recipe.grid), score or average_precision()
-        )
+        ClassifierGrid(recipe.build(recipe.tuning_params), candidates(recipe.grid), score)
         for recipe in classifiers
     ]
     tuned = tune_together(
@@ -109,14 +110,16 @@ def fit_fold(
         learner.build({})  # imports it before the clock starts
         started = clock.now()
         choices = choose(learner, classifiers, train, InnerFolds(inner_folds, seed, enough_held_out), score)
-        tuning = (clock.now() - started) / len(choices)
+        tuning_seconds = (clock.now() - started) / len(choices)
+        learner_params = [choice.learner for choice in choices]
         records: list[Record] = []
         for at, choice in enumerate(choices):
-            first_alike = [other.learner for other in choices].index(choice.learner)
-            if kept and first_alike < at:
+            first_alike = learner_params.index(choice.learner)
+            if kept and first_alike < at:  # the same distance gives the same neighbours
                 records.append(records[first_alike])
             else:
-                records.append(_final_fit(train, test, learner, kept or classifiers[at], choice, tuning))
+                last_step = kept or classifiers[at]
+                records.append(_final_fit(train, test, learner, last_step, choice, tuning_seconds))
         return records
 
 
@@ -124,29 +127,34 @@ def _final_fit(
     train: Rows,
     test: Rows,
     learner: Recipe,
-    then: KeptNeighbors | Recipe,
+    last_step: KeptNeighbors | Recipe,
     choice: Chosen,
     tuning_seconds: float,
 ) -> Record:
-    """The learner on all training rows, and then the search or the classifier."""
+    """The learner on all training rows, and then the neighbour search or the classifier."""
     started = clock.now()
     fitted = learner.build(choice.learner | learner.final_params)
-    embedded, query = estimators.fit_transform(fitted, *train), estimators.transform(fitted, test.X)
-    learned, diagnostics = clock.now(), _diagnostics(fitted)
-    if isinstance(then, KeptNeighbors):
-        sides = _factored(fitted, train.X, embedded), _factored(fitted, test.X, query)
-        record = _neighbors(*sides, then, diagnostics)
+    train_points = estimators.fit_transform(fitted, train.X, train.Y)
+    test_points = estimators.transform(fitted, test.X)
+    learned = clock.now()
+
+    diagnostics = _diagnostics(fitted)
+    if isinstance(last_step, KeptNeighbors):
+        train_points = _with_projection(fitted, train.X, train_points)
+        test_points = _with_projection(fitted, test.X, test_points)
+        record = _neighbors(train_points, test_points, last_step, diagnostics)
     else:
-        model = then.build(choice.classifier | then.final_params)
-        diagnostics |= _diagnostics(estimators.fit(model, embedded, train.Y))
-        diagnostics |= {"threshold": choice.rule.threshold} if choice.rule else {}
-        record = _predictions(model, query, test.Y, choice.rule)
+        model = last_step.build(choice.classifier | last_step.final_params)
+        diagnostics |= _diagnostics(estimators.fit(model, train_points, train.Y))
+        if choice.rule:
+            diagnostics["threshold"] = choice.rule.threshold
+        record = _predictions(model, test_points, test.Y, choice.rule)
     seconds = {"tune": tuning_seconds, "learn": learned - started, "classify": clock.now() - learned}
-    if hasattr(fitted, "retrieve") and sparse.issparse(test.Y) and len(query) >= RETRIEVED:
+
+    if hasattr(fitted, "retrieve") and sparse.issparse(test.Y) and test.Y.shape[0] >= RETRIEVED:
         # The test label sets are only the queries here; the learner is already fitted.
-        record["retrieved"] = fitted.retrieve(distinct_label_sets(test.Y)[0], test.X, RETRIEVED).astype(
-            np.int32
-        )
+        queries = distinct_label_sets(test.Y)[0]
+        record["retrieved"] = fitted.retrieve(queries, test.X, RETRIEVED).astype(np.int32)
     params = choice.learner | choice.classifier
     return record | {"params": params, "seconds": seconds, "diagnostics": diagnostics}
 
@@ -165,7 +173,7 @@ def _diagnostics(fitted: Any) -> dict[str, Any]:
     return {name: np.asarray(value).tolist() for name, value in found.items() if value is not None}
 
 
-def _factored(learner: Any, X: Matrix, embedded: Matrix) -> Matrix | Projected:
+def _with_projection(learner: Any, X: Matrix, embedded: Matrix) -> Matrix | Projected:
     """With the features and the matrix that gave them, if the learner is linear."""
     matrix = getattr(learner, "projection_", None) if estimators.is_ours(learner) else None
     if matrix is None:
@@ -174,11 +182,13 @@ def _factored(learner: Any, X: Matrix, embedded: Matrix) -> Matrix | Projected:
 
 
 def _neighbors(train: Matrix, query: Matrix, kept: KeptNeighbors, diagnostics: dict[str, Any]) -> Record:
+    """An approximate search adds its recall to `diagnostics`."""
     if kept.method == "exact":
         among_train, found = search_both(train, query, kept.k)
     else:
         index = ApproximateIndex(points_of(train))
-        among_train, found = (index.search(rows, kept.k) for rows in (None, points_of(query)))
+        among_train = index.search(None, kept.k)
+        found = index.search(points_of(query), kept.k)
         diagnostics["recall"] = index.recall(points_of(query), found)
     assert among_train
     return {
@@ -190,18 +200,20 @@ def _neighbors(train: Matrix, query: Matrix, kept: KeptNeighbors, diagnostics: d
 
 
 def _predictions(model: Any, query: Matrix, truth: Matrix, rule: Rule | None) -> Record:
-    is_labels = sparse.issparse(truth)
-    if is_labels:
-        scores = estimators.label_scores(model, query)
-        predicted = decide(scores, *rule) if rule else estimators.predict(model, query)
-    else:
+    if not sparse.issparse(truth):  # real-valued targets, whose predictions are kept as the scores
         predicted = estimators.predict(model, query)
         scores = predicted.reshape(len(predicted), -1)
-    for what, values in (("scores", scores), ("predictions", predicted if is_labels else scores)):
-        if values.shape != truth.shape:
-            raise InputError(
-                f"{type(model).__name__} gave {what} of shape {values.shape}, not {truth.shape}."
-            )
-        if not np.isfinite(values).all():
-            raise InputError(f"{type(model).__name__} gave {what} with NaN or infinity.")
-    return {"scores": scores} | ({"predicted": label_matrix(predicted)} if is_labels else {})
+        _require_valid(model, "scores", scores, truth.shape)
+        return {"scores": scores}
+    scores = estimators.label_scores(model, query)
+    predicted = decide(scores, *rule) if rule else estimators.predict(model, query)
+    _require_valid(model, "scores", scores, truth.shape)
+    _require_valid(model, "predictions", predicted, truth.shape)
+    return {"scores": scores, "predicted": label_matrix(predicted)}
+
+
+def _require_valid(model: Any, what: str, values: Matrix, shape: tuple[int, ...]) -> None:
+    if values.shape != shape:
+        raise InputError(f"{type(model).__name__} gave {what} of shape {values.shape}, not {shape}.")
+    if not np.isfinite(values).all():
+        raise InputError(f"{type(model).__name__} gave {what} with NaN or infinity.")

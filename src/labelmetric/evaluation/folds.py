@@ -29,10 +29,6 @@ def random_folds(n_rows: int, n_folds: int, seed: int) -> Integers:
     return np.random.default_rng(seed).permutation(n_rows) % n_folds
 
 
-def predefined_fold(is_test: Booleans) -> Integers:
-    return np.where(is_test, 0, NEVER_TESTED)
-
-
 def assign_folds(Y: Matrix, n_folds: int, seed: int, stratify: bool = False) -> Integers:
     if Y.shape[0] < n_folds:
         raise InputError(f"its {Y.shape[0]} rows are fewer than the {n_folds} folds.")
@@ -53,7 +49,8 @@ def repeated_folds(
     Y: Matrix, n_folds: int, repeats: int, seed: int, name: str, stratify: bool, groups: Any = None
 ) -> Booleans:
     """The first repeat is the same however many follow."""
-    seeds = [derive_seed(seed, name, "folds", *[repeat][:repeat]) for repeat in range(repeats)]
+    seeds = [derive_seed(seed, name, "folds")]
+    seeds += [derive_seed(seed, name, "folds", repeat) for repeat in range(1, repeats)]
     if groups is not None:
         return tested_rows([group_folds(groups, n_folds, own) for own in seeds])
     return tested_rows([assign_folds(Y, n_folds, own, stratify) for own in seeds])
@@ -66,10 +63,13 @@ def group_folds(groups: Any, n_folds: int, seed: int) -> Integers:
     if len(sizes) < n_folds:
         raise InputError(f"its {len(sizes)} groups are fewer than the {n_folds} folds.")
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    fold_of_group, n_rows = np.empty(len(sizes), np.int64), np.zeros(n_folds)
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-        fold_of_group[group] = fold = n_rows.argmin()
-        n_rows[fold] += sizes[group]
+    largest_first = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
+    fold_of_group = np.empty(len(sizes), np.int64)
+    fold_sizes = np.zeros(n_folds)
+    for group in largest_first:
+        smallest_fold = fold_sizes.argmin()
+        fold_of_group[group] = smallest_fold
+        fold_sizes[smallest_fold] += sizes[group]
     return fold_of_group[group_of_row]
 
 
@@ -80,15 +80,19 @@ def time_folds(times: Any, n_folds: int, repeats: int) -> Folds:
     """
     if repeats > 1:
         raise InputError("a split by time has nothing to draw again, so `repeats` must be 1.")
-    distinct, moment = np.unique(times, return_inverse=True)
+    distinct, time_of_row = np.unique(times, return_inverse=True)
     if len(distinct) <= n_folds:
         raise InputError(f"its {len(distinct)} different times are too few for {n_folds} folds.")
-    ordered, starts = np.sort(moment), [0]
-    for fold in range(n_folds):  # each period needs a time of its own
-        even = ordered[len(ordered) * (fold + 1) // (n_folds + 1)]
-        starts.append(int(np.clip(even, starts[-1] + 1, len(distinct) - n_folds + fold)))
-    period, tested = np.searchsorted(starts, moment, side="right") - 1, np.arange(1, n_folds + 1)[:, None]
-    return Folds(period == tested, period < tested)
+    ordered = np.sort(time_of_row)
+    period_starts = [0]
+    for fold in range(n_folds):
+        even_start = ordered[len(ordered) * (fold + 1) // (n_folds + 1)]
+        # Each period needs a time of its own, and must leave one for each that follows.
+        earliest, latest = period_starts[-1] + 1, len(distinct) - n_folds + fold
+        period_starts.append(int(np.clip(even_start, earliest, latest)))
+    period_of_row = np.searchsorted(period_starts, time_of_row, side="right") - 1
+    tested_period = np.arange(1, n_folds + 1)[:, None]
+    return Folds(tested=period_of_row == tested_period, trained=period_of_row < tested_period)
 
 
 def stratified_folds(Y: Labels, n_folds: int, seed: int) -> Integers:

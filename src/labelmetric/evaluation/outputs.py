@@ -10,6 +10,7 @@ import numpy as np
 from labelmetric._utils.arrays import Floats, Labels
 from labelmetric._utils.classes import import_class
 from labelmetric.errors import InputError
+from labelmetric.evaluation.registry import BUILT_IN_INPUTS
 
 
 class Output:
@@ -24,22 +25,29 @@ class Output:
 
     def measured(self, functions: Mapping[str, Any], convention: Any) -> dict[str, float]:
         """By name, from each measure's function or its path. A measure that is not defined here is NaN."""
-        found: dict[Any, dict[str, float]] = {}
+        values: dict[str, float] = {}
+        by_function: dict[str, dict[str, float]] = {}  # each of ours gives several measures at once
         for name, function in functions.items():
-            if not str(function).startswith("labelmetric.evaluation."):
-                found.setdefault(function, {})[name] = self._own(name, function)
-            elif function not in found:
-                basis = self.predicted if function.endswith(".set_measures") else self.scores
-                found[function] = (
-                    {} if basis is None else import_class(function)(self.truth, basis, convention)
-                )
-        return {name: found[function].get(name, math.nan) for name, function in functions.items()}
+            if function in BUILT_IN_INPUTS:
+                if function not in by_function:
+                    by_function[function] = self._built_in_measures(function, convention)
+                values[name] = by_function[function].get(name, math.nan)
+            else:
+                values[name] = self._users_measure(name, function)
+        return values
 
-    def _own(self, name: str, function: Any) -> float:
-        Y, predicted = (
-            None if one is None else one.astype(np.int64).toarray() for one in (self.truth, self.predicted)
-        )
-        value = (function if callable(function) else import_class(function))(Y, self.scores.copy(), predicted)
+    def _built_in_measures(self, path: str, convention: Any) -> dict[str, float]:
+        given = self.predicted if BUILT_IN_INPUTS[path] == "predicted" else self.scores
+        if given is None:
+            return {}
+        return import_class(path)(self.truth, given, convention)
+
+    def _users_measure(self, name: str, function: str | Callable[..., Any]) -> float:
+        """It gets dense copies, which it may change."""
+        truth = self.truth.astype(np.int64).toarray()
+        predicted = None if self.predicted is None else self.predicted.astype(np.int64).toarray()
+        measure = function if callable(function) else import_class(function)
+        value = measure(truth, self.scores.copy(), predicted)
         if np.ndim(value) or value is None or np.isinf(value):
             raise InputError(f"The measure {name} must give one finite number or NaN, not {value!r:.40}.")
         return float(value)

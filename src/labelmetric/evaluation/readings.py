@@ -53,18 +53,24 @@ class Reading(NamedTuple):
 
     def labels(self, dataset: str, pair: tuple[str, str]) -> tuple[str, str]:
         """The pair's names in the scores, such as commu:lm@ridge-1 and knn@unweighted+ties-worst."""
-        learner, classifier = (
-            name + "@" * bool(options) + "+".join(option.name for option in options)
-            for name, options in zip(pair, self.changing(dataset, pair), strict=True)
-        )
-        return f"{self.study}:{learner}" if self.study else learner, classifier
+        of_learner, of_scoring = self.changing(dataset, pair)
+        learner, classifier = _labelled(pair[0], of_learner), _labelled(pair[1], of_scoring)
+        if self.study:
+            learner = f"{self.study}:{learner}"
+        return learner, classifier
+
+
+def _labelled(method: str, options: Sequence[Option]) -> str:
+    if not options:
+        return method
+    return f"{method}@{'+'.join(option.name for option in options)}"
 
 
 def combinations(options: Sequence[Option], study: str) -> list[Reading]:
     """Every reading that the options' own fits give: no two of its options change one learner."""
     by_choice: dict[str, list[Option | None]] = {}
     for option in options:
-        by_choice.setdefault(option.choice, [None]).append(option)
+        by_choice.setdefault(option.choice, [None]).append(option)  # None is the default
     readings = []
     for picked in product(*by_choice.values()):
         chosen = tuple(option for option in picked if option)

@@ -1,26 +1,33 @@
 """Every measure, with its title, its direction and the function that computes it."""
 
-import re
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from labelmetric.errors import InputError, nearest_name
 
-RANKING, SETS, AREAS, TOP = (
-    f"labelmetric.evaluation.{name}"
-    for name in (
-        "measures.ranking_measures",
-        "measures.set_measures",
-        "threshold_free.area_measures",
-        "threshold_free.top_measures",
-    )
-)
+# Paths, and not the functions, so that a job's key takes in only those that the job uses.
+RANKING = "labelmetric.evaluation.measures.ranking_measures"
+SETS = "labelmetric.evaluation.measures.set_measures"
+AREAS = "labelmetric.evaluation.threshold_free.area_measures"
+TOP = "labelmetric.evaluation.threshold_free.top_measures"
+# What each of our functions takes between the true labels and the convention.
+BUILT_IN_INPUTS: dict[str, Literal["scores", "predicted"]] = {
+    RANKING: "scores",
+    SETS: "predicted",
+    AREAS: "scores",
+    TOP: "scores",
+}
 
 
 class Measure(NamedTuple):
     title: str
     higher_is_better: bool
     function: str = ""  # ours gives several measures at once; a user's takes (Y, scores, predicted)
+
+    @property
+    def sign(self) -> int:
+        """Times this, higher is better."""
+        return 1 if self.higher_is_better else -1
 
 
 LABEL_MEASURES = {
@@ -47,6 +54,7 @@ ON_REQUEST = [  # these get a table only in a study that names them
     "jaccard",
     *(name for name, measure in LABEL_MEASURES.items() if measure.function in (AREAS, TOP)),
 ]
+IMAGE_MEASURES = {"accuracy": Measure("Accuracy", True), "precision": Measure("Precision", True)}
 _own: dict[str, Measure] = {}
 
 
@@ -55,13 +63,20 @@ def register(measures: Mapping[str, Measure]) -> None:
     _own.update(measures)
 
 
+def label_of(measure: str) -> str | None:
+    """The label in `accuracy_<label>`, which the image studies score for each label; else None."""
+    return measure.removeprefix("accuracy_") if measure.startswith("accuracy_") else None
+
+
 def describe(measure: str) -> Measure:
     """An unknown name is an error, since its direction cannot be guessed."""
     known = _own | LABEL_MEASURES | REGRESSION_MEASURES
     if measure in known:
         return known[measure]
-    if re.fullmatch(r"precision|accuracy(_.+)?", measure):  # of the image studies, also by label
-        return Measure(measure.replace("accuracy_", "accuracy, ", 1).capitalize(), True)
+    if measure in IMAGE_MEASURES:
+        return IMAGE_MEASURES[measure]
+    if label := label_of(measure):
+        return Measure(f"Accuracy, {label.lower()}", True)
     raise InputError(
         f"the measure '{measure}' is neither built in nor in the config; {nearest_name(measure, known)}"
     )

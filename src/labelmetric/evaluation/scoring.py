@@ -29,7 +29,11 @@ TIE_HINTS = {
 
 
 class Scorer:
-    """The measures of one record of `fit_fold`. `voter` is the classifier, if the record has neighbours."""
+    """The measures of one record of `fit_fold`.
+
+    `voter` is the classifier, if the record has neighbours. `train` and `test` are the true labels.
+    `by_cardinality` replaces the classifier's decisions by Meka's threshold on the test rows' scores.
+    """
 
     def __init__(
         self,
@@ -47,8 +51,8 @@ class Scorer:
         else:
             self.scores, self.predicted = self._vote(voter)
         if by_cardinality:
-            is_predicted = self.scores >= cardinality_threshold(self.scores, train.nnz / train.shape[0])
-            self.predicted = sparse.csr_array(is_predicted, dtype=np.float64)
+            threshold = cardinality_threshold(self.scores, cardinality=train.nnz / train.shape[0])
+            self.predicted = _as_labels(self.scores >= threshold)
 
     def measures(self, functions: Mapping[str, Any]) -> dict[str, float]:
         """See `Output.measured`. Real-valued targets have only the RRMSE."""
@@ -68,9 +72,7 @@ class Scorer:
             scores = self._vote(voter)[0]
             yield f"{vote} vote", ranking_measures(self.test, scores, self.convention)
             for threshold in (0.5, 0.3, 0.2):
-                predicted = sparse.csr_array(
-                    voter.set_params(threshold=threshold).decide(scores), dtype=float
-                )
+                predicted = _as_labels(voter.set_params(threshold=threshold).decide(scores))
                 yield f"{vote} vote at {threshold}", set_measures(self.test, predicted, self.convention)
 
     def retrieval(self) -> dict[str, float]:
@@ -82,16 +84,22 @@ class Scorer:
         if not labelled.size:
             return {}
         queries, retrieved = queries[labelled], retrieved[labelled]
-        shared = (queries @ self.test.T).tocoo()
-        relevant = np.bincount(shared.row[shared.data == queries.sum(axis=1)[shared.row]])
+        shared = (queries @ self.test.T).tocoo()  # queries × test rows: the labels in common
+        has_every_label = shared.data == queries.sum(axis=1)[shared.row]
+        n_relevant = np.bincount(shared.row[has_every_label])
         return {
             "retrieval_precision": retrieval_precision(queries, self.test, retrieved),
-            "retrieval_chance": float(relevant.mean() / self.test.shape[0]),
-            "retrieval_ceiling": float(np.minimum(relevant / retrieved.shape[1], 1).mean()),
+            "retrieval_chance": float(n_relevant.mean() / self.test.shape[0]),
+            "retrieval_ceiling": float(np.minimum(n_relevant / retrieved.shape[1], 1).mean()),
         }
 
     def _vote(self, voter: Any) -> tuple[Floats, Labels]:
         among_train = self.record["train_neighbors"]
-        voter.fit_neighbors(self.train, Neighbors(among_train, np.empty((len(among_train), 0))))
+        no_distances = np.empty((len(among_train), 0))  # they are not stored, since no vote needs them
+        voter.fit_neighbors(self.train, Neighbors(among_train, no_distances))
         scores = voter.vote(Neighbors(self.record["test_neighbors"], self.record["test_distances"]))
-        return scores, sparse.csr_array(voter.decide(scores), dtype=np.float64)
+        return scores, _as_labels(voter.decide(scores))
+
+
+def _as_labels(decisions: Matrix) -> Labels:
+    return sparse.csr_array(decisions, dtype=np.float64)

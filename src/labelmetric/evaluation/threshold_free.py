@@ -11,16 +11,20 @@ from labelmetric._utils.jit import kernel
 def _area(scores: Floats, positives: Floats) -> float:
     """The share of positive-negative pairs in the right order (Mann and Whitney); NaN with no pair."""
     n_pairs = len(positives) * (len(scores) - len(positives))
+    if not n_pairs:
+        return np.nan
     ordered = np.sort(scores)
-    ranks = (ordered.searchsorted(positives, "left") + ordered.searchsorted(positives, "right") + 1) / 2
-    return float(ranks.sum() - len(positives) * (len(positives) + 1) / 2) / n_pairs if n_pairs else np.nan
+    mid_ranks = (ordered.searchsorted(positives, "left") + ordered.searchsorted(positives, "right") + 1) / 2
+    return float(mid_ranks.sum() - len(positives) * (len(positives) + 1) / 2) / n_pairs
 
 
 def area_measures(truth: Labels, scores: Floats, convention: Any = None) -> dict[str, float]:
     """The macro average leaves out labels that every row has, or none."""
     by_label = truth.tocsc()
-    carriers = np.split(by_label.indices, by_label.indptr[1:-1])
-    areas = np.array([_area(column, column[rows]) for column, rows in zip(scores.T, carriers, strict=True)])
+    positive_rows = np.split(by_label.indices, by_label.indptr[1:-1])
+    areas = np.array(
+        [_area(column, column[rows]) for column, rows in zip(scores.T, positive_rows, strict=True)]
+    )
     return {
         "macro_auc": float(np.nanmean(areas)) if np.isfinite(areas).any() else np.nan,
         "micro_auc": _area(scores.ravel(), scores[truth.nonzero()]),
@@ -44,14 +48,23 @@ def _places(scores: Floats, labels: Integers, starts: Integers) -> Integers:
 def top_measures(truth: Labels, scores: Floats, convention: Any = None) -> dict[str, float]:
     """Means over all rows; a row with no label counts 0."""
     first, last = _places(np.ascontiguousarray(scores, dtype=np.float64), truth.indices, truth.indptr)
-    relevant = np.diff(truth.indptr)
+    n_relevant = np.diff(truth.indptr)
 
-    def gain(discounts: Floats, start: Any, stop: Any) -> Floats:
-        summed = np.r_[0, discounts.cumsum()]
-        return summed[np.minimum(stop, len(discounts))] - summed[np.minimum(start, len(discounts))]
+    def mean_over_rows(gains: Floats) -> float:
+        """`gains` is summed over the places that a label shares with its equals, so it gets their mean."""
+        return float((gains / (last - first)).sum() / len(scores))
 
-    found = {f"precision_at_{k}": gain(np.ones(k), first, last) / k for k in (1, 3, 5)}
+    found = {}
+    for k in (1, 3, 5):
+        found[f"precision_at_{k}"] = mean_over_rows(_sum_between(np.ones(k), first, last) / k)
     for k in (3, 5):
         discounts = 1 / np.log2(np.arange(k) + 2)
-        found[f"ndcg_at_{k}"] = gain(discounts, first, last) / gain(discounts, 0, relevant.repeat(relevant))
-    return {name: float((gains / (last - first)).sum() / len(scores)) for name, gains in found.items()}
+        ideal = _sum_between(discounts, 0, n_relevant.repeat(n_relevant))  # of each relevant label's row
+        found[f"ndcg_at_{k}"] = mean_over_rows(_sum_between(discounts, first, last) / ideal)
+    return found
+
+
+def _sum_between(weights: Floats, start: Any, stop: Any) -> Floats:
+    """`weights[start:stop].sum()`, for arrays of starts and stops."""
+    cumulative = np.r_[0, weights.cumsum()]
+    return cumulative[np.minimum(stop, len(weights))] - cumulative[np.minimum(start, len(weights))]

@@ -14,7 +14,8 @@ FEWEST_PREDICTIONS = 20  # fewer do not show a precision
 
 def set_quality(truth: Booleans, predicted: Booleans) -> dict[str, float]:
     """Micro-averaged; `rows_tagged` is the share of rows that get a label. NaN where nothing is counted."""
-    hits, n_predicted, n_true = (int(one.sum()) for one in (truth & predicted, predicted, truth))
+    hits = int((truth & predicted).sum())
+    n_predicted, n_true = int(predicted.sum()), int(truth.sum())
     return {
         "precision": hits / n_predicted if n_predicted else np.nan,
         "recall": hits / n_true if n_true else np.nan,
@@ -37,7 +38,7 @@ def threshold_table(truth: Booleans, scores: Floats, thresholds: Sequence[float]
 
 
 def threshold_for(precision: float, truth: Booleans, scores: Floats) -> float:
-    """That of the best recall at this precision; if none reaches it, at the best precision that one does."""
+    """The threshold with the best recall at this precision, or else at the highest precision there is."""
     order = np.argsort(-scores, axis=None)
     ranked, hits = scores.ravel()[order], truth.ravel()[order].cumsum()
     n_predicted = np.arange(1, scores.size + 1)
@@ -52,5 +53,6 @@ def threshold_for(precision: float, truth: Booleans, scores: Floats) -> float:
 def cardinality_threshold(scores: Floats, cardinality: float) -> float:
     """Meka's PCut1: the cut that gives these rows `cardinality` labels each, on average. It predicts no 0."""
     ordered = np.sort(scores, axis=None)
-    first = max(len(ordered) - max(math.floor(cardinality * len(scores) + 0.5), 1), 0)
+    n_wanted = max(math.floor(cardinality * len(scores) + 0.5), 1)  # a half rounds up, as in Java
+    first = max(len(ordered) - n_wanted, 0)
     return max(float(ordered[first : first + 2].mean()), 1e-5)

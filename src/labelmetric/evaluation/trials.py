@@ -41,32 +41,47 @@ class Outcome(NamedTuple):
     fell_back: bool
 
 
+class _GridOutcome(NamedTuple):
+    """One classifier's share of an `Outcome`."""
+
+    values: list[Any]
+    scores: list[Floats]
+
+
 class Trials:
+    """Fits candidates on `train`, and scores them on `held_out`."""
+
     def __init__(self, learner: Any, train: Rows, held_out: Rows) -> None:
         self.learner, self.train, self.held_out = learner, train, held_out
         # Our estimators share work between candidates. A subclass may have its own `fit`, so it does not.
         shares = estimators.is_ours(learner) and hasattr(learner, "embedder")
-        self.embed = learner.embedder(*train, held_out.X) if shares else None
-        self.with_original_distance: dict[int, tuple[list[Any], list[Floats]]] = {}  # by the id of a grid
+        self.embed = learner.embedder(train.X, train.Y, held_out.X) if shares else None
+        self._fallback_outcomes: dict[int, _GridOutcome] = {}  # by the id of a grid
 
     def run(self, params: Params, grids: Sequence[ClassifierGrid]) -> Outcome:
         if self.embed is None:
             fitted = clone(self.learner).set_params(**params)
-            X = estimators.fit_transform(fitted, *self.train)
+            X = estimators.fit_transform(fitted, self.train.X, self.train.Y)
             found = self._scored(X, estimators.transform(fitted, self.held_out.X), grids)
             fell_back = bool(getattr(fitted, "fell_back_", False))
-        elif embedded := self.embed(params):
-            found, fell_back = self._scored(embedded[0], embedded[1], grids), False
         else:
-            new = [grid for grid in grids if id(grid) not in self.with_original_distance]
-            scored = self._scored(self.train.X, self.held_out.X, new)
-            self.with_original_distance |= zip(map(id, new), scored, strict=True)
-            found, fell_back = [self.with_original_distance[id(grid)] for grid in grids], True
-        return Outcome([values for values, _ in found], [scores for _, scores in found], fell_back)
+            embedded = self.embed(params)
+            fell_back = not embedded
+            found = (
+                self._with_original_distance(grids)
+                if fell_back
+                else self._scored(embedded[0], embedded[1], grids)
+            )
+        return Outcome([one.values for one in found], [one.scores for one in found], fell_back)
 
-    def _scored(
-        self, X: Matrix, query: Matrix, grids: Sequence[ClassifierGrid]
-    ) -> list[tuple[list[Any], list[Floats]]]:
+    def _with_original_distance(self, grids: Sequence[ClassifierGrid]) -> list[_GridOutcome]:
+        """It is the same for every candidate that falls back, so each grid is scored once."""
+        new = [grid for grid in grids if id(grid) not in self._fallback_outcomes]
+        for grid, outcome in zip(new, self._scored(self.train.X, self.held_out.X, new), strict=True):
+            self._fallback_outcomes[id(grid)] = outcome
+        return [self._fallback_outcomes[id(grid)] for grid in grids]
+
+    def _scored(self, X: Matrix, query: Matrix, grids: Sequence[ClassifierGrid]) -> list[_GridOutcome]:
         voters = [model for grid in grids if estimators.votes(grid.classifier) for model in _copies(grid)]
         neighbors = _search_for_all(voters, X, query) if voters else None
         found = []
@@ -79,7 +94,7 @@ class Trials:
             for output in outputs:  # a fitted model is let go before the next
                 values.append(grid.score(output))
                 scores.append(output.scores)
-            found.append((values, scores))
+            found.append(_GridOutcome(values, scores))
         return found
 
     def _votes(

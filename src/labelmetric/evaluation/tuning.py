@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, field
+from itertools import chain, product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold
 
 from labelmetric._utils.arrays import Floats, Integers
 from labelmetric.evaluation.measures import CONVENTIONS, Convention, mean_average_precision
-from labelmetric.evaluation.trials import ClassifierGrid, Params, ScoreFunction, Trials
+from labelmetric.evaluation.trials import ClassifierGrid, Outcome, Params, ScoreFunction, Trials
 from labelmetric.evaluation.trials import Rows as Rows
 
 log = logging.getLogger(__name__)
@@ -96,6 +96,25 @@ class _Result:
         return self.is_eligible, self.score
 
 
+@dataclass
+class _Progress:
+    """The search for one classifier: the best point so far, and the result of each point tried."""
+
+    classifier: ClassifierGrid
+    point: Point
+    results: dict[Point, _Result] = field(default_factory=dict)
+
+    def add(self, point: Point, result: _Result) -> None:
+        self.results[point] = result
+        best = max(one.standing for one in self.results.values())
+        for one in self.results.values():
+            if one.standing < best:
+                one.held_out_scores = []
+
+    def move_to_best_of(self, points: list[Point]) -> None:
+        self.point = max(points, key=lambda point: self.results[point].standing)
+
+
 def tune_together(
     learner: Any,
     grid: Grid,
@@ -113,37 +132,49 @@ def tune_together(
     """
     splits = folds.splits(train.Y.shape[0])
     trials = [Trials(learner, train.take(inner), train.take(held_out)) for inner, held_out in splits]
-    results: list[dict[Point, _Result]] = [{} for _ in classifiers]
+    if search == "coordinate" and grid:
+        start = _start(grid, learner.get_params())
+        stages = [[name] for name in reversed(list(grid))]
+    else:
+        start = _start(grid, {})
+        stages = [list(grid)]
+    searches = [_Progress(classifier, start) for classifier in classifiers]
 
-    def try_out(point: Point, wanted_by: list[int]) -> None:
-        by_fold = [trial.run(_params(grid, point), [classifiers[at] for at in wanted_by]) for trial in trials]
-        is_eligible = fallback_may_win or not any(outcome.fell_back for outcome in by_fold)
-        for place, at in enumerate(wanted_by):
-            # A fold with no row to rank favours nobody.
-            means = np.nan_to_num([outcome.values[place] for outcome in by_fold]).mean(axis=0)
-            best = int(means.argmax())
-            scores = [outcome.scores[place][best] for outcome in by_fold]
-            results[at][point] = _Result(is_eligible, float(means[best]), best, scores)
-            _keep_only_best_scores(list(results[at].values()))
+    for free_parameters in stages:
+        log.info("tuning %s on %d inner folds", ", ".join(free_parameters) or "the classifier", len(trials))
+        wanted = [_points_through(grid, one.point, free_parameters) for one in searches]
+        for point in dict.fromkeys(chain(*wanted)):
+            waiting = [
+                one
+                for one, points in zip(searches, wanted, strict=True)
+                if point in points and point not in one.results
+            ]
+            if not waiting:
+                continue
+            grids = [one.classifier for one in waiting]
+            by_fold = [trial.run(_params(grid, point), grids) for trial in trials]
+            for at, one in enumerate(waiting):
+                one.add(point, _result(by_fold, at, fallback_may_win))
+        for one, points in zip(searches, wanted, strict=True):
+            one.move_to_best_of(points)
 
-    by_coordinate = search == "coordinate" and bool(grid)
-    points = [_start(grid, learner.get_params() if by_coordinate else {})] * len(classifiers)
-    for free in [[name] for name in reversed(list(grid))] if by_coordinate else [list(grid)]:
-        lines = [_points_through(grid, point, free) for point in points]
-        log.info("tuning %s on %d inner folds", ", ".join(free) or "the classifier", len(trials))
-        for point in dict.fromkeys(point for line in lines for point in line):
-            if wanted_by := [
-                at for at, line in enumerate(lines) if point in line and point not in results[at]
-            ]:
-                try_out(point, wanted_by)
-        points = [_best(line, known) for line, known in zip(lines, results, strict=True)]
-
-    held_out_rows, found = np.concatenate([held_out for _, held_out in splits]), []
-    for classifier, point, known in zip(classifiers, points, results, strict=True):
-        result = known[point]
-        choice = Choice(_params(grid, point), classifier.settings[result.setting], result.score)
+    held_out_rows = np.concatenate([held_out for _, held_out in splits])
+    found = []
+    for one in searches:
+        result = one.results[one.point]
+        choice = Choice(_params(grid, one.point), one.classifier.settings[result.setting], result.score)
         found.append(Tuned(choice, held_out_rows, np.vstack(result.held_out_scores)))
     return found
+
+
+def _result(by_fold: list[Outcome], classifier: int, fallback_may_win: bool) -> _Result:
+    """For the classifier at this position in the outcomes."""
+    is_eligible = fallback_may_win or not any(outcome.fell_back for outcome in by_fold)
+    # A fold with no row to rank favours nobody.
+    by_setting = np.nan_to_num([outcome.values[classifier] for outcome in by_fold]).mean(axis=0)
+    best = int(by_setting.argmax())
+    scores = [outcome.scores[classifier][best] for outcome in by_fold]
+    return _Result(is_eligible, float(by_setting[best]), best, scores)
 
 
 def _params(grid: Grid, point: Point) -> Params:
@@ -166,17 +197,6 @@ def _points_through(grid: Grid, point: Point, free: list[str]) -> list[Point]:
     return list(product(*positions))
 
 
-def _best(points: list[Point], results: dict[Point, _Result]) -> Point:
-    return max(points, key=lambda point: results[point].standing)
-
-
-def _keep_only_best_scores(results: list[_Result]) -> None:
-    best = max(result.standing for result in results)
-    for result in results:
-        if result.standing < best:
-            result.held_out_scores = []
-
-
 def score_candidates(
     learner: Any,
     classifier: Any,
@@ -187,10 +207,8 @@ def score_candidates(
     convention: Convention,
 ) -> tuple[Floats, list[bool]]:
     """Average precision on `held_out`, learners × classifiers, and which learners fell back."""
-    trials, grid = (
-        Trials(learner, train, held_out),
-        ClassifierGrid(classifier, classifiers, average_precision(convention)),
-    )
+    trials = Trials(learner, train, held_out)
+    grid = ClassifierGrid(classifier, classifiers, average_precision(convention))
     values, fell_back = [], []
     for params in learners:
         outcome = trials.run(params, [grid])

@@ -18,6 +18,8 @@ FOLDER = Path(__file__).parent
 
 
 class Cell(NamedTuple):
+    """One number of a paper's tables, with its standard deviation."""
+
     dataset: str
     learner: str
     classifier: str
@@ -69,18 +71,18 @@ def cells_file(paper: str) -> Path:
 
 def read_cells(paper: str) -> list[Cell]:
     cells: dict[tuple[str, ...], Cell] = {}
-    for line in read_sheet(cells_file(paper), Cell._fields[:5]):
-        dataset, learner, classifier, measure = key = tuple(line[name] for name in Cell._fields[:4])
+    for line in read_sheet(cells_file(paper), ("dataset", "learner", "classifier", "measure", "mean")):
+        key = line["dataset"], line["learner"], line["classifier"], line["measure"]
         try:
-            describe(measure)
+            describe(line["measure"])
         except InputError as error:
             raise line.error(str(error)) from None
-        if key in cells or not all(key):
-            raise line.error("repeats an earlier cell." if key in cells else "has an empty name.")
+        if key in cells:
+            raise line.error("repeats an earlier cell.")
+        if not all(key):
+            raise line.error("has an empty name.")
         std = line.number("std") if line.get("std") else 0.0
-        cells[key] = Cell(
-            dataset, learner, classifier, measure, line.number("mean"), std, line.get("note", "")
-        )
+        cells[key] = Cell(*key, mean=line.number("mean"), std=std, note=line.get("note", ""))
     if not cells:
         raise InputError(f"{paper}: has no cells.")
     return list(cells.values())
@@ -106,6 +108,5 @@ def _described(name: str) -> Paper:
 def bibliography() -> dict[str, str]:
     """The BibTeX entries of the built-in methods and data sets, by key."""
     text = (FOLDER / "references.bib").read_text(encoding="utf-8")
-    return {
-        entry[1]: entry[0] for entry in re.finditer(r"^@\w+\{([^,]+),.*?^\}", text, re.MULTILINE | re.DOTALL)
-    }
+    entries = re.finditer(r"^@\w+\{(?P<key>[^,]+),.*?^\}", text, re.MULTILINE | re.DOTALL)
+    return {entry["key"]: entry.group() for entry in entries}

@@ -13,8 +13,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from labelmetric.evaluation import _clock as clock
-from labelmetric.evaluation.significance import friedman, holm, paired_p_value
+from labelmetric.evaluation.significance import friedman, holm, paired_p_value, places
 from labelmetric.report import _gains, comparison, significance_tables, study_figures
+from labelmetric.report._over_datasets import FEWEST_DATASETS, over_datasets_table
 from labelmetric.report.overview import overview_table
 from labelmetric.report.published import cell_frame, published_cells, published_significance
 from labelmetric.report.score_tables import measure_tables
@@ -45,6 +46,10 @@ def test_friedman_equals_scipy_and_demsars_critical_difference():
     assert found.p_value == pytest.approx(stats.friedmanchisquare(*losses.T).pvalue)
     assert_allclose(found.mean_ranks, pd.DataFrame(losses).rank(axis=1).mean())
     assert found.critical_difference == pytest.approx(2.569 * np.sqrt(4 * 5 / (6 * 14)), abs=1e-3)
+
+
+def test_equals_share_the_better_place_and_a_method_that_did_not_run_is_last():
+    assert places([[0.5, 0.5, 0.2], [-np.inf, -0.3, -0.1]]).tolist() == [[1, 1, 3], [3, 2, 1]]
 
 
 def results_of(values, paper=None):
@@ -287,3 +292,28 @@ def test_vocabularies_of_different_sizes_are_named_under_the_tables():
     assert "5,000 for knn-a; 200,000 for knn-b" in results.vocabulary_note()
     results.layout.datasets = {"d": {"max_features": 1000}}
     assert results.vocabulary_note() == ""
+
+
+def test_a_table_has_a_number_only_if_it_is_given_one():
+    numbered, plain = Table("t", "Times", ["x"], number=9), Table("table9_t", "Table 9. Times", ["x"])
+    assert (numbered.file_name, numbered.full_title) == (plain.file_name, plain.full_title)
+    assert r"\caption{Times}\label{tab:table9_t}" in numbered.latex()
+    assert r"\caption{Table 9. Times}" in plain.latex()
+
+
+def test_over_the_data_sets_each_counts_once_and_a_rival_with_too_few_is_not_tested():
+    gains = np.linspace(0.05, 0.12, 8)
+    folds = {}
+    for at, gain in enumerate(gains):
+        folds[f"d{at}", "a"] = [0.2, 0.4]
+        folds[f"d{at}", "worse"] = [0.2, 0.4 + 2 * gain]
+        folds[f"d{at}", "same"] = [0.4, 0.2]
+        if at < FEWEST_DATASETS - 1:
+            folds[f"d{at}", "rare"] = [0.9, 0.9]
+    table = over_datasets_table(results_of(folds))
+    worse, same = table.rows
+    holms_p = 2 * stats.wilcoxon(gains).pvalue
+    assert worse[:7] == ["Ranking loss", "knn-a", "knn-worse", "8", "8", "+0.085", f"{holms_p:.2g}"]
+    assert worse[7:] == ["1.00", "0.00", "0.00"]
+    assert same[2:5] + same[6:] == ["knn-same", "8", "0", "1", "0.00", "1.00", "0.00"]
+    assert table.bold == [(0, table.header.index("Wilcoxon p"))]

@@ -12,6 +12,7 @@ import pytest
 from helpers import ROOT, labelmetric, plan, toy, write_csv
 
 from labelmetric.cli import main
+from labelmetric.report import _stored
 from labelmetric.report.folders import publish
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -182,6 +183,17 @@ def test_stored_folders_give_the_table_that_they_were_stored_with(folder, stored
         made, kept = (home / f"mine/tables/{table}.csv" for home in (folder / "out", FIXTURES / stored))
         assert made.read_text() == kept.read_text()
     assert pd.read_csv("out/mine/comparison.csv").verdict.tolist() == ["better"]
+
+
+def test_a_methods_entry_keeps_keys_that_this_release_does_not_know(folder):
+    stored = shutil.copytree(FIXTURES / "study-1/mine", folder / "in") / "study.json"
+    described = json.loads(stored.read_text())
+    learners = described["layout"]["learners"]
+    learners["scaled"] = {"new_key": 1} | learners["scaled"]
+    stored.write_text(json.dumps(described))
+    _stored.save(_stored.load(stored.parent), folder / "out")
+    written = json.loads(Path("out/study.json").read_text())["layout"]["learners"]
+    assert list(written["scaled"].items()) == list(learners["scaled"].items())
 
 
 def test_bare_scores_give_their_tables(folder):

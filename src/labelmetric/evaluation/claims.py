@@ -10,8 +10,8 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from labelmetric.evaluation.readings import Reading
-from labelmetric.evaluation.scores import Pair, ScoreTable, defined
-from labelmetric.evaluation.significance import LEVEL, friedman, outcome
+from labelmetric.evaluation.scores import Pair, ScoreTable
+from labelmetric.evaluation.significance import LEVEL, WinTieLoss, friedman, outcome, paired_p_value, places
 
 OUR_OWN = "our own claim"
 NEEDS_FOLDS = 5  # with fewer, the tests can hardly tell two methods apart
@@ -41,12 +41,18 @@ class Claim(BaseModel):
     def holds_at(self, figure: float) -> bool:
         return bool(self.at_least <= figure <= self.at_most)
 
-    def groups(self) -> list[list[tuple[str, str]]]:
+    @property
+    def counts_wins(self) -> bool:
+        """Whether its finding is given as wins/ties/losses."""
+        return self.figure in ("wins", "losses", "wins_of_decided", "extra_wins")
+
+    def groups(self) -> list[list[Pair]]:
         """For each classifier, the claim's own pair and then its rivals."""
-        return [
-            [(name, classifier) if isinstance(name, str) else name for name in (self.learner, *self.rivals)]
-            for classifier in self.classifiers
-        ]
+        groups = []
+        for classifier in self.classifiers:
+            rivals = [(rival, classifier) if isinstance(rival, str) else rival for rival in self.rivals]
+            groups.append([(self.learner, classifier), *rivals])
+        return groups
 
 
 class Case(NamedTuple):
@@ -56,13 +62,24 @@ class Case(NamedTuple):
     rivals: list[Pair]
 
 
+class CurveTest(NamedTuple):
+    """Of the scores as one parameter varies."""
+
+    varies: bool  # Friedman's test over the folds tells the settings apart
+    span: float  # the range of the settings' means
+
+
 class Tally(NamedTuple):
+    """A claim's figure, with the counts behind it as text."""
+
     figure: float
     text: str
     datasets: list[str]  # that of each case that counted
 
 
 class Finding(NamedTuple):
+    """A claim under one reading."""
+
     figure: float
     text: str
     holds: bool
@@ -75,29 +92,34 @@ class Evidence:
 
     def __init__(self, scores: ScoreTable, sweep: pd.DataFrame, measures: Sequence[str]) -> None:
         self.scores, self.measures = scores, measures
-        self.curves = (
-            dict(list(sweep.groupby(["dataset", "learner", "classifier", "parameter"]))) if len(sweep) else {}
-        )
+        self.curves: dict[tuple[str, ...], pd.DataFrame] = {}
+        if len(sweep):
+            self.curves = dict(list(sweep.groupby(["dataset", "learner", "classifier", "parameter"])))
         # Readings share most of their cells.
-        self._outcome, self._mean = cache(self._test), cache(self._rounded_mean)
-        self._varies = cache(self._test_curve)
+        self._cached_outcome = cache(self._outcome)
+        self._cached_gain = cache(scores.rounded_gain)
+        self._cached_curve_test = cache(self._curve_test)
 
     def finding(self, claim: Claim, reading: Reading, datasets: Sequence[str]) -> Finding | None:
         """None if nothing that the claim is about has run."""
         datasets = [name for name in datasets if not claim.datasets or name in claim.datasets]
         tally_of = {
-            "influence": self._influence,
+            "wins": self._wins_and_losses,
+            "losses": self._wins_and_losses,
+            "wins_of_decided": self._wins_and_losses,
+            "extra_wins": self._extra_wins,
             "first_places": self._first_places,
             "lead_in_first_places": self._first_places,
-            "extra_wins": self._extra_wins,
+            "influence": self._influence,
         }
-        tally = tally_of.get(claim.figure, self._contest)(claim, reading, datasets)
+        tally = tally_of[claim.figure](claim, reading, datasets)
         if tally is None:
             return None
         well_tested = {name for name in tally.datasets if self.scores.n_folds[name] >= NEEDS_FOLDS}
         enough = len(well_tested) >= claim.needs_datasets
         if claim.favoured:  # one data set is no group
-            enough &= min(len(well_tested & set(claim.favoured)), len(well_tested - set(claim.favoured))) > 1
+            favoured, others = well_tested & set(claim.favoured), well_tested - set(claim.favoured)
+            enough = enough and len(favoured) > 1 and len(others) > 1
         return Finding(tally.figure, tally.text, claim.holds_at(tally.figure), len(tally.datasets), enough)
 
     def _cases(self, claim: Claim, reading: Reading, datasets: Sequence[str]) -> Iterator[Case]:
@@ -106,72 +128,75 @@ class Evidence:
             for measure in claim.measures or self.measures:
                 yield Case(dataset, measure, own, rivals)
 
-    def _contest(self, claim: Claim, reading: Reading, datasets: Sequence[str]) -> Tally | None:
+    def _wins_and_losses(self, claim: Claim, reading: Reading, datasets: Sequence[str]) -> Tally | None:
         outcomes, counted = [], []
         for dataset, measure, own, rivals in self._cases(claim, reading, datasets):
             for rival in rivals:
-                if (found := self._outcome(dataset, measure, own, rival)) is not None:
+                found = self._cached_outcome(dataset, own, rival, measure)
+                if found is not None:
                     outcomes.append(found)
                     counted.append(dataset)
         if not outcomes:
             return None
-        wins, ties, losses = (outcomes.count(sign) for sign in (1, 0, -1))
+        counts = WinTieLoss.of(outcomes)
+        n_decided = counts.wins + counts.losses
         figures = {
-            "wins": wins / len(outcomes),
-            "losses": losses / len(outcomes),
-            "wins_of_decided": wins / (wins + losses) if wins + losses else 0.5,
+            "wins": counts.wins / counts.n_cases,
+            "losses": counts.losses / counts.n_cases,
+            "wins_of_decided": counts.wins / n_decided if n_decided else 0.5,
         }
-        return Tally(figures[claim.figure], f"{wins}/{ties}/{losses}", counted)
+        return Tally(figures[claim.figure], str(counts), counted)
 
     def _extra_wins(self, claim: Claim, reading: Reading, datasets: Sequence[str]) -> Tally | None:
         wins = claim.model_copy(update={"figure": "wins"})
-        favoured = self._contest(wins, reading, [name for name in datasets if name in claim.favoured])
-        others = self._contest(wins, reading, [name for name in datasets if name not in claim.favoured])
+        favoured = self._wins_and_losses(wins, reading, [name for name in datasets if name in claim.favoured])
+        others = self._wins_and_losses(
+            wins, reading, [name for name in datasets if name not in claim.favoured]
+        )
         if favoured is None or others is None:
             return None
         text = f"{favoured.text} against {others.text}"
         return Tally(favoured.figure - others.figure, text, favoured.datasets + others.datasets)
 
     def _first_places(self, claim: Claim, reading: Reading, datasets: Sequence[str]) -> Tally | None:
-        rows, counted = [], []
+        gains, counted = [], []
         for dataset, measure, own, rivals in self._cases(claim, reading, datasets):
-            row = [self._mean(dataset, measure, pair) for pair in (own, *rivals)]
-            if row[0] > -np.inf and max(row[1:]) > -np.inf:
-                rows.append(row)
+            own_gain = self._cached_gain(dataset, own, measure)
+            rival_gains = [self._cached_gain(dataset, rival, measure) for rival in rivals]
+            if own_gain > -np.inf and max(rival_gains) > -np.inf:
+                gains.append([own_gain, *rival_gains])
                 counted.append(dataset)
-        if not rows:
+        if not gains:
             return None
-        means = np.array(rows)
-        share, *others = (means == means.max(axis=1, keepdims=True)).mean(axis=0)
+        share, *rival_shares = (places(gains) == 1).mean(axis=0)
         if claim.figure == "first_places":
             return Tally(share, f"{share:.1%}", counted)
-        return Tally(share - max(others), f"{share:.1%} against {max(others):.1%}", counted)
+        return Tally(share - max(rival_shares), f"{share:.1%} against {max(rival_shares):.1%}", counted)
 
     def _influence(self, claim: Claim, reading: Reading, datasets: Sequence[str]) -> Tally | None:
         tests, counted = [], []
-        for dataset, (own, *_) in product(datasets, claim.groups()):
-            if found := self._varies((dataset, *reading.labels(dataset, own), claim.parameter)):
-                tests.append(found)
+        for dataset, group in product(datasets, claim.groups()):
+            own = reading.labels(dataset, group[0])
+            test = self._cached_curve_test(dataset, own, claim.parameter)
+            if test is not None:
+                tests.append(test)
                 counted.append(dataset)
         if not tests:
             return None
-        count, widest = sum(varies for varies, _ in tests), max(span for _, span in tests)
-        return Tally(count / len(tests), f"{count} of {len(tests)} curves, by up to {widest:.3f}", counted)
+        n_varying = sum(test.varies for test in tests)
+        widest = max(test.span for test in tests)
+        text = f"{n_varying} of {len(tests)} curves, by up to {widest:.3f}"
+        return Tally(n_varying / len(tests), text, counted)
 
-    def _test(self, dataset: str, measure: str, own: Pair, rival: Pair) -> int | None:
-        ours, theirs = (self.scores.gains(dataset, pair, measure) for pair in (own, rival))
-        return outcome(differences) if len(differences := defined(ours - theirs)) > 1 else None
+    def _outcome(self, dataset: str, own: Pair, rival: Pair, measure: str) -> int | None:
+        differences = self.scores.differences(dataset, own, rival, measure)
+        return outcome(differences, paired_p_value(differences)) if len(differences) > 1 else None
 
-    def _rounded_mean(self, dataset: str, measure: str, pair: Pair) -> float:
-        """As printed, so that equals share a place."""
-        gains = defined(self.scores.gains(dataset, pair, measure))
-        return round(float(gains.mean()), 3) if len(gains) else -np.inf
-
-    def _test_curve(self, key: tuple[str, ...]) -> tuple[bool, float] | None:
-        """Whether Friedman's test over the folds tells the settings apart, and the range of their means."""
-        if key not in self.curves:
+    def _curve_test(self, dataset: str, pair: Pair, parameter: str) -> CurveTest | None:
+        curve = self.curves.get((dataset, *pair, parameter))
+        if curve is None:
             return None
-        by_fold = self.curves[key].pivot_table("average_precision", "fold", "setting").dropna().to_numpy()
+        by_fold = curve.pivot_table("average_precision", index="fold", columns="setting").dropna().to_numpy()
         if min(by_fold.shape) < 2:
             return None
-        return friedman(by_fold).p_value < LEVEL, float(np.ptp(by_fold.mean(axis=0)))
+        return CurveTest(friedman(by_fold).p_value < LEVEL, float(np.ptp(by_fold.mean(axis=0))))

@@ -1,12 +1,12 @@
-"""Significance tests."""
+"""Comparing methods: significance tests, win/tie/loss counts, and places."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import special, stats
 
-from labelmetric._utils.arrays import Floats
+from labelmetric._utils.arrays import Floats, Integers
 
 LEVEL = 0.05
 EQUIVALENT_WITHIN = 0.01
@@ -23,15 +23,50 @@ def paired_p_value(differences: Floats, corrected: bool = False, ratio: float | 
     n_folds = len(differences)
     if np.abs(differences).max() < 1e-12:
         return 1.0
-    variance = differences.var(ddof=1) * (1 / n_folds + corrected * (ratio or 1 / (n_folds - 1)))
+    factor = 1 / n_folds
+    if corrected:
+        factor += ratio or 1 / (n_folds - 1)
+    variance = differences.var(ddof=1) * factor
     if not variance:
         return 0.0
     return float(2 * special.stdtr(n_folds - 1, -abs(differences.mean()) / np.sqrt(variance)))
 
 
-def outcome(differences: Floats, corrected: bool = False, ratio: float | None = None) -> int:
-    """1 for a significant win, −1 for a loss, and 0 for a tie."""
-    return int(np.sign(differences.mean())) * (paired_p_value(differences, corrected, ratio) < LEVEL)
+def outcome(differences: Floats, p_value: float) -> int:
+    """1 for a significant win, −1 for a significant loss, and 0 for a tie."""
+    return int(np.sign(differences.mean())) if p_value < LEVEL else 0
+
+
+class WinTieLoss(NamedTuple):
+    wins: int
+    ties: int
+    losses: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[int | None]) -> Self:
+        """Counts the values of `outcome`. None is a case that was not tested."""
+        found = list(outcomes)
+        return cls(wins=found.count(1), ties=found.count(0), losses=found.count(-1))
+
+    @classmethod
+    def total(cls, counts: Sequence["WinTieLoss"]) -> Self:
+        return cls(
+            wins=sum(one.wins for one in counts),
+            ties=sum(one.ties for one in counts),
+            losses=sum(one.losses for one in counts),
+        )
+
+    @property
+    def n_cases(self) -> int:
+        return self.wins + self.ties + self.losses
+
+    def __str__(self) -> str:
+        return f"{self.wins}/{self.ties}/{self.losses}"
+
+
+def places(gains: Sequence[Sequence[float]]) -> Integers:
+    """Cases × methods: 1 for the highest gain of a case. Equals share the better place, as in 1, 1, 3."""
+    return stats.rankdata(-np.array(gains), method="min", axis=1).astype(np.int64)
 
 
 def holm(p_values: Sequence[float]) -> Floats:
@@ -57,14 +92,18 @@ class Chances(NamedTuple):
 def bayesian_signed_rank(differences: Floats, rope: float = EQUIVALENT_WITHIN) -> Chances:
     """How probable it is that each outcome is the most frequent (Benavoli et al., 2017).
 
-    The posterior is a Dirichlet process, whose prior is one pseudo-observation at zero.
+    `rope` is the region of practical equivalence. The posterior is a Dirichlet process, whose prior is one
+    pseudo-observation at zero.
     """
     values = np.append(0, differences)
     weights = np.random.default_rng(0).dirichlet([PRIOR_WEIGHT, *np.ones(len(differences))], N_DRAWS)
     midpoints = (values[:, None] + values) / 2
-    better, worse = (
-        np.sum(weights @ np.heaviside(sign * midpoints - rope, 0.5) * weights, axis=1) for sign in (1, -1)
-    )
+
+    def share_beyond_rope(gains: Floats) -> Floats:
+        """For each draw, the weight of the pairs of data sets whose midpoint exceeds the rope."""
+        return np.sum(weights @ np.heaviside(gains - rope, 0.5) * weights, axis=1)
+
+    better, worse = share_beyond_rope(midpoints), share_beyond_rope(-midpoints)
     most_frequent = np.argmax([better, 1 - better - worse, worse], axis=0)
     return Chances(*np.bincount(most_frequent, minlength=3) / N_DRAWS)
 

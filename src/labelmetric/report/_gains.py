@@ -37,29 +37,28 @@ def placebo(results: Results) -> Placebo | None:
         return None
     own, unlearned = own.loc[both], unlearned.loc[both]
     return Placebo(
-        len(both),
-        close_counts(own)[0],
-        verdict_counts(own)["match"],
-        close_counts(unlearned)[0],
-        verdict_counts(unlearned)["match"],
+        ran=len(both),
+        own_near=close_counts(own).near,
+        own_match=verdict_counts(own)["match"],
+        unlearned_near=close_counts(unlearned).near,
+        unlearned_match=verdict_counts(unlearned)["match"],
     )
 
 
 def gains(results: Results) -> pd.DataFrame:
     """By how much the paper's learner is better than each rival, there and here; a row for each case."""
-    layout, part, rows = results.layout, results.layout.main, []
+    layout, part = results.layout, results.layout.main
+    rows = []
     group_of = {pair: group for group in part.groups().values() for pair in group}
     for (dataset, own, measure), cell in results.published.items():
         if own[0] != results.paper.proposes or cell.note:
             continue
-        sign = 1 if describe(measure).higher_is_better else -1
         for rival in group_of.get(own, ()):
             theirs = results.published.get((dataset, rival, measure))
             ours = results.differences(dataset, own, rival, measure)
             if rival != own and theirs and not theirs.note and len(ours):
-                rows.append(
-                    (layout.short_title(rival, part), measure, sign * (cell.mean - theirs.mean), ours.mean())
-                )
+                published_gain = describe(measure).sign * (cell.mean - theirs.mean)
+                rows.append((layout.short_title(rival, part), measure, published_gain, ours.mean()))
     return pd.DataFrame(rows, columns=["rival", "measure", "published", "ours"])
 
 

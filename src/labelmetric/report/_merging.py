@@ -1,6 +1,6 @@
 """One study from several folders, which may hold other data sets, other methods, or both."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import combinations, product
 from pathlib import Path
@@ -11,10 +11,9 @@ import pandas as pd
 from labelmetric.errors import InputError
 from labelmetric.report._words import listed
 from labelmetric.report.layout import Layout, Part, Varied
-from labelmetric.report.study import CELL, Results
+from labelmetric.report.study import CELL, PAIR_ON_DATASET, Results
 
 T = TypeVar("T")
-PAIR_ON_DATASET = CELL[:3]
 SIZES = ("rows", "features", "labels")
 PREPARATION = ("scale", "max_features", "encoder")
 METHOD_SETTINGS = ("class", "params", "tune", "tuning", "fallback_may_win", "while_tuning", "decision")
@@ -25,83 +24,88 @@ def merged(by_folder: Mapping[Path, Results]) -> Results:
     parts = list(by_folder.values())
     if len(parts) == 1:
         return parts[0]
-    for (here, first), (there, second) in combinations(by_folder.items(), 2):
-        for what, ours, theirs in _differences(first, second):
-            raise InputError(
-                f"{here} and {there} cannot be merged: "
-                f"{what} is {ours} in the first and {theirs} in the second."
-            )
+    _require_same_conditions(by_folder)
     layout = _layout([part.layout for part in parts])
-    frames = {
-        name: _in_order(_first_of_each([getattr(part, name) for part in parts], key), layout)
-        for name, key in (
-            ("fits", PAIR_ON_DATASET),
-            ("alternatives", PAIR_ON_DATASET),
-            ("sweep", [*PAIR_ON_DATASET, "parameter"]),
-            ("convergence", ["dataset", "learner"]),
-        )
-    }
-    by_dataset: dict[str, Any] = {}
-    for name in ("statistics", "audit", "hubs", "digests"):
-        joined = _joined(getattr(part, name) for part in parts)
-        by_dataset[name] = {dataset: joined[dataset] for dataset in layout.datasets if dataset in joined}
+
+    def frame(frames: Iterable[pd.DataFrame], key: list[str]) -> pd.DataFrame:
+        return _in_order(_first_of_each(frames, key), layout)
+
+    def by_dataset(mappings: Iterable[Mapping[str, T]]) -> dict[str, T]:
+        joined = _joined(mappings)
+        return {dataset: joined[dataset] for dataset in layout.datasets if dataset in joined}
+
     galleries = _joined({(one["dataset"], one["learner"]): one for one in part.galleries} for part in parts)
     return Results(
         layout,
-        _in_order(_scores([part.scores for part in parts]), layout),
+        scores=_in_order(_scores([part.scores for part in parts]), layout),
+        alternatives=frame((part.alternatives for part in parts), PAIR_ON_DATASET),
+        fits=frame((part.fits for part in parts), PAIR_ON_DATASET),
+        sweep=frame((part.sweep for part in parts), [*PAIR_ON_DATASET, "parameter"]),
+        convergence=frame((part.convergence for part in parts), ["dataset", "learner"]),
         galleries=list(galleries.values()),
+        statistics=by_dataset(part.statistics for part in parts),
+        audit=by_dataset(part.audit for part in parts),
+        hubs=by_dataset(part.hubs for part in parts),
+        digests=by_dataset(part.digests for part in parts),
         runs=[run for part in parts for run in part.runs],
         notices=_union([*(part.notices for part in parts), _notices(parts)]),
-        **frames,
-        **by_dataset,
     )
 
 
-def _differences(first: Results, second: Results) -> Iterator[tuple[str, Any, Any]]:
-    ours, theirs = _conditions(first), _conditions(second)
-    return ((what, value, theirs[what]) for what, value in ours.items() if theirs.get(what, value) != value)
+def _require_same_conditions(by_folder: Mapping[Path, Results]) -> None:
+    conditions = {folder: _conditions(results) for folder, results in by_folder.items()}
+    for (here, first), (there, second) in combinations(conditions.items(), 2):
+        for what in first:
+            if what in second and first[what] != second[what]:
+                raise InputError(
+                    f"{here} and {there} cannot be merged: "
+                    f"{what} is {first[what]} in the first and {second[what]} in the second."
+                )
 
 
 def _conditions(results: Results) -> dict[str, Any]:
     """All that two folders must agree on, where both state it; what tells a user most comes first."""
-    layout, found = results.layout, dict[str, Any]()
+    layout = results.layout
+    found: dict[str, Any] = {}
     for dataset, statistics in results.statistics.items():
-        found |= {
-            f"the number of {size} of {dataset}": statistics[size] for size in SIZES if size in statistics
-        }
+        for size, count in _stated(statistics, SIZES):
+            found[f"the number of {size} of {dataset}"] = count
         found[f"the number of folds of {dataset}"] = results.table.n_folds[dataset]
-    for key, value in (layout.protocol | {"convention": layout.convention, "paper": layout.paper}).items():
-        found[
-            f"the setting `{key}`" + (", which draws the folds," if key in ("seed", "stratify") else "")
-        ] = value
+    settings = layout.protocol | {"convention": layout.convention, "paper": layout.paper}
+    for key, value in settings.items():
+        remark = ", which draws the folds," if key in ("seed", "stratify") else ""
+        found[f"the setting `{key}`{remark}"] = value
     for dataset in results.statistics:
-        digests, about = results.digests.get(dataset, {}), layout.datasets[dataset]
-        found |= {f"the digest of the {kind} of {dataset}": digest for kind, digest in digests.items()}
-        found |= {f"`{key}` of {dataset}": about[key] for key in PREPARATION if key in about}
-    for kind, styles in (("learner", layout.learners), ("classifier", layout.classifiers)):
-        for (name, style), key in product(styles.items(), METHOD_SETTINGS):
-            found |= {f"`{key}` of the {kind} {name}": style[key]} if key in style else {}
+        for kind, digest in results.digests.get(dataset, {}).items():
+            found[f"the digest of the {kind} of {dataset}"] = digest
+        for key, value in _stated(layout.datasets[dataset], PREPARATION):
+            found[f"`{key}` of {dataset}"] = value
+    for kind, methods in (("learner", layout.learners), ("classifier", layout.classifiers)):
+        for name, method in methods.items():
+            for key, value in _stated(method, METHOD_SETTINGS):
+                found[f"`{key}` of the {kind} {name}"] = value
     for name, measure in layout.own_measures.items():
-        found[f"the measure {name}"] = (
-            f"{measure.function} ({'higher' if measure.higher_is_better else 'lower'})"
-        )
+        direction = "higher" if measure.higher_is_better else "lower"
+        found[f"the measure {name}"] = f"{measure.function} ({direction})"
     return found
+
+
+def _stated(entry: Mapping[str, Any], keys: Iterable[str]) -> list[tuple[str, Any]]:
+    return [(key, entry[key]) for key in keys if key in entry]
 
 
 def _notices(parts: list[Results]) -> list[str]:
     notices = [f"These results are merged from {len(parts)} folders."]
-    unchecked = [
-        dataset
-        for first, second in combinations(parts, 2)
-        for dataset in first.statistics.keys() & second.statistics.keys()
-        if not first.digests.get(dataset, {}).keys() & second.digests.get(dataset, {}).keys()
-    ]
+    unchecked = set()  # the data sets that two folders have, with no digest in common
+    for first, second in combinations(parts, 2):
+        for dataset in first.statistics.keys() & second.statistics.keys():
+            if first.digests.get(dataset, {}).keys().isdisjoint(second.digests.get(dataset, {})):
+                unchecked.add(dataset)
     if unchecked:
-        notices.append(
-            f"They do not say whether their data is the same for {listed(sorted(set(unchecked)))}."
-        )
+        notices.append(f"They do not say whether their data is the same for {listed(sorted(unchecked))}.")
     values = pd.concat(part.scores for part in parts).query("status == 'ok'").groupby([*CELL, "fold"]).value
-    if (gap := (values.max() - values.min()).max()) > 0:
+    gap = (values.max() - values.min()).max()
+    if gap > 0:
         notices.append(
             f"Where several have the same score it differs by up to {gap:.2g}, and the first is kept."
         )
@@ -114,12 +118,15 @@ def _scores(tables: list[pd.DataFrame]) -> pd.DataFrame:
     scores = scores.assign(is_ok=scores.status == "ok", has_failed=scores.status == "failed")
     cells = scores.groupby([*CELL, "folder"])
     ran = cells.is_ok.transform("any") & ~cells.has_failed.transform("any")
+    # The lowest place wins, and a folder that did not run the cell comes after all that did.
     scores["place"] = scores.folder.where(ran, scores.folder + len(tables))
     return scores.loc[scores.place == scores.groupby(CELL).place.transform("min"), tables[0].columns]
 
 
-def _first_of_each(frames: list[pd.DataFrame], key: list[str]) -> pd.DataFrame:
-    if not (filled := [frame.assign(folder=at) for at, frame in enumerate(frames) if len(frame)]):
+def _first_of_each(frames: Iterable[pd.DataFrame], key: list[str]) -> pd.DataFrame:
+    """For each value of the key, the rows of the first frame that has any."""
+    filled = [frame.assign(folder=at) for at, frame in enumerate(frames) if len(frame)]
+    if not filled:
         return pd.DataFrame()
     rows = pd.concat(filled, ignore_index=True)
     return rows[rows.folder == rows.groupby(key).folder.transform("min")].drop(columns="folder")
@@ -174,7 +181,8 @@ def _layout(layouts: list[Layout]) -> Layout:
 def _part(parts: list[Part], order: list[str]) -> Part:
     named, pairs = _union(part.datasets for part in parts), _union(part.pairs for part in parts)
     datasets = [name for name in order if name in named]
-    learners, classifiers = (dict.fromkeys(pair[side] for pair in pairs) for side in (0, 1))
+    learners = dict.fromkeys(learner for learner, _ in pairs)
+    classifiers = dict.fromkeys(classifier for _, classifier in pairs)
     crossed = list(product(learners, classifiers))
     is_crossed = all(part.is_crossed for part in parts) and len(crossed) == len(pairs)
     return Part(parts[0].title, datasets, crossed if is_crossed else pairs, is_crossed)

@@ -9,7 +9,7 @@ from labelmetric.report._ranks import ranked
 from labelmetric.report._words import counted, listed
 from labelmetric.report.claim_tables import TOO_LITTLE, Verdict
 from labelmetric.report.comparison import close_counts, comparable, verdict_counts
-from labelmetric.report.study import CELL, PENDING, Results
+from labelmetric.report.study import PAIR_ON_DATASET, PENDING, Results
 from labelmetric.report.verdict_tables import best_published_table
 
 MOST_NAMES = 8  # a longer list of methods is only counted
@@ -37,11 +37,10 @@ def what_ran(results: Results) -> list[str]:
 
 def _methods(results: Results) -> str:
     layout, main = results.layout, results.layout.main
-    if None not in main.groups():
+    if main.is_grouped:
         learners = listed(dict.fromkeys(layout.learner_title(learner) for learner, _ in main.pairs))
-        return (
-            f"{learners}, each with {listed(layout.classifier_title(str(name)) for name in main.groups())},"
-        )
+        classifiers = dict.fromkeys(classifier for _, classifier in main.pairs)
+        return f"{learners}, each with {listed(map(layout.classifier_title, classifiers))},"
     if len(main.pairs) > MOST_NAMES:
         return counted(len(main.pairs), "method")
     return listed(map(layout.title, main.pairs))
@@ -97,8 +96,8 @@ def _agreement(results: Results, comparison: pd.DataFrame) -> list[str]:
     if cells.empty:
         return ["None of the published cells was run."]
     sentences = [
-        f"Our mean is within 0.02 of the paper's in {close_counts(cells)[0]} of the {len(cells)} cells that "
-        "we could compare.",
+        f"Our mean is within 0.02 of the paper's in {close_counts(cells).near} of the {len(cells)} cells "
+        "that we could compare.",
         f"By a wider rule, which allows two standard deviations, {verdict_counts(cells)['match']} of "
         f"{len(cells)} published cells match.",
     ]
@@ -114,7 +113,8 @@ def _agreement(results: Results, comparison: pd.DataFrame) -> list[str]:
 
 def _papers_claims(verdicts: list[Verdict]) -> list[str]:
     stated = [one.default for one in verdicts if one.claim.published != OUR_OWN]
-    judged, sentences = [finding for finding in stated if finding.enough], []
+    judged = [finding for finding in stated if finding.enough]
+    sentences = []
     if judged:
         n_holding = sum(finding.holds for finding in judged)
         sentences.append(
@@ -128,20 +128,23 @@ def _papers_claims(verdicts: list[Verdict]) -> list[str]:
 
 def _own_claims(verdicts: list[Verdict]) -> list[str]:
     own = [one for one in verdicts if one.claim.published == OUR_OWN]
-    judged, sentences = [one for one in own if one.default.enough], []
-    for lead, holds in (
-        ("These claims of our own hold", True),
-        ("These claims of our own do not hold", False),
-    ):
-        if alike := [
-            f"“{one.claim.text}” ({one.default.text})" for one in judged if one.default.holds == holds
-        ]:
-            sentences.append(f"{lead}: {listed(alike)}.")
-    if any("/" in one.default.text for one in judged):
+    judged = [one for one in own if one.default.enough]
+    holding = [one for one in judged if one.default.holds]
+    failing = [one for one in judged if not one.default.holds]
+    sentences = []
+    if holding:
+        sentences.append(f"These claims of our own hold: {_quoted(holding)}.")
+    if failing:
+        sentences.append(f"These claims of our own do not hold: {_quoted(failing)}.")
+    if any(one.claim.counts_wins for one in judged):
         sentences.append("The counts are wins/ties/losses.")
     if len(judged) < len(own):
         sentences.append(f"For {counted(len(own) - len(judged), 'claim')} of our own, {TOO_LITTLE}.")
     return sentences
+
+
+def _quoted(verdicts: list[Verdict]) -> str:
+    return listed(f"“{one.claim.text}” ({one.default.text})" for one in verdicts)
 
 
 def _under_readings(verdicts: list[Verdict]) -> str:
@@ -152,11 +155,9 @@ def _under_readings(verdicts: list[Verdict]) -> str:
         f"Of {counted(len(reaches), 'claim')}, {reaches.count('all')} hold under every reading that we "
         f"tried, {reaches.count('some')} under some, and {reaches.count('none')} under none"
     )
-    return (
-        f"{sentence}; for {reaches.count(TOO_LITTLE)}, {TOO_LITTLE}."
-        if TOO_LITTLE in reaches
-        else f"{sentence}."
-    )
+    if TOO_LITTLE in reaches:
+        sentence += f"; for {reaches.count(TOO_LITTLE)}, {TOO_LITTLE}"
+    return f"{sentence}."
 
 
 def _leader(results: Results) -> str:
@@ -166,7 +167,8 @@ def _leader(results: Results) -> str:
         return "No method has a score."
     measure = "average_precision" if "average_precision" in measures and not layout.measures else measures[0]
     ranks, name = ranked(results, main, main.pairs, measure), describe(measure).title
-    if not (means := ranks.means()) or not ranks.covers_half:
+    means = ranks.means()
+    if not means or not ranks.covers_half:
         shared = f"{len(ranks.datasets)} of {ranks.n_ran}"
         return f"The methods have only {shared} data sets in common, too few to name the best."
     best = [pair for pair, rank in means.items() if rank == min(means.values())]
@@ -185,7 +187,8 @@ def _leader(results: Results) -> str:
 
 def warnings(results: Results) -> list[str]:
     sentences = [results.vocabulary_note()]
-    if n_failed := len(results.scores[results.scores.status == "failed"].groupby(CELL[:3])):
+    failed = results.scores[results.scores.status == "failed"]
+    if n_failed := len(failed.groupby(PAIR_ON_DATASET)):
         sentences.append(f"Failed, and so left out: {counted(n_failed, 'pair')} of a method and a data set.")
     if results.hubs and results.layout.main.pairs:
         sentences.append(

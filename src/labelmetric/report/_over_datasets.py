@@ -27,20 +27,35 @@ def over_datasets_table(results: Results) -> Table:
         f"adjustment over the rivals of one method, and is in bold below {LEVEL}. The probabilities are the "
         f"Bayesian signed-rank test's, for which two methods are equivalent within {EQUIVALENT_WITHIN}."
     )
-    table = Table("over_datasets", "Tests over the data sets", header, note=note, text_columns=3)
-    matches = contests(layout.main, layout.in_focus())
+    table = Table(
+        "over_datasets", "Tests over the data sets", header, note=note, text_columns=3, method_column=1
+    )
+    rivals_of: dict[Pair, list[Pair]] = {}
+    for pair, rival in contests(layout.main, layout.in_focus()):
+        rivals_of.setdefault(pair, []).append(rival)
     for measure in results.headline_measures(layout.main):
-        for pair in dict.fromkeys(pair for pair, _ in matches):
-            gains = {
-                rival: mean_gains(results, pair, rival, measure) for own, rival in matches if own == pair
-            }
-            gains = {rival: found for rival, found in gains.items() if len(found) >= FEWEST_DATASETS}
-            adjusted = holm([wilcoxon(found) for found in gains.values()])
-            for (rival, found), p_value in zip(gains.items(), adjusted, strict=True):
-                if p_value < LEVEL:
-                    table.bold.append((len(table.rows), header.index("Wilcoxon p")))
-                names = [describe(measure).title, layout.title(pair), layout.title(rival)]
-                counts = [str(len(found)), str(np.count_nonzero(found.round(12) > 0)), f"{found.mean():+.3f}"]
-                chances = [f"{chance:.2f}" for chance in bayesian_signed_rank(found)]
-                table.rows.append([*names, *counts, f"{p_value:.2g}", *chances])
+        for pair, rivals in rivals_of.items():
+            _add_rows(table, results, measure, pair, rivals)
     return table
+
+
+def _add_rows(table: Table, results: Results, measure: str, pair: Pair, rivals: list[Pair]) -> None:
+    """One for each rival that has enough data sets in common with the pair."""
+    by_rival = {rival: mean_gains(results, pair, rival, measure) for rival in rivals}
+    tested = {rival: gains for rival, gains in by_rival.items() if len(gains) >= FEWEST_DATASETS}
+    p_values = holm([wilcoxon(gains) for gains in tested.values()])
+    for (rival, gains), p_value in zip(tested.items(), p_values, strict=True):
+        if p_value < LEVEL:
+            table.bold.append((len(table.rows), table.header.index("Wilcoxon p")))
+        table.rows.append(
+            [
+                describe(measure).title,
+                results.layout.title(pair),
+                results.layout.title(rival),
+                str(len(gains)),
+                str(np.count_nonzero(gains.round(12) > 0)),
+                f"{gains.mean():+.3f}",
+                f"{p_value:.2g}",
+                *(f"{chance:.2f}" for chance in bayesian_signed_rank(gains)),
+            ]
+        )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -40,30 +41,33 @@ def mean_ranks(losses: Floats) -> Floats:
 
 def ranked(results: Results, part: Part, group: list[Pair], measure: str) -> Ranks:
     ran = results.ran(part)
-    losses = {
-        (dataset, pair): -gains.mean()
-        for dataset in ran
-        for pair in group
-        if len(gains := defined(results.table.gains(dataset, pair, measure)))
-    }
-    pairs = [pair for pair in group if 2 * sum((name, pair) in losses for name in ran) >= max(len(ran), 1)]
-    lacking = {name: [pair for pair in pairs if (name, pair) not in losses] for name in ran}
-    datasets = [name for name in ran if not lacking[name]]
+    loss_of: dict[tuple[str, Pair], float] = {}
+    for dataset, pair in product(ran, group):
+        gains = defined(results.table.gains(dataset, pair, measure))
+        if len(gains):
+            loss_of[dataset, pair] = -gains.mean()
+
+    def ran_on_half(pair: Pair) -> bool:
+        count = sum((dataset, pair) in loss_of for dataset in ran)
+        return count > 0 and 2 * count >= len(ran)
+
+    pairs = [pair for pair in group if ran_on_half(pair)]
+    lacking = {dataset: [pair for pair in pairs if (dataset, pair) not in loss_of] for dataset in ran}
+    datasets = [dataset for dataset in ran if not lacking[dataset]]
+    losses = np.array([loss_of[key] for key in product(datasets, pairs)]).reshape(len(datasets), len(pairs))
     return Ranks(
         measure,
         pairs,
         datasets,
-        np.array([losses[name, pair] for name in datasets for pair in pairs]).reshape(
-            len(datasets), len(pairs)
-        ),
+        losses,
         unranked=[pair for pair in group if pair not in pairs],
-        left_out={name: absent for name, absent in lacking.items() if absent},
+        left_out={dataset: absent for dataset, absent in lacking.items() if absent},
     )
 
 
 def coverage_note(results: Results, part: Part, found: Iterable[Ranks]) -> str:
     """How many data sets these ranks cover, and what was left out; for each measure, if that differs."""
-    by_note = defaultdict[str, list[Ranks]](list)
+    by_note: dict[str, list[Ranks]] = defaultdict(list)
     for ranks in found:
         by_note[_coverage(results, part, ranks)].append(ranks)
     if len(by_note) == 1:
@@ -75,7 +79,7 @@ def coverage_note(results: Results, part: Part, found: Iterable[Ranks]) -> str:
 
 def _scope(results: Results, part: Part, alike: list[Ranks]) -> str:
     measures = listed(dict.fromkeys(describe(ranks.measure).title for ranks in alike))
-    if None in part.groups():
+    if not part.is_grouped:
         return measures
     classifiers = (classifier for ranks in alike for _, classifier in ranks.pairs + ranks.unranked)
     return f"{measures} with {listed(map(results.layout.classifier_title, dict.fromkeys(classifiers)))}"
@@ -85,7 +89,7 @@ def _coverage(results: Results, part: Part, ranks: Ranks) -> str:
     def titles(pairs: list[Pair]) -> str:
         return listed(results.layout.short_title(pair, part) for pair in pairs)
 
-    by_cause = defaultdict[str, list[str]](list)
+    by_cause: dict[str, list[str]] = defaultdict(list)
     for dataset, absent in ranks.left_out.items():
         by_cause[titles(absent)].append(dataset)
     note = counted(ranks.n_ran, "data set")

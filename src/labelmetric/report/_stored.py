@@ -45,8 +45,9 @@ class Description(BaseModel):
     def _names_are_no_paths(self) -> Self:
         """These name files, and a folder may come from anyone."""
         layout = self.layout
-        claims = [name for varied in layout.varied for name in (varied.study or "-", *varied.claims)]
-        for name in (layout.name, *layout.extras, *layout.own_measures, *claims):
+        studies = [varied.study for varied in layout.varied if varied.study]
+        claims = [name for varied in layout.varied for name in varied.claims]
+        for name in (layout.name, *layout.extras, *layout.own_measures, *studies, *claims):
             if not re.fullmatch(r"[\w-][\w.-]*", name):
                 raise ValueError(f"'{name}' cannot name a file")
         return self
@@ -96,7 +97,8 @@ def study_folders(folder: Path) -> list[Path]:
         raise InputError(f"{folder}: is not a folder.")
     if csv_file(folder, "scores"):
         return [folder]
-    if not (found := [inner for inner in sorted(folder.iterdir()) if csv_file(inner, "scores")]):
+    found = [inner for inner in sorted(folder.iterdir()) if csv_file(inner, "scores")]
+    if not found:
         raise InputError(f"{folder}: holds no scores.csv.")
     return found
 
@@ -110,11 +112,14 @@ def read_scores(folder: Path) -> pd.DataFrame:
     scores, file = read_frame(folder, "scores", usecols=SCORE_COLUMNS), csv_file(folder, "scores")
     for column, kind in (("fold", int), ("value", float)):
         numbers = pd.to_numeric(scores[column], errors="coerce")
-        is_wrong = numbers.isna() & (scores[column].notna() | (scores.status == "ok") | (column == "fold"))
+        is_wrong = numbers.isna()
+        if column == "value":  # it is blank where a fold did not run
+            is_wrong &= scores.value.notna() | (scores.status == "ok")
         if is_wrong.any():
             raise InputError(f"{file}, line {is_wrong.idxmax() + 2}: its {column} is not a number.")
         scores[column] = numbers.astype(kind)
-    if (is_repeated := scores.duplicated([*CELL, "fold"])).any():
+    is_repeated = scores.duplicated([*CELL, "fold"])
+    if is_repeated.any():
         raise InputError(f"{file}, line {is_repeated.idxmax() + 2}: repeats an earlier score.")
     return scores[SCORE_COLUMNS]
 
@@ -126,7 +131,8 @@ def read_frames(folder: Path) -> dict[str, Any]:
 
 def read_frame(folder: Path, name: str, **options: Any) -> pd.DataFrame:
     """Empty if there is no such file."""
-    if not (file := csv_file(folder, name)):
+    file = csv_file(folder, name)
+    if file is None:
         return pd.DataFrame()
     try:
         frame = pd.read_csv(

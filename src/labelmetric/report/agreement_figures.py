@@ -1,5 +1,7 @@
 """Ours against published, as a scatter and as a heat map."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -16,7 +18,7 @@ def scatter(results: Results, comparison: pd.DataFrame) -> Picture:
     layout, part, cells = results.layout, results.layout.main, comparable(comparison)
     measures = list(dict.fromkeys(cells.measure))
     n_columns = min(len(measures), 3 if len(measures) < 7 else 4)
-    figure, grid = panels(-(-len(measures) // n_columns), n_columns, 3.3, 3.1)
+    figure, grid = panels(math.ceil(len(measures) / n_columns), n_columns, 3.3, 3.1)
     classifiers = list(dict.fromkeys(classifier for _, classifier in part.pairs))
     handles = {}
     for axes, measure in zip(grid.flat, measures, strict=False):
@@ -50,20 +52,16 @@ def heat_map(results: Results, comparison: pd.DataFrame) -> Picture:
     layout, cells = results.layout, comparable(comparison)
     measures = list(dict.fromkeys(cells.measure))
     datasets = [name for name in layout.main.datasets if name in set(cells.dataset)]
-    pairs = [
-        pair
-        for pair in layout.main.columns()
-        if pair in set(zip(cells.learner, cells.classifier, strict=True))
-    ]
+    compared = set(zip(cells.learner, cells.classifier, strict=True))
+    pairs = [pair for pair in layout.main.columns() if pair in compared]
     figure, grid = panels(1, len(measures), 0.24 * len(pairs) + 0.75, 0.24 * len(datasets) + 1.5, sharey=True)
     for axes, measure in zip(grid.flat, measures, strict=True):
         gaps = np.full((len(datasets), len(pairs)), np.nan)
-        sign = 1 if describe(measure).higher_is_better else -1
         for cell in cells[cells.measure == measure].itertuples():
             row, column = datasets.index(cell.dataset), pairs.index((cell.learner, cell.classifier))
-            gap = gaps[row, column] = (
-                sign * cell.delta / (tolerance(cell.published_mean, cell.published_std) or 1e-12)
-            )
+            allowed = tolerance(cell.published_mean, cell.published_std) or 1e-12
+            gap = describe(measure).sign * cell.delta / allowed
+            gaps[row, column] = gap
             if cell.verdict != "match":
                 color = "white" if abs(gap) > 2.5 else "black"
                 axes.text(column, row, "+" if gap > 0 else "−", ha="center", va="center", color=color)

@@ -45,7 +45,7 @@ def panels(n_rows: int, n_columns: int, width: float, height: float, **shared: A
 
 
 def legend_above(figure: Figure, handles: dict[str, Any]) -> None:
-    fits = max(int(figure.get_figwidth() / (0.08 * max(map(len, handles)) + 0.5)), 1)
-    figure.legend(
-        list(handles.values()), list(handles), loc="outside upper center", ncols=min(len(handles), fits)
-    )
+    entry_inches = 0.08 * max(map(len, handles)) + 0.5
+    most_columns = max(int(figure.get_figwidth() / entry_inches), 1)
+    n_columns = min(len(handles), most_columns)
+    figure.legend(list(handles.values()), list(handles), loc="outside upper center", ncols=n_columns)

@@ -9,12 +9,14 @@ HOLDS, FAILS = "#0072B2", "#D55E00"
 
 
 def spread(verdict: Verdict) -> Picture:
-    claim, rows = verdict.claim, {"default": list(verdict.findings.values())}
+    claim = verdict.claim
+    rows = {"default": list(verdict.findings.values())}
     rows |= {f"{option.choice}: {option.name}": verdict.under(option) for option in verdict.options()}
     figure, ((axes,),) = panels(1, 1, 7.5, 0.9 + 0.22 * len(rows))
     for at, findings in enumerate(rows.values()):
         found = list(dict.fromkeys(findings))
-        figures, colors = [one.figure for one in found], [HOLDS if one.holds else FAILS for one in found]
+        figures = [one.figure for one in found]
+        colors = [HOLDS if one.holds else FAILS for one in found]
         axes.scatter(figures, [at] * len(found), color=colors, marker="|", s=45, linewidths=0.8)
         axes.scatter(figures[0], at, color=colors[0], edgecolors="black", s=42, zorder=3)
     bound = axes.axvline(

@@ -33,6 +33,8 @@ TOO_LITTLE = "too little ran to judge"
 
 
 class Verdict(NamedTuple):
+    """A claim, with what each reading finds for it."""
+
     name: str
     claim: Claim
     findings: dict[Reading, Finding]  # the default first
@@ -64,13 +66,16 @@ class Verdict(NamedTuple):
         for option in self.options():
             figures.setdefault(option.choice, [self.default.figure]).append(self.under(option)[0].figure)
         spans = {choice: np.ptp(found) for choice, found in figures.items() if np.ptp(found)}
-        return max(spans, key=spans.__getitem__, default="none")
+        return max(spans, key=lambda choice: spans[choice], default="none")
 
     def reach(self) -> str:
+        """Under which of the readings the claim holds: all, some or none."""
         if not self.default.enough:
             return TOO_LITTLE
         holds = [finding.holds for finding in self.findings.values()]
-        return "all" if all(holds) else "some" if any(holds) else "none"
+        if all(holds):
+            return "all"
+        return "some" if any(holds) else "none"
 
 
 def _touches(option: Option, claim: Claim) -> bool:
@@ -93,29 +98,26 @@ def _findings(
     evidence: Evidence, claim: Claim, readings: list[Reading], datasets: list[str]
 ) -> dict[Reading, Finding]:
     """Empty if the claim did not run under the default reading."""
-    finding = cache(lambda reading: evidence.finding(claim, reading, datasets))
+
+    @cache
+    def finding_under(reading: Reading) -> Finding | None:
+        return evidence.finding(claim, reading, datasets)
+
     found = {}
     for reading in readings:
-        telling = tuple(option for option in reading.options if _touches(option, claim))
-        if seen := finding(Reading(telling, reading.study)):
-            found[reading] = seen
+        # Without the options that leave the claim's methods alone, many readings are the same.
+        relevant = tuple(option for option in reading.options if _touches(option, claim))
+        if finding := finding_under(Reading(relevant, reading.study)):
+            found[reading] = finding
     return found if readings[0] in found else {}
 
 
 def claim_frame(found: list[Verdict]) -> pd.DataFrame:
-    rows = [
-        (
-            name,
-            reading.name,
-            claim.published,
-            one.text,
-            str(one.holds).lower(),
-            one.cases,
-            str(one.enough).lower(),
-        )
-        for name, claim, findings in found
-        for reading, one in findings.items()
-    ]
+    rows = []
+    for name, claim, findings in found:
+        for reading, finding in findings.items():
+            holds, enough = str(finding.holds).lower(), str(finding.enough).lower()
+            rows.append((name, reading.name, claim.published, finding.text, holds, finding.cases, enough))
     return pd.DataFrame(rows, columns=["claim", "reading", "published", "ours", "holds", "cases", "enough"])
 
 
@@ -127,7 +129,8 @@ def answer(finding: Finding) -> str:
 
 def _span(findings: list[Finding]) -> list[str]:
     """The range of the figure, and in how many of the distinct outcomes the claim holds."""
-    figures, outcomes = [one.figure for one in findings], {(one.text, one.holds) for one in findings}
+    figures = [one.figure for one in findings]
+    outcomes = {(one.text, one.holds) for one in findings}
     return [
         f"{min(figures):.2f} to {max(figures):.2f}",
         f"{sum(holds for _, holds in outcomes)}/{len(outcomes)}",

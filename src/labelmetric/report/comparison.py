@@ -1,6 +1,7 @@
 """Our numbers against published ones, or against another run."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from scipy.stats import ttest_ind_from_stats
 
 from labelmetric.evaluation.registry import describe
 from labelmetric.evaluation.significance import LEVEL
-from labelmetric.report.study import CELL
+from labelmetric.report.study import CELL, PAIR_ON_DATASET
 
 COMPARISON_COLUMNS = [*CELL, "published_mean", "published_std", "mean", "std", "delta", "verdict", "note"]
 COMPARISON_COLUMNS += ["within_002", "welch_p"]
@@ -48,14 +49,11 @@ def compare(
     reference = reference.rename(columns={"mean": "published_mean", "std": "published_std"})
     cells = reference.merge(cell_summary(scores), on=CELL, how="left")
     cells["delta"] = cells["mean"] - cells.published_mean
-    cells["verdict"] = [
-        verdict(
-            cell.measure,
-            cell.delta,
-            tolerance(cell.published_mean, cell.published_std) if allowed is None else allowed,
-        )
-        for cell in cells.itertuples()
-    ]
+    verdicts = []
+    for cell in cells.itertuples():
+        limit = tolerance(cell.published_mean, cell.published_std) if allowed is None else allowed
+        verdicts.append(verdict(cell.measure, cell.delta, limit))
+    cells["verdict"] = verdicts
     cells["within_002"] = (cells.delta.abs() <= NEAR + ROUNDING).astype("boolean").mask(cells.delta.isna())
     cells["welch_p"] = _welch_p(cells, folds)
     return cells[COMPARISON_COLUMNS]
@@ -66,9 +64,12 @@ def _welch_p(cells: pd.DataFrame, folds: int | None) -> pd.Series:
     count = cells["count"].where(cells["count"] > 1)
     with np.errstate(all="ignore"):
         test = ttest_ind_from_stats(
-            *(column.to_numpy(float) for column in (cells["mean"], cells["std"], count)),
-            *(column.to_numpy(float) for column in (cells.published_mean, cells.published_std)),
-            folds or count.to_numpy(float),
+            mean1=cells["mean"].to_numpy(float),
+            std1=cells["std"].to_numpy(float),
+            nobs1=count.to_numpy(float),
+            mean2=cells.published_mean.to_numpy(float),
+            std2=cells.published_std.to_numpy(float),
+            nobs2=folds or count.to_numpy(float),
             equal_var=False,
         )
     return pd.Series(test.pvalue, cells.index).mask(cells.delta == 0, 1.0).mask(count.isna())
@@ -79,18 +80,16 @@ def hints(comparison: pd.DataFrame, alternatives: pd.DataFrame) -> pd.Series:
     found = pd.Series("", index=comparison.index, dtype=object)
     if alternatives.empty:
         return found
-    means = alternatives.set_index([*CELL[:3], "alternative"]).sort_index()
+    means = alternatives.set_index([*PAIR_ON_DATASET, "alternative"]).sort_index()
     for cell in comparison[comparison.verdict.isin(["better", "worse"])].itertuples():
         key = (cell.dataset, cell.learner, cell.classifier)
-        options = (
-            means.loc[key][cell.measure].dropna() if cell.measure in means and key in means.index else ()
-        )
-        if len(options):
-            closest = (options - cell.published_mean).abs().idxmin()
-            if abs(options[closest] - cell.published_mean) <= tolerance(
-                cell.published_mean, cell.published_std
-            ):
-                found[cell.Index] = f"{closest} gives {options[closest]:.3f}"
+        if cell.measure not in means or key not in means.index:
+            continue
+        by_alternative = means.loc[key][cell.measure].dropna()
+        gaps = (by_alternative - cell.published_mean).abs()
+        if len(gaps) and gaps.min() <= tolerance(cell.published_mean, cell.published_std):
+            closest = gaps.idxmin()
+            found[cell.Index] = f"{closest} gives {by_alternative[closest]:.3f}"
     return found
 
 
@@ -98,9 +97,15 @@ def verdict_counts(cells: pd.DataFrame) -> dict[str, int]:
     return {name: int((cells.verdict == name).sum()) for name in VERDICTS}
 
 
-def close_counts(cells: pd.DataFrame) -> tuple[int, int]:
-    """How many cells pass each of the stricter rules: within 0.02, and no difference by Welch's test."""
-    return int(cells.within_002.sum()), int((cells.welch_p >= LEVEL).sum())
+class CloseCounts(NamedTuple):
+    """How many cells pass each of the stricter rules."""
+
+    near: int  # within 0.02
+    pass_welch: int  # Welch's test finds no difference
+
+
+def close_counts(cells: pd.DataFrame) -> CloseCounts:
+    return CloseCounts(int(cells.within_002.sum()), int((cells.welch_p >= LEVEL).sum()))
 
 
 def comparable(comparison: pd.DataFrame) -> pd.DataFrame:

@@ -2,32 +2,36 @@
 
 import json
 from collections import Counter
+from itertools import product
 
 import pandas as pd
 
 from labelmetric.report import published
-from labelmetric.report.score_tables import numbered, pair_table, score_text, without_idle_source
-from labelmetric.report.study import Results
+from labelmetric.report.score_tables import pair_table, score_text, without_idle_source
+from labelmetric.report.study import Pair, Results
 from labelmetric.report.table import Table
 
 
 def time_table(results: Results) -> Table:
     part, quoted = results.layout.main, published.published_seconds(results.layout.paper)
-    name, title = numbered(results.paper.tables.get("time"), "time", "Training time in seconds")
-    table = pair_table(results, part, name, title, ["Data set", "Source"])
+    table = pair_table(results, part, "time", "Training time in seconds", ["Data set", "Source"])
+    table.number = results.paper.tables.get("time")
     table.note = (
         "Ours is the sum over all folds of tuning, fitting and the neighbour search. Classifiers that "
         f"share a tuning pass share its time. {results.paper.notes.get('time', '')}"
     )
-    for dataset in results.ran(part) if len(results.fits) else ():
-        fits = [results.fits_of(dataset, pair) for pair in part.columns()]
-        seconds = [
-            f"{folds.filter(regex='_seconds$').sum().sum():.1f}" if len(folds) else "" for folds in fits
-        ]
-        table.rows.append([dataset, "ours", *seconds])
-        if any(theirs := [quoted.get((dataset, *pair)) for pair in part.columns()]):
+    timed = results.ran(part) if len(results.fits) else []
+    for dataset in timed:
+        ours = [_total_seconds(results.fits_of(dataset, pair)) for pair in part.columns()]
+        table.rows.append([dataset, "ours", *ours])
+        theirs = [quoted.get((dataset, *pair)) for pair in part.columns()]
+        if any(theirs):
             table.add_quoted([dataset, "paper", *(f"{value:.1f}" if value else "" for value in theirs)])
     return without_idle_source(table)
+
+
+def _total_seconds(folds: pd.DataFrame) -> str:
+    return f"{folds.filter(regex='_seconds$').sum().sum():.1f}" if len(folds) else ""
 
 
 def parameter_table(results: Results) -> Table:
@@ -54,16 +58,16 @@ def parameter_table(results: Results) -> Table:
         title = layout.learner_title(learner) if is_shared else layout.title((learner, classifier))
         if chosen or any(behaviour):
             rows.setdefault((dataset, title), [dataset, title, chosen, *behaviour])
-    used = [
-        column for column in range(len(header)) if column < 3 or any(row[column] for row in rows.values())
-    ]
+    text_columns = 3  # the others are shown only if some row fills them
+    used = [at for at in range(len(header)) if at < text_columns or any(row[at] for row in rows.values())]
     return Table(
         "parameters",
         "Chosen parameters and solver behaviour",
         [header[column] for column in used],
         [[row[column] for column in used] for row in rows.values()],
         note,
-        text_columns=3,
+        text_columns=text_columns,
+        method_column=1,
     )
 
 
@@ -83,20 +87,22 @@ def _parameter_cells(folds: pd.DataFrame) -> list[str]:
 
 
 def fallback_table(results: Results) -> Table:
-    layout, part = results.layout, results.layout.main
-    fell_back = {
-        (dataset, pair): [fell is True for fell in results.fits_of(dataset, pair).get("fell_back", [])]
-        for dataset in results.ran(part)
-        for pair in part.columns()
-    }
+    layout, ran = results.layout, results.ran(results.layout.main)
+    fell_back: dict[tuple[str, Pair], list[bool]] = {}  # for each fold
+    for dataset, pair in product(ran, layout.main.columns()):
+        flags = results.fits_of(dataset, pair).get("fell_back", [])
+        fell_back[dataset, pair] = [flag is True for flag in flags]  # a fold that does not say has NaN
     pairs = list(dict.fromkeys(pair for (_, pair), folds in fell_back.items() if any(folds)))
+
+    def share(pair: Pair, datasets: list[str]) -> str:
+        folds = [fold for dataset in datasets for fold in fell_back[dataset, pair]]
+        return f"{sum(folds)}/{len(folds)}"
+
+    rows = [[dataset, *(share(pair, [dataset]) for pair in pairs)] for dataset in ran]
+    rows.append(["In total", *(share(pair, ran) for pair in pairs)])
     note = "A learner whose own distance is zero falls back to the original one, and then ties with it."
     header = ["Data set", *map(layout.title, pairs)]
-    table = Table("fallbacks", "Folds in which a learner was the original distance", header, note=note)
-    for name, datasets in [*((name, [name]) for name in results.ran(part)), ("In total", results.ran(part))]:
-        folds = [[fold for dataset in datasets for fold in fell_back[dataset, pair]] for pair in pairs]
-        table.rows.append([name, *(f"{sum(found)}/{len(found)}" for found in folds)])
-    return table
+    return Table("fallbacks", "Folds in which a learner was the original distance", header, rows, note)
 
 
 def retrieval_table(results: Results) -> Table:
@@ -105,24 +111,24 @@ def retrieval_table(results: Results) -> Table:
         "An item counts if it has every label asked for. Rare sets have fewer than ten such items."
     )
     header = ["Data set", "Learner", "Precision at 10", "Chance", "Best possible"]
-    table = Table(
-        "retrieval", "Retrieval by label set (the paper's section 7.2)", header, note=note, text_columns=2
-    )
+    title = "Retrieval by label set (the paper's section 7.2)"
+    table = Table("retrieval", title, header, note=note, text_columns=2, method_column=1)
+    columns = ("retrieval_precision", "retrieval_chance", "retrieval_ceiling")
+    classifier_of = dict(results.layout.main.pairs)  # any one will do, since retrieval is the learner's alone
     for dataset in results.layout.main.datasets:
-        for learner, classifier in dict(results.layout.main.pairs).items():
-            if "retrieval_precision" in (folds := results.fits_of(dataset, (learner, classifier))):
-                columns = (
-                    folds[f"retrieval_{key}"].dropna().to_numpy()
-                    for key in ("precision", "chance", "ceiling")
-                )
-                table.rows.append([dataset, results.layout.learner_title(learner), *map(score_text, columns)])
+        for learner, classifier in classifier_of.items():
+            folds = results.fits_of(dataset, (learner, classifier))
+            if "retrieval_precision" in folds:
+                cells = [score_text(folds[column].dropna().to_numpy()) for column in columns]
+                table.rows.append([dataset, results.layout.learner_title(learner), *cells])
     return table
 
 
 def audit_table(results: Results) -> Table:
-    rows = [
-        [dataset, finding]
-        for dataset, findings in results.audit.items()
-        for finding in [*findings, *filter(None, [results.hubs.get(dataset)])] or ["Nothing to report."]
-    ]
+    rows = []
+    for dataset, audited in results.audit.items():
+        findings = list(audited)
+        if results.hubs.get(dataset):
+            findings.append(results.hubs[dataset])
+        rows += [[dataset, finding] for finding in findings or ["Nothing to report."]]
     return Table("audit", "Data audit", ["Data set", "Finding"], rows, text_columns=2)

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from labelmetric.evaluation.registry import describe
+from labelmetric.evaluation.registry import describe, label_of
 from labelmetric.report.canvas import Picture, panels
 from labelmetric.report.score_tables import (
     add_published,
     add_scores,
     mark_notes,
-    numbered,
     pair_table,
     without_idle_source,
 )
@@ -25,27 +24,22 @@ SET_MARKERS = "os^DvP*"
 
 def accuracy_table(results: Results) -> Table:
     layout, part = results.layout, results.layout.main
-    name, title = numbered(
-        results.paper.tables.get("images"), "images", f"Accuracy on images, study '{layout.name}'"
-    )
-    table = pair_table(results, part, name, title, ["Measure", "Source", "Data set"])
+    title = f"Accuracy on images, study '{layout.name}'"
+    table = pair_table(results, part, "images", title, ["Measure", "Source", "Data set"])
+    table.number = results.paper.tables.get("images")
     table.note = (
         "Mean ± standard deviation over the folds. "
         "Average precision is the ranking measure. Precision is TP/(TP + FP), "
         "which is how the paper's text explains its row of that name."
     )
     for dataset in part.datasets:
-        own = results.measures(part._replace(datasets=[dataset]))
-        for measure in [
-            *(name for name in own if name.startswith("accuracy_")),
-            "accuracy",
-            "average_precision",
-            "precision",
-        ]:
+        scored = results.measures(part._replace(datasets=[dataset]))
+        by_label = [name for name in scored if label_of(name)]
+        for measure in [*by_label, "accuracy", "average_precision", "precision"]:
             add_scores(table, results, part, dataset, measure, [describe(measure).title, "ours", dataset])
             add_published(table, results, dataset, measure, [describe(measure).title, "paper", dataset])
     table.note = " ".join([table.note, *mark_notes(table)])
-    if any("†" in text for row in table.rows for text in row):
+    if table.quotes_suspect_cell:
         table.note += " † The paper's five per-label cells do not average to this."
     return without_idle_source(table)
 
@@ -61,9 +55,10 @@ def neighbor_pictures(results: Results, gallery: dict[str, Any], suffix: str) ->
     for row, images, labels in zip(grid, gallery["images"], gallery["image_labels"], strict=True):
         for at, axes in enumerate(row):
             axes.imshow(images[at])
-            axes.set_title(
-                "query: " * (at == 0) + named(labels[at]), fontsize=7, fontweight="normal" if at else "bold"
-            )
+            if at == 0:
+                axes.set_title(f"query: {named(labels[at])}", fontsize=7, fontweight="bold")
+            else:
+                axes.set_title(named(labels[at]), fontsize=7, fontweight="normal")
             axes.set_axis_off()
 
     chart, ((axes,),) = panels(1, 1, 7.5, 5)

@@ -2,32 +2,35 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import product
 from typing import Any
 
 LATEX = {
     **{mark: "\\" + mark for mark in "&%$#_{}"},
-    **{
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        '"': r"\texttt{\char34}",
-    },
-    **{"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}"},
-    **{
-        "±": r"$\pm$",
-        "×": r"$\times$",
-        "−": "$-$",
-        "–": "--",
-        "†": r"$\dagger$",
-        "•": r"$\bullet$",
-        "◦": r"$\circ$",
-        "▲": r"$\bigtriangleup$",
-        "▼": r"$\bigtriangledown$",
-        "≤": r"$\le$",
-        "ß": r"\ss{}",
-    },
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    '"': r"\texttt{\char34}",
+    "<": "$<$",
+    ">": "$>$",
+    "|": "$|$",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "`": r"\`{}",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "−": "$-$",
+    "–": "--",
+    "†": r"$\dagger$",
+    "•": r"$\bullet$",
+    "◦": r"$\circ$",
+    "▲": r"$\bigtriangleup$",
+    "▼": r"$\bigtriangledown$",
+    "≤": r"$\le$",
+    "ß": r"\ss{}",
 }
 LATEX_ACCENTS = {
     "\u0300": "`",
@@ -59,6 +62,7 @@ LATEX_FRAME = r"""\expandafter\ifx\csname @nodocument\endcsname\relax
 \labelmetricend
 """
 COLUMN_POINTS, PAGE_POINTS = 240, 500  # of a usual two-column paper
+LARGEST_POINTS = 16000  # TeX refuses a length much beyond this
 # A table that is wider than the text shrinks to fit.
 FITTED = r"""
 \ifdefined\resizebox\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0"""
@@ -69,29 +73,37 @@ def table_latex(table: Any, study: str, titles: Mapping[str, str | None], aside:
 
     `aside` is a part of the note that a paper would say once, in its text; it becomes a comment.
     """
-    words = re.compile(
-        r"(?<!\w)(" + "|".join(map(re.escape, sorted(titles, key=len, reverse=True))) + r")(?!\w)"
-    )
+    with_titles = partial(_with_titles, titles=titles)
+    columns = zip(table.short_header(), *table.rows, strict=True)
+    width = sum(4.6 * max(map(len, column)) + 8 for column in columns)  # in points, roughly
+    alignment = "".join("l" if column < table.text_columns else "r" for column in range(len(table.header)))
+    label = re.sub(r"[^A-Za-z0-9_-]", "-", f"{study}-{table.file_name}".lstrip("-"))
+    note = table.note.replace(aside, "")
+    lines = [
+        rf"\caption{{{with_titles(table.title)}}}\label{{tab:{label}}}\smallskip",
+        rf"\sbox0{{\begin{{tabular}}{{{alignment}}}",
+        *_tabular_lines(table, with_titles, is_wide=width > PAGE_POINTS),
+        r"\end{tabular}}" + FITTED,
+        rf"\par\smallskip\footnotesize {with_titles(f'{table.legend} {note}')}",
+    ]
+    if note != table.note:
+        lines.append(f"% {as_latex(aside)}")
+    return LATEX_FRAME % {
+        "width": min(max(1.25 * width + 80, 420), LARGEST_POINTS),
+        "height": min(12 * len(table.rows) + 280, LARGEST_POINTS),
+        "float": "table*" if width > COLUMN_POINTS else "table",
+        "body": "\n".join(lines),
+    }
 
-    def text(plain: str) -> str:
-        parts = words.split(" ".join(plain.split())) if any(titles.values()) else [" ".join(plain.split())]
-        return "".join(
-            (at % 2 and titles[part]) or as_latex(f".{part}.")[1:-1] for at, part in enumerate(parts)
-        )
 
-    def line(cells: list[str]) -> str:
-        return " & ".join(cells) + r" \\"
+def _tabular_lines(table: Any, with_titles: Callable[[str], str], is_wide: bool) -> list[str]:
+    def cell_latex(column: int, cell: str) -> str:
+        if column == table.method_column:
+            return with_titles(cell)
+        return _with_small_deviation(cell) if is_wide and column >= table.text_columns else as_latex(cell)
 
-    width = sum(
-        4.6 * max(map(len, column)) + 8 for column in zip(table.short_header(), *table.rows, strict=True)
-    )
-    escapes: list[Callable[[str], str]]
-    escapes = [text if heading in ("Method", "Learner") else as_latex for heading in table.header]
-    if width > PAGE_POINTS:
-        escapes[table.text_columns :] = [_with_small_deviation] * (len(escapes) - table.text_columns)
-    names = list(map(text, table.short_header()))
-    rows = [[escape(cell) for escape, cell in zip(escapes, row, strict=True)] for row in table.rows]
-    footers = [list(map(text, row)) for row in table.footers()]
+    names = [with_titles(name) for name in table.short_header()]
+    rows = [[cell_latex(column, cell) for column, cell in enumerate(row)] for row in table.rows]
     for at, column in table.bold:
         rows[at][column] = rf"\textbf{{{rows[at][column]}}}"
     for at, column, mark in table.off:
@@ -100,29 +112,37 @@ def table_latex(table: Any, study: str, titles: Mapping[str, str | None], aside:
         rows[at][column] += rf"\rlap{{{as_latex(mark)}}}"
     for cells, column in product([names, *rows], table.added):
         cells[column] = rf"\textit{{{cells[column]}}}"
-    headings = []
+
+    lines = [r"\toprule"]
     if table.grouped:
         spans = table.spans()
-        headings = [line([rf"\multicolumn{{{span.size}}}{{c}}{{{text(span.title)}}}" for span in spans])]
-        headings += [rf"\grouprule{{{first + 1}-{first + size}}}" for title, first, size in spans if title]
-    note = table.note.replace(aside, "")
-    columns = "".join("l" if column < table.text_columns else "r" for column in range(len(table.header)))
-    label = re.sub(r"[^A-Za-z0-9_-]", "-", f"{study}-{table.name}".lstrip("-"))
-    lines = [
-        rf"\caption{{{text(re.sub(r'^Table [0-9]+[.] ', '', table.title))}}}\label{{tab:{label}}}\smallskip",
-        rf"\sbox0{{\begin{{tabular}}{{{columns}}}",
-        *(r"\toprule", *headings, line(names), r"\midrule", *map(line, rows)),
-        *([r"\midrule", *map(line, footers)] if footers else []),
-        *(r"\bottomrule", r"\end{tabular}}" + FITTED),
-        rf"\par\smallskip\footnotesize {text(f'{table.legend} {note}')}",
-        *([f"% {as_latex(aside)}"] if note != table.note else []),
-    ]
-    return LATEX_FRAME % {
-        "width": min(max(1.25 * width + 80, 420), 16000),
-        "height": min(12 * len(rows) + 280, 16000),
-        "float": "table*" if width > COLUMN_POINTS else "table",
-        "body": "\n".join(lines),
-    }
+        lines.append(
+            _line(rf"\multicolumn{{{span.size}}}{{c}}{{{with_titles(span.title)}}}" for span in spans)
+        )
+        lines += [rf"\grouprule{{{first + 1}-{first + size}}}" for title, first, size in spans if title]
+    lines += [_line(names), r"\midrule", *map(_line, rows)]
+    if table.footers():
+        lines.append(r"\midrule")
+        lines += [_line(map(with_titles, row)) for row in table.footers()]
+    return [*lines, r"\bottomrule"]
+
+
+def _line(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _with_titles(text: str, titles: Mapping[str, str | None]) -> str:
+    """As `as_latex`, but a method's title becomes the LaTeX that its author wrote for it."""
+    if not any(titles.values()):
+        return as_latex(text)
+    longest_first = sorted(titles, key=len, reverse=True)
+    whole_title = r"(?<!\w)(" + "|".join(map(re.escape, longest_first)) + r")(?!\w)"
+    parts = []
+    for at, part in enumerate(re.split(whole_title, " ".join(text.split()))):
+        is_title = at % 2 == 1  # `split` puts each match between the texts around it
+        own_latex = titles[part] if is_title else None
+        parts.append(own_latex or _escaped(part))
+    return "".join(parts)
 
 
 def _with_small_deviation(cell: str) -> str:
@@ -133,13 +153,17 @@ def _with_small_deviation(cell: str) -> str:
 
 def as_latex(text: str) -> str:
     """ASCII that pdflatex takes with no package. A character beyond its fonts is shown by its code point."""
+    return _escaped(" ".join(text.split()))
 
-    def spelled(character: str) -> str:
-        base, *marks = list(unicodedata.normalize("NFD", character))
-        if character in LATEX or " " <= character <= "~":
-            return LATEX.get(character, character)
-        if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in LATEX_ACCENTS:
-            return f"\\{LATEX_ACCENTS[marks[0]]}{{{base}}}"
-        return f"(U+{ord(character):04X})"
 
-    return "".join(map(spelled, " ".join(unicodedata.normalize("NFC", text).split())))
+def _escaped(text: str) -> str:
+    return "".join(map(_spelled, unicodedata.normalize("NFC", text)))
+
+
+def _spelled(character: str) -> str:
+    if character in LATEX or " " <= character <= "~":
+        return LATEX.get(character, character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
+    if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in LATEX_ACCENTS:
+        return f"\\{LATEX_ACCENTS[marks[0]]}{{{base}}}"
+    return f"(U+{ord(character):04X})"

@@ -1,13 +1,48 @@
 """How a study's results are to be shown."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypedDict
+
+from pydantic import GetPydanticSchema
 
 from labelmetric.evaluation.readings import Option
 from labelmetric.evaluation.registry import Measure
+from labelmetric.evaluation.scores import Pair as Pair
 from labelmetric.papers import Cell, Claim, Paper, paper_of, read_cells, read_paper
 
-Pair = tuple[str, str]
+# A folder from another release may have fewer keys or more. All are kept, in their order.
+AS_STORED = GetPydanticSchema(lambda _, schema_of: schema_of(dict[str, Any]))
+
+MethodEntry = TypedDict(
+    "MethodEntry",
+    {
+        "title": str,
+        "color": str,
+        "latex": str | None,
+        "cite": list[str],
+        "most_terms": int,
+        # Folders merge only if they agree on these.
+        "class": str,
+        "params": dict[str, Any],
+        "tune": dict[str, list[Any]],
+        "tuning": str,
+        "fallback_may_win": bool,
+        "while_tuning": dict[str, Any],
+        "decision": str,
+    },
+    total=False,
+)
+
+
+class DatasetEntry(TypedDict, total=False):
+    domain: str
+    cite: list[str]
+    regression: bool
+    images: bool
+    # Folders merge only if they agree on these.
+    scale: str
+    max_features: int | None
+    encoder: str | None
 
 
 class Part(NamedTuple):
@@ -18,9 +53,14 @@ class Part(NamedTuple):
     pairs: list[Pair]
     is_crossed: bool  # every learner meets every classifier
 
+    @property
+    def is_grouped(self) -> bool:
+        """Whether pairs compete only with those of the same classifier, as in a cross product."""
+        return self.is_crossed and len({learner for learner, _ in self.pairs}) != 1
+
     def groups(self) -> dict[str | None, list[Pair]]:
-        """The pairs that compete with each other: by classifier in a cross product, else all together."""
-        if not self.is_crossed or len({learner for learner, _ in self.pairs}) == 1:
+        """The pairs that compete with each other: by classifier, or else all together under None."""
+        if not self.is_grouped:
             return {None: self.pairs}
         classifiers = dict.fromkeys(classifier for _, classifier in self.pairs)
         return {name: [pair for pair in self.pairs if pair[1] == name] for name in classifiers}
@@ -52,9 +92,9 @@ class Layout:
     focus: list[str]  # see `in_focus`
     retrieval: bool
     against_best_published: bool
-    datasets: dict[str, dict[str, Any]]
-    learners: dict[str, dict[str, Any]]
-    classifiers: dict[str, dict[str, Any]]
+    datasets: dict[str, Annotated[DatasetEntry, AS_STORED]]
+    learners: dict[str, Annotated[MethodEntry, AS_STORED]]
+    classifiers: dict[str, Annotated[MethodEntry, AS_STORED]]
     convergence: list[str] = field(default_factory=list)  # the learners whose steps are drawn
     varied: list[Varied] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)  # those to show, if the study chooses
@@ -65,8 +105,11 @@ class Layout:
 
     def in_focus(self) -> list[str]:
         """The methods that are tested against the others: by default the first learned distance."""
+        if self.focus:
+            return self.focus
         learned = [learner for learner, _ in self.main.pairs if learner != "original"]
-        return self.focus or learned[:1] or [classifier for _, classifier in self.main.pairs[:1]]
+        classifiers = [classifier for _, classifier in self.main.pairs]
+        return (learned or classifiers)[:1]
 
     def described(self, paper: str | None) -> Paper:
         return paper_of(self.own_papers[paper]) if paper in self.own_papers else read_paper(paper)
@@ -77,19 +120,17 @@ class Layout:
         return self.own_papers[paper] if paper in self.own_papers else read_cells(paper)
 
     def latex_titles(self) -> dict[str, str | None]:
-        return {
-            one["title"]: one.get("latex") for one in (*self.learners.values(), *self.classifiers.values())
-        }
+        methods = [*self.learners.values(), *self.classifiers.values()]
+        return {method["title"]: method.get("latex") for method in methods}
 
     def title(self, pair: Pair, part: Part | None = None) -> str:
         """kNN-COMMU, as the papers write it. Among listed pairs, the original distance goes unsaid."""
         learner, classifier = self.learner_title(pair[0]), self.classifier_title(pair[1])
-        is_plain = pair[0] == "original" and None in (part or self.main).groups()
-        return classifier if is_plain else f"{classifier}-{learner}"
+        return classifier if _is_classifier_alone(pair, part or self.main) else f"{classifier}-{learner}"
 
     def short_title(self, pair: Pair, part: Part) -> str:
         """Enough to tell a pair from the others in its group."""
-        return self.title(pair, part) if None in part.groups() else self.learner_title(pair[0])
+        return self.learner_title(pair[0]) if part.is_grouped else self.title(pair, part)
 
     def learner_title(self, name: str) -> str:
         return self.learners.get(name, {}).get("title", name)
@@ -98,5 +139,10 @@ class Layout:
         return self.classifiers.get(name, {}).get("title", name)
 
     def color(self, pair: Pair, part: Part) -> str:
-        is_plain = pair[0] == "original" and None in part.groups()
-        return (self.classifiers[pair[1]] if is_plain else self.learners[pair[0]])["color"]
+        learner, classifier = pair
+        method = self.classifiers[classifier] if _is_classifier_alone(pair, part) else self.learners[learner]
+        return method["color"]
+
+
+def _is_classifier_alone(pair: Pair, part: Part) -> bool:
+    return pair[0] == "original" and not part.is_grouped

@@ -17,8 +17,7 @@ def _gap(results: Results, varied: Varied, cell: Cell, *options: Option) -> floa
     """Ours minus published, signed so that higher is better; NaN if it did not run."""
     pair = Reading(options, varied.study).labels(cell.dataset, (cell.learner, cell.classifier))
     folds = results.values(cell.dataset, pair, cell.measure)
-    sign = 1 if describe(cell.measure).higher_is_better else -1
-    return sign * (folds.mean() - cell.mean) if len(folds) else np.nan
+    return describe(cell.measure).sign * (folds.mean() - cell.mean) if len(folds) else np.nan
 
 
 def _sound_cells(results: Results, varied: Varied) -> list[Cell]:
@@ -28,7 +27,8 @@ def _sound_cells(results: Results, varied: Varied) -> list[Cell]:
 
 def _gaps(results: Results, varied: Varied, option: Option) -> pd.DataFrame:
     """Under the default and under the option, in the column of the method that it changes."""
-    rows, learners = [], option.learners or option.ties_for or ["original"]
+    learners = option.learners or option.ties_for or ["original"]
+    rows = []
     for cell in _sound_cells(results, varied):
         is_changed = any(Reading((option,)).changing(cell.dataset, (cell.learner, cell.classifier)))
         if cell.learner in learners and is_changed:
@@ -43,23 +43,28 @@ def cause_table(results: Results, varied: Varied) -> Table:
 
     def off_under(*options: Option) -> set[Cell]:
         gaps = {cell: abs(_gap(results, varied, cell, *options)) for cell in cells}
+        # A cell that did not run has a gap of NaN, and counts as off.
         return {cell for cell, gap in gaps.items() if not gap <= tolerance(cell.mean, cell.std) + ROUNDING}
 
-    off, explained, reached = off_under(), set[Cell](), set[Cell]()
+    off = off_under()
+    reached: set[Cell] = set()  # those that match under some option
+    explained: set[Cell] = set()  # those that match under one with evidence
     rows = []
     for option in varied.options:
         still_off = off_under(option)
         if mended := off - still_off:
             rows.append([option_title(option), option.evidence, str(len(mended)), str(len(still_off - off))])
             reached |= mended
-            explained |= mended if option.evidence else set()
+            if option.evidence:
+                explained |= mended
     totals = {
         "Off under the defaults": off,
         "With a likely cause: they match under an option that has evidence": explained,
         "No known cause, though they match under some other option": reached - explained,
         "No known cause, and off under every option": off - reached,
     }
-    rows += [[title, "", str(len(found)), ""] for title, found in totals.items() if off]
+    if off:
+        rows += [[title, "", str(len(found)), ""] for title, found in totals.items()]
     note = (
         f"Each option is taken alone, on the {len(cells)} published cells that ran and are not suspect. "
         "Many options are tried, so a match may be a coincidence."
@@ -74,19 +79,26 @@ def cause_table(results: Results, varied: Varied) -> Table:
     return Table(f"causes_{varied.study}", title, header, rows, note, text_columns=2)
 
 
+def _agreement(gaps: pd.Series, allowed: pd.Series) -> str:
+    """How many cells match, and their mean absolute gap."""
+    if gaps.empty:
+        return ""
+    n_matching = (gaps.abs() <= allowed + ROUNDING).sum()
+    return f"{n_matching}/{len(gaps)}, {gaps.abs().mean():.3f}"
+
+
 def agreement_table(results: Results, varied: Varied) -> Table:
     rows = []
     for option in varied.options:
-        gaps, row = _gaps(results, varied, option), [option.choice, option_title(option)]
-        for part in (gaps[gaps.inferred == inferred] for inferred in (True, False)):
-            for gap in (part.default.abs(), part.option.abs()):
-                row.append(
-                    f"{(gap <= part.allowed + ROUNDING).sum()}/{len(gap)}, {gap.mean():.3f}"
-                    if len(gap)
-                    else ""
-                )
-        if len(shift := (gaps.option - gaps.default).to_numpy()):
-            rows.append([*row, f"{shift.mean():+.4f}, {shift[np.abs(shift).argmax()]:+.3f}"])
+        gaps = _gaps(results, varied, option)
+        if gaps.empty:
+            continue
+        row = [option.choice, option_title(option)]
+        for cells in (gaps[gaps.inferred], gaps[~gaps.inferred]):
+            row += [_agreement(cells.default, cells.allowed), _agreement(cells.option, cells.allowed)]
+        shifts = (gaps.option - gaps.default).to_numpy()
+        largest = shifts[np.abs(shifts).argmax()]
+        rows.append([*row, f"{shifts.mean():+.4f}, {largest:+.3f}"])
     header = [
         "Choice",
         "Option",

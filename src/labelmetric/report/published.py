@@ -9,12 +9,11 @@ from labelmetric import papers
 
 def _read(paper: str | None, name: str, *columns: str) -> pd.DataFrame:
     """Empty if the paper prints no such table."""
-    file = papers.FOLDER / (paper or "") / f"{name}.csv"
-    return (
-        pd.read_csv(file)
-        if paper in papers.names() and file.is_file()
-        else pd.DataFrame(columns=list(columns))
-    )
+    if paper and paper in papers.names():
+        file = papers.FOLDER / paper / f"{name}.csv"
+        if file.is_file():
+            return pd.read_csv(file)
+    return pd.DataFrame(columns=list(columns))
 
 
 def published_cells(paper: str | None) -> pd.DataFrame:

@@ -1,10 +1,13 @@
 """Tables of the data sets and of each measure, with the paper's numbers under ours."""
 
+import math
+
 import numpy as np
 import pandas as pd
 
 from labelmetric._utils.arrays import Floats
-from labelmetric.evaluation.registry import describe
+from labelmetric.evaluation.registry import describe, label_of
+from labelmetric.evaluation.significance import LEVEL
 from labelmetric.papers import Cell
 from labelmetric.report import published
 from labelmetric.report._ranks import coverage_note, mean_ranks, ranked
@@ -50,17 +53,16 @@ def convention_note(layout: Layout) -> str:
     return note
 
 
-def numbered(number: int | None, name: str, title: str) -> tuple[str, str]:
-    """A table's file name and title, with its number in the paper if it has one."""
-    return (f"table{number}_{name}", f"Table {number}. {title}") if number else (name, title)
-
-
 def dataset_table(results: Results) -> Table:
     layout, quoted = results.layout, published.published_datasets(results.layout.paper)
-    name, title = numbered(results.paper.tables.get("datasets"), "datasets", "Data sets")
     header = ["Data set", "Source", "Domain", *(heading for heading, _ in STATISTICS.values())]
     table = Table(
-        name, title, header, text_columns=3, note="Cardinality is labels per row, and density that per label."
+        "datasets",
+        "Data sets",
+        header,
+        note="Cardinality is labels per row, and density that per label.",
+        text_columns=3,
+        number=results.paper.tables.get("datasets"),
     )
 
     def cells(values: dict[str, float]) -> list[str]:
@@ -71,8 +73,9 @@ def dataset_table(results: Results) -> Table:
 
     for dataset, about in layout.datasets.items():
         values = dict(results.statistics.get(dataset, {}))
-        if "features" in values and about.get("max_features"):
-            values["features"] = min(values["features"], about["max_features"])
+        max_features = about.get("max_features")
+        if max_features and "features" in values:
+            values["features"] = min(values["features"], max_features)
         row = cells(values)
         if dataset not in results.statistics:
             row[0] = PENDING if dataset in results.datasets_with(PENDING) else "unavailable"
@@ -85,22 +88,22 @@ def dataset_table(results: Results) -> Table:
 def measure_tables(results: Results) -> list[Table]:
     """One a measure, the paper's first."""
     shown = results.shown_measures(results.layout.main)
-    measures = [name for name in shown if not name.startswith("accuracy_")]
-    measures.sort(key=lambda name: results.paper.measures.get(name) or 99)
+    measures = [name for name in shown if not label_of(name)]
+    measures.sort(key=lambda name: results.paper.measures.get(name) or math.inf)
     return [_measure_table(results, measure) for measure in measures]
 
 
 def _measure_table(results: Results, measure: str) -> Table:
     layout, part = results.layout, results.layout.main
-    name, title = numbered(results.paper.measures.get(measure), measure, heading(measure))
-    table = pair_table(results, part, name, title, ["Data set", "Source"])
+    table = pair_table(results, part, measure, heading(measure), ["Data set", "Source"])
+    table.number = results.paper.measures.get(measure)
     for dataset in part.datasets:
         add_scores(table, results, part, dataset, measure, [dataset, "ours"])
         add_published(table, results, dataset, measure, [dataset, "paper"])
     notes = [_score_note(part), *mark_notes(table), _add_ranks(table, results, measure)]
     if measure == "macro_f1_strict":
         notes.append("This table alone counts 0/0 as 0 under every convention.")
-    if any("†" in text for row in table.rows for text in row):
+    if table.quotes_suspect_cell:
         notes.append("† This published cell looks misprinted or uses another convention: see comparison.csv.")
     table.note = " ".join(filter(None, [*notes, convention_note(layout)]))
     return without_idle_source(table)
@@ -111,7 +114,7 @@ def pair_table(results: Results, part: Part, name: str, title: str, lead: list[s
     layout, columns = results.layout, dict(enumerate(part.columns(), len(lead)))
     header = [*lead, *(layout.title(pair, part) for pair in columns.values())]
     table = Table(name, title, header, text_columns=len(lead))
-    if None not in part.groups():
+    if part.is_grouped:
         table.grouped = {
             at: (layout.classifier_title(classifier), layout.learner_title(learner))
             for at, (learner, classifier) in columns.items()
@@ -130,14 +133,15 @@ def _competing(results: Results, part: Part) -> list[list[Pair]]:
 
 def _add_ranks(table: Table, results: Results, measure: str) -> str:
     """Put our mean ranks under the table, with the paper's on the same data sets; return what they cover."""
-    part, sign = results.layout.main, -1 if describe(measure).higher_is_better else 1
+    part = results.layout.main
     found = [ranked(results, part, group, measure) for group in _competing(results, part)]
     ours = {pair: rank for ranks in found for pair, rank in ranks.means().items()}
     theirs: dict[Pair, float] = {}
     for ranks in found:
         keys = [(dataset, pair, measure) for dataset in ranks.datasets for pair in ranks.pairs]
         if keys and all(key in results.published for key in keys):
-            losses = np.reshape([sign * results.published[key].mean for key in keys], ranks.losses.shape)
+            means = np.reshape([results.published[key].mean for key in keys], ranks.losses.shape)
+            losses = -describe(measure).sign * means
             theirs |= zip(ranks.pairs, mean_ranks(losses), strict=True)
 
     def footer(source: str, ranks: dict[Pair, float]) -> list[str]:
@@ -171,9 +175,8 @@ def extra_table(results: Results, name: str, part: Part, measures: list[str]) ->
 
 
 def heading(measure: str) -> str:
-    return (
-        f"{describe(measure).title} ({'higher' if describe(measure).higher_is_better else 'lower'} is better)"
-    )
+    described = describe(measure)
+    return f"{described.title} ({'higher' if described.higher_is_better else 'lower'} is better)"
 
 
 def score_text(values: Floats) -> str:
@@ -214,7 +217,10 @@ def add_published(table: Table, results: Results, dataset: str, measure: str, le
     if not any(cells.values()):
         return
     for column, (pair, cell) in enumerate(cells.items(), len(lead)):
-        if cell and not cell.note and len(values := results.values(dataset, pair, measure)):
+        values = results.values(dataset, pair, measure)
+        if cell and cell.note:
+            table.quotes_suspect_cell = True
+        elif cell and len(values):
             found = verdict(measure, values.mean() - cell.mean, tolerance(cell.mean, cell.std))
             if found != "match":
                 table.off.append((len(table.rows) - 1, column, BETTER if found == "better" else WORSE))
@@ -227,7 +233,9 @@ def _bold_best(table: Table, results: Results, part: Part, measure: str, means: 
     best_of = max if describe(measure).higher_is_better else min
     for group in _competing(results, part):
         printed = {pair: float(f"{means[pair]:.3f}") for pair in group if pair in means}
-        for pair in printed if len(printed) > 1 else ():
+        if len(printed) < 2:
+            continue
+        for pair in printed:
             if printed[pair] == best_of(printed.values()):
                 table.bold.append((len(table.rows), table.text_columns + part.columns().index(pair)))
 
@@ -238,13 +246,19 @@ def _mark_significance(table: Table, results: Results, part: Part, dataset: str,
     if part is layout.main and results.paper.name:
         return
     for group in part.groups().values():
-        own = next((pair for name in layout.in_focus() for pair in group if name in pair), None)
+        in_focus = [pair for name in layout.in_focus() for pair in group if name in pair]
+        if not in_focus:
+            continue
+        own = in_focus[0]
         for rival in group:
-            if own and (won := results.outcome(dataset, own, rival, measure)):
+            found = results.outcome(dataset, own, rival, measure)
+            if found in (1, -1):
                 column = table.text_columns + part.columns().index(rival)
-                table.marks.append((len(table.rows), column, "•" if won > 0 else "◦"))
-                whose = layout.short_title(own, part)
-                table.legend = f"• {whose} is significantly better, and ◦ worse ({results.test_name})."
+                table.marks.append((len(table.rows), column, "•" if found == 1 else "◦"))
+                table.legend = (
+                    f"• {layout.short_title(own, part)} is significantly better, "
+                    f"and ◦ worse ({results.test_name} at {LEVEL})."
+                )
 
 
 def without_idle_source(table: Table) -> Table:
@@ -255,5 +269,5 @@ def without_idle_source(table: Table) -> Table:
 
 
 def _score_note(part: Part) -> str:
-    best = "the best" if None in part.groups() else "the best for each classifier"
+    best = "the best for each classifier" if part.is_grouped else "the best"
     return f"Mean ± standard deviation over the folds; {best} is in bold."

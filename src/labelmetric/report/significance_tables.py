@@ -6,108 +6,121 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelmetric._utils.arrays import Floats
 from labelmetric.evaluation.registry import describe
-from labelmetric.evaluation.significance import LEVEL, Ranking, friedman, holm, paired_p_value
+from labelmetric.evaluation.significance import (
+    LEVEL,
+    Ranking,
+    WinTieLoss,
+    friedman,
+    holm,
+    outcome,
+    paired_p_value,
+    places,
+)
 from labelmetric.papers import FirstPlaces, Paper
 from labelmetric.report import published
 from labelmetric.report._ranks import Ranks, coverage_note, ranked
-from labelmetric.report.score_tables import convention_note, numbered, without_idle_source
-from labelmetric.report.study import Pair, Part, Results
+from labelmetric.report.score_tables import convention_note, without_idle_source
+from labelmetric.report.study import CORRECTED_TEST, Pair, Part, Results
 from labelmetric.report.table import Table
 
-
-def gains(results: Results, dataset: str, pair: Pair, measure: str) -> Floats:
-    """The measure on each fold, signed so that higher is better."""
-    return results.values(dataset, pair, measure) * (1 if describe(measure).higher_is_better else -1)
+Contest = tuple[Pair, Pair]  # a pair and its rival
+Counts = dict[tuple[str, Contest], WinTieLoss]  # by measure and contest
 
 
-def contests(part: Part, focus: list[str]) -> list[tuple[Pair, Pair]]:
+def contests(part: Part, focus: list[str]) -> list[Contest]:
     """Each pair with a method in focus, against each other pair of its group."""
-    return [
-        (pair, rival)
-        for group in part.groups().values()
-        for pair in group
-        for rival in group
-        if set(pair) & set(focus) and rival != pair
-    ]
+    found = []
+    for group in part.groups().values():
+        in_focus = [pair for pair in group if set(pair) & set(focus)]
+        found += [(pair, rival) for pair in in_focus for rival in group if rival != pair]
+    return found
 
 
 def win_tie_loss(
     results: Results, part: Part, pair: Pair, rival: Pair, measure: str, corrected: bool
-) -> list[int]:
+) -> WinTieLoss:
     """Counts over the data sets with folds. The corrected test has Holm's adjustment over those data sets."""
-    paired = {name: results.differences(name, pair, rival, measure) for name in part.datasets}
-    tested = {name: difference for name, difference in paired.items() if len(difference) > 1}
-    p_values = [
-        paired_p_value(one, corrected or results.is_repeated, results.ratio(name))
-        for name, one in tested.items()
-    ]
-    outcomes = [
-        np.sign(difference.mean()) * (p_value < LEVEL)
-        for difference, p_value in zip(
-            tested.values(), holm(p_values) if corrected else p_values, strict=True
-        )
-    ]
-    return [outcomes.count(outcome) for outcome in (1, 0, -1)]
+    if not corrected:
+        return WinTieLoss.of(results.outcome(dataset, pair, rival, measure) for dataset in part.datasets)
+    tested, p_values = [], []
+    for dataset in part.datasets:
+        differences = results.differences(dataset, pair, rival, measure)
+        if len(differences) > 1:
+            tested.append(differences)
+            p_values.append(paired_p_value(differences, corrected=True, ratio=results.ratio(dataset)))
+    return WinTieLoss.of(map(outcome, tested, holm(p_values)))
 
 
 def significance_table(results: Results, corrected: bool, extra: str | None = None) -> Table:
+    """Of the study's main comparison, or of the extra with this name."""
     layout = results.layout
     part = layout.extras[extra] if extra else layout.main
-    matches = contests(part, [part.pairs[0][0]] if extra and None not in part.groups() else layout.in_focus())
-    as_in_paper = None if corrected or extra else layout.paper
-    paper = results.paper if as_in_paper else Paper()
-    quoted = published.published_significance(as_in_paper)
-    test = (
-        "Nadeau–Bengio corrected t-test with Holm's adjustment over the data sets"
-        if corrected
-        else results.test_name.partition(" at ")[0]
-    )
-    name = "_".join(filter(None, [extra, "significance", "corrected" * corrected]))
-    name, title = numbered(
-        paper.tables.get("significance"),
+    first_learner = [learner for learner, _ in part.pairs[:1]]
+    columns = contests(part, first_learner if extra and part.is_grouped else layout.in_focus())
+    is_as_in_paper = bool(layout.paper) and not corrected and not extra
+    paper = results.paper if is_as_in_paper else Paper()
+
+    test = f"{CORRECTED_TEST} with Holm's adjustment over the data sets" if corrected else results.test_name
+    name = "significance_corrected" if corrected else "significance"
+    subject = "Win/tie/loss"
+    if extra:
+        name, subject = f"{extra}_{name}", f"{part.title}: win/tie/loss"
+    notes = ["Counts of data sets. Identical folds are a tie, and a predefined split is not tested."]
+    if "significance" in paper.notes:
+        notes.append(paper.notes["significance"])
+    table = Table(
         name,
-        f"{f'{part.title}: w' if extra else 'W'}in/tie/loss ({test}, level {LEVEL})",
+        f"{subject} ({test}, level {LEVEL})",
+        ["Measure", "Source"],
+        note=" ".join([*notes, convention_note(layout)]),
+        text_columns=2,
+        number=paper.tables.get("significance"),
     )
-    header = [
-        "Measure",
-        "Source",
-        *(f"{layout.title(pair, part)} vs {layout.short_title(rival, part)}" for pair, rival in matches),
-    ]
-    note = "Counts of data sets. Identical folds are a tie, and a predefined split is not tested."
-    note += f" {paper.notes['significance']}" if "significance" in paper.notes else ""
-    table = Table(name, title, header, note=f"{note} {convention_note(layout)}", text_columns=2)
-    for column, (pair, rival) in enumerate(matches, 2):
-        table.grouped[column] = (f"{layout.title(pair, part)} against", layout.short_title(rival, part))
+    for column, (pair, rival) in enumerate(columns, table.text_columns):
+        own_title, rival_title = layout.title(pair, part), layout.short_title(rival, part)
+        table.header.append(f"{own_title} vs {rival_title}")
+        table.grouped[column] = (f"{own_title} against", rival_title)
         if not extra and (pair in results.added or rival in results.added):
             table.added.append(column)
 
     measures = results.headline_measures(part)
     ours = {
-        (measure, match): win_tie_loss(results, part, *match, measure, corrected)
-        for measure in measures
-        for match in matches
+        (measure, contest): win_tie_loss(results, part, *contest, measure, corrected)
+        for measure, contest in product(measures, columns)
     }
-    theirs = {
-        (measure, (pair, rival)): quoted.get((measure, pair[1], rival[0]))
-        for measure, (pair, rival) in ours
-        if paper.first_places and pair[0] == paper.first_places.learners[0]
-    }
-    for label, summed in [
-        *((describe(measure).title, [measure]) for measure in measures),
-        ("In total", measures),
-    ]:
-        for source, counts in (("ours", ours), ("paper", theirs)):
-            found = [
-                [count for measure in summed if (count := counts.get((measure, match)))] for match in matches
-            ]
-            cells = ["/".join(map(str, np.sum(parts, axis=0))) if parts else "" for parts in found]
-            if source == "ours":
-                table.rows.append([label, source, *cells])
-            elif any(cells):
-                table.add_quoted([label, source, *cells])
+    theirs = _published_counts(results, measures, columns) if is_as_in_paper else {}
+
+    def add_rows(label: str, summed: list[str]) -> None:
+        table.rows.append([label, "ours", *(_total(ours, summed, contest) for contest in columns)])
+        quoted = [_total(theirs, summed, contest) for contest in columns]
+        if any(quoted):
+            table.add_quoted([label, "paper", *quoted])
+
+    for measure in measures:
+        add_rows(describe(measure).title, [measure])
+    add_rows("In total", measures)
     return without_idle_source(table)
+
+
+def _published_counts(results: Results, measures: list[str], columns: list[Contest]) -> Counts:
+    """A paper counts only for its own learner."""
+    if not results.paper.first_places:
+        return {}
+    own_learner = results.paper.first_places.learners[0]
+    printed = published.published_significance(results.layout.paper)
+    counts: Counts = {}
+    for measure, (pair, rival) in product(measures, columns):
+        learner, classifier = pair
+        key = (measure, classifier, rival[0])
+        if learner == own_learner and key in printed:
+            counts[measure, (pair, rival)] = WinTieLoss(*printed[key])
+    return counts
+
+
+def _total(counts: Counts, measures: list[str], contest: Contest) -> str:
+    found = [counts[measure, contest] for measure in measures if (measure, contest) in counts]
+    return str(WinTieLoss.total(found)) if found else ""
 
 
 class GroupRanking(NamedTuple):
@@ -150,22 +163,23 @@ def rank_table(results: Results, found: list[GroupRanking]) -> Table:
 
 
 def group_title(results: Results, measure: str, classifier: str | None) -> str:
-    return describe(measure).title + (
-        f", {results.layout.classifier_title(classifier)}" if classifier else ""
-    )
+    title = describe(measure).title
+    return f"{title}, {results.layout.classifier_title(classifier)}" if classifier else title
 
 
 def first_place_table(results: Results, counted: FirstPlaces) -> Table:
     """How often a paper's own learner ranks first and second among those that it compares."""
-    layout, datasets = results.layout, results.ran(results.layout.main)
+    layout = results.layout
+    cases = list(product(results.ran(layout.main), results.paper.measures))
 
-    def ours(dataset: str, pair: Pair, measure: str) -> float | None:
-        values = results.values(dataset, pair, measure)
-        return round(float(values.mean()), 3) if len(values) else None
-
-    def theirs(dataset: str, pair: Pair, measure: str) -> float | None:
+    def published_gain(dataset: str, pair: Pair, measure: str) -> float:
         cell = results.published.get((dataset, pair, measure))
-        return cell.mean if cell else None
+        return describe(measure).sign * cell.mean if cell else -np.inf
+
+    def by_case(gain: Callable[[str, Pair, str], float], pairs: list[Pair]) -> list[list[float]]:
+        """Cases × pairs, for the cases in which the first pair has a score."""
+        rows = [[gain(dataset, pair, measure) for pair in pairs] for dataset, measure in cases]
+        return [row for row in rows if row[0] > -np.inf]
 
     note = (
         "A case is a data set and one of the paper's measures. "
@@ -178,44 +192,31 @@ def first_place_table(results: Results, counted: FirstPlaces) -> Table:
         ["Method", "Source", "Cases", "First", "Second", "First places shared"],
         note=note,
         text_columns=2,
+        method_column=0,
     )
-    cases = list(product(datasets, results.paper.measures))
     for classifier, claimed in counted.per_cent.items():
         pairs = [(learner, classifier) for learner in counted.learners]
-        if not (places := _places(ours, cases, pairs)):
+        ours, theirs = by_case(results.table.rounded_gain, pairs), by_case(published_gain, pairs)
+        if not ours:
             continue
         title = layout.title(pairs[0])
-        table.rows.append([title, "ours", *_shares(places)])
-        table.add_quoted(
-            [title, "the paper's tables, same data sets", *_shares(_places(theirs, cases, pairs))]
-        )
+        table.rows.append([title, "ours", *_place_cells(ours)])
+        table.add_quoted([title, "the paper's tables, same data sets", *_place_cells(theirs)])
         shares = [f"{share:.1f}%" for share in claimed]
         table.add_quoted([title, "the paper's text, all data sets", str(counted.cases), *shares, ""])
     return table
 
 
-class Place(NamedTuple):
-    rank: int
-    is_shared: bool
-
-
-def _places(
-    mean: Callable[..., float | None], cases: list[tuple[str, str]], pairs: list[Pair]
-) -> list[Place]:
-    """Of the first pair, in each case that it has a score for."""
-    places = []
-    for dataset, measure in cases:
-        sign = 1 if describe(measure).higher_is_better else -1
-        own, *others = (mean(dataset, pair, measure) for pair in pairs)
-        if own is not None:
-            n_better = sum(other is not None and sign * other > sign * own for other in others)
-            places.append(Place(1 + n_better, own in others))
-    return places
-
-
-def _shares(places: list[Place]) -> list[str]:
-    if not places:
+def _place_cells(gains: list[list[float]]) -> list[str]:
+    """The number of cases, the first pair's shares of first and second places, and its shared firsts."""
+    if not gains:
         return ["0", "", "", ""]
-    ranks = [place.rank for place in places]
-    shares = [f"{100 * ranks.count(rank) / len(ranks):.1f}%" for rank in (1, 2)]
-    return [str(len(places)), *shares, f"{places.count(Place(1, True))} of {ranks.count(1)}"]
+    found = places(gains)
+    is_first, is_second = found[:, 0] == 1, found[:, 0] == 2
+    is_shared = is_first & (found[:, 1:] == 1).any(axis=1)
+    return [
+        str(len(gains)),
+        f"{100 * is_first.sum() / len(gains):.1f}%",
+        f"{100 * is_second.sum() / len(gains):.1f}%",
+        f"{is_shared.sum()} of {is_first.sum()}",
+    ]

@@ -12,12 +12,14 @@ from labelmetric._utils.arrays import Floats
 from labelmetric.evaluation.registry import ON_REQUEST
 from labelmetric.evaluation.scores import CELL as CELL
 from labelmetric.evaluation.scores import SCORE_COLUMNS as SCORE_COLUMNS
-from labelmetric.evaluation.scores import ScoreTable, defined
-from labelmetric.evaluation.significance import LEVEL, outcome
+from labelmetric.evaluation.scores import ScoreTable
+from labelmetric.evaluation.significance import outcome, paired_p_value
 from labelmetric.papers import Cell, Paper
 from labelmetric.report.layout import Layout, Pair, Part
 
+PAIR_ON_DATASET = ["dataset", "learner", "classifier"]
 USUAL = ("ranking_loss", "coverage", "average_precision", "micro_f1", "macro_f1")
+PLAIN_TEST, CORRECTED_TEST = "paired t-test", "Nadeau–Bengio corrected t-test"
 PENDING = "pending"  # the status of a score that a partial report still waits for
 
 
@@ -53,8 +55,10 @@ class Results:
     @cached_property
     def added(self) -> list[Pair]:
         """The study's pairs that a built-in paper does not have. A user's own paper sets none apart."""
+        if not self.paper.name:
+            return []
         printed = {pair for _, pair, _ in self.published}
-        return [pair for pair in self.layout.main.columns() if self.paper.name and pair not in printed]
+        return [pair for pair in self.layout.main.columns() if pair not in printed]
 
     @cached_property
     def table(self) -> ScoreTable:
@@ -87,7 +91,7 @@ class Results:
     def ratio(self, dataset: str) -> float | None:
         """Test rows / training rows."""
         share = self.statistics.get(dataset, {}).get("test_share")
-        return share and share / (1 - share)
+        return share / (1 - share) if share else None
 
     @cached_property
     def is_repeated(self) -> bool:
@@ -96,24 +100,31 @@ class Results:
 
     @property
     def test_name(self) -> str:
-        return f"{'Nadeau–Bengio corrected' if self.is_repeated else 'paired'} t-test at {LEVEL}"
+        return CORRECTED_TEST if self.is_repeated else PLAIN_TEST
 
     def differences(self, dataset: str, pair: Pair, rival: Pair, measure: str) -> Floats:
-        """By how much the pair is better, on each fold that both have."""
-        return defined(self.table.gains(dataset, pair, measure) - self.table.gains(dataset, rival, measure))
+        return self.table.differences(dataset, pair, rival, measure)
 
     def outcome(self, dataset: str, pair: Pair, rival: Pair, measure: str) -> int | None:
+        """1 for a win, 0 for a tie, −1 for a loss; None with fewer than two folds in common."""
         differences = self.differences(dataset, pair, rival, measure)
-        return outcome(differences, self.is_repeated, self.ratio(dataset)) if len(differences) > 1 else None
+        if len(differences) < 2:
+            return None
+        return outcome(differences, paired_p_value(differences, self.is_repeated, self.ratio(dataset)))
 
     def vocabulary_note(self) -> str:
         """A warning if the methods saw vocabularies of different sizes, and else nothing."""
-        layout, titles_by_size = self.layout, defaultdict[float, list[str]](list)
+        layout = self.layout
         with_text = [name for name, about in self.statistics.items() if about.get("has_text")]
-        cap = max((layout.datasets[name]["max_features"] or np.inf for name in with_text), default=0)
-        for learner, classifier in layout.main.columns() if with_text else ():
-            allowed = layout.learners[learner]["most_terms"], layout.classifiers[classifier]["most_terms"]
-            titles_by_size[min(cap, *allowed)].append(layout.title((learner, classifier)))
+        if not with_text:
+            return ""
+        cap = max(layout.datasets[name]["max_features"] or np.inf for name in with_text)
+        titles_by_size: dict[float, list[str]] = defaultdict(list)
+        for learner, classifier in layout.main.columns():
+            size = min(
+                cap, layout.learners[learner]["most_terms"], layout.classifiers[classifier]["most_terms"]
+            )
+            titles_by_size[size].append(layout.title((learner, classifier)))
         if len(titles_by_size) < 2:
             return ""
         sizes = [f"{size:,} for {', '.join(titles)}" for size, titles in sorted(titles_by_size.items())]
@@ -139,7 +150,7 @@ class Results:
 
     @cached_property
     def fits_by_pair(self) -> dict[tuple[str, ...], pd.DataFrame]:
-        groups = self.fits.groupby(CELL[:3], sort=False) if len(self.fits) else ()
+        groups = self.fits.groupby(PAIR_ON_DATASET, sort=False) if len(self.fits) else ()
         return {key: folds.dropna(axis="columns", how="all") for key, folds in groups}
 
 

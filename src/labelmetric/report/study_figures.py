@@ -17,6 +17,7 @@ from labelmetric.report.study import Pair, Part, Results, deviation
 
 
 def bars(results: Results, name: str, part: Part, measures: list[str]) -> Picture:
+    """A dot and an error bar for each pair on each data set, in a panel for each measure and group."""
     layout, datasets, groups = results.layout, results.ran(part), part.groups()
     width = 1.2 + len(datasets) * max(0.75, 0.13 * max(map(len, groups.values())))
     stacked = width * len(groups) > 14  # too wide to stand side by side
@@ -43,11 +44,8 @@ def bars(results: Results, name: str, part: Part, measures: list[str]) -> Pictur
             )
         axes.set_xlim(-0.5, len(datasets) - 0.5)
         axes.set_xticks(range(len(datasets)), datasets, rotation=25, ha="right", rotation_mode="anchor")
-        axes.set_ylabel(
-            "Δ " * (len(gaps[0]) > 1)
-            + describe(measure).title
-            + (" ↑" if describe(measure).higher_is_better else " ↓")
-        )
+        label = f"{describe(measure).title} {'↑' if describe(measure).higher_is_better else '↓'}"
+        axes.set_ylabel(f"Δ {label}" if len(groups[classifier]) > 1 else label)
         if classifier and (stacked or measure == measures[0]):
             axes.set_title(layout.classifier_title(classifier))
     legend_above(figure, handles)
@@ -57,29 +55,27 @@ def bars(results: Results, name: str, part: Part, measures: list[str]) -> Pictur
 
 def _gaps(results: Results, dataset: str, group: list[Pair], measure: str) -> list[Floats]:
     """Data sets differ far more than methods do, so each fold's level is taken out."""
-    sign = 1 if describe(measure).higher_is_better else -1
-    folds = pd.DataFrame([sign * results.table.gains(dataset, pair, measure) for pair in group])
-    return [defined(row) for row in (folds - folds.mean() * (len(group) > 1)).to_numpy()]
+    sign = describe(measure).sign  # undoes that of the gains
+    by_pair = pd.DataFrame([sign * results.table.gains(dataset, pair, measure) for pair in group])
+    if len(group) > 1:
+        by_pair -= by_pair.mean()
+    return [defined(row) for row in by_pair.to_numpy()]
 
 
 def sensitivity(
     results: Results, parameter: str, measure: str = "average_precision", suffix: str = ""
 ) -> Picture:
     layout, sweep = results.layout, results.sweep[results.sweep.parameter == parameter]
-    datasets, pairs = (
-        sweep.dataset.unique(),
-        list(dict.fromkeys(zip(sweep.learner, sweep.classifier, strict=True))),
-    )
+    datasets = sweep.dataset.unique()
+    pairs = list(dict.fromkeys(zip(sweep.learner, sweep.classifier, strict=True)))
     figure, grid = panels(len(datasets), len(pairs), 4.2, 2.1, sharex=True, sharey="row")
     for row, dataset in zip(grid, datasets, strict=True):
         for axes, (learner, classifier) in zip(row, pairs, strict=True):
             own = sweep[
                 (sweep.dataset == dataset) & (sweep.learner == learner) & (sweep.classifier == classifier)
             ]
-            by_setting, color = (
-                own.groupby(own.setting.map(_setting_text), sort=False),
-                layout.learners[learner]["color"],
-            )
+            by_setting = own.groupby(own.setting.map(_setting_text), sort=False)
+            color = layout.learners[learner]["color"]
             mean, spread = by_setting[measure].mean(), by_setting[measure].std().fillna(0)
             axes.fill_between(mean.index, mean - spread, mean + spread, color=color, alpha=0.18, linewidth=0)
             axes.plot(mean.index, mean, color=color, marker="o", markersize=4)
@@ -121,7 +117,8 @@ def convergence(results: Results) -> Picture:
             }
             for _, path in steps[steps.learner == learner].groupby("fold"):
                 change = 100 * (path.objective / path.objective.iloc[0] - 1)
-                (handles[layout.learner_title(learner)],) = top.plot(path.step, change, **look)
+                (line,) = top.plot(path.step, change, **look)
+                handles[layout.learner_title(learner)] = line
                 bottom.plot(path.step, path.nonzero_weights, **look)
         top.set_title(dataset)
         bottom.set(xlabel="step", ylim=(-1, None))
@@ -140,34 +137,12 @@ def convergence(results: Results) -> Picture:
 
 
 def critical_differences(results: Results, found: list[GroupRanking], suffix: str = "") -> Picture:
-    layout, part = results.layout, results.layout.main
+    part = results.layout.main
     n_columns = len(part.groups()) if len(found) % len(part.groups()) == 0 else 1
     most = max(len(group.ranks.pairs) for group in found)
     figure, grid = panels(len(found) // n_columns, n_columns, 5.6 if n_columns > 1 else 8, 1.15 + 0.12 * most)
     for axes, group in zip(grid.flat, found, strict=True):
-        pairs, (ranks, p_value, difference) = group.ranks.pairs, group.test
-        order, count = np.argsort(ranks, kind="stable"), len(pairs)
-        cliques = _cliques(ranks[order], difference)
-        for level, (first, last) in enumerate(cliques):
-            axes.plot(
-                [first - 0.04, last + 0.04], [-0.35 * (level + 1)] * 2, color="black", linewidth=2.5, zorder=3
-            )
-        for place, at in enumerate(order):
-            on_left = place < count / 2
-            depth = -0.35 * len(cliques) - 0.8 - (place if on_left else count - 1 - place)
-            edge = 0.9 if on_left else count + 0.1
-            axes.plot([ranks[at], ranks[at], edge], [0, depth, depth], color=layout.color(pairs[at], part))
-            text = f" {layout.short_title(pairs[at], part)} {ranks[at]:.2f} "
-            axes.text(edge, depth, text, ha="right" if on_left else "left", va="center")
-        name = group_title(results, group.ranks.measure, group.classifier)
-        covered = f"{len(group.ranks.datasets)} of {group.ranks.n_ran} data sets"
-        axes.set_title(f"{name} ({covered}, p = {p_value:.2g}, CD = {difference:.2f})", fontsize=9)
-        axes.set(
-            xlim=(0.9, count + 0.1), ylim=(axes.get_ylim()[0] - 0.4, 0), xticks=range(1, count + 1), yticks=[]
-        )
-        axes.xaxis.tick_top()
-        axes.spines[["left", "bottom"]].set_visible(False)
-        axes.spines["top"].set_visible(True)
+        _draw_ranking(axes, results, group)
     caption = (
         "Mean ranks, best on the left. "
         "Methods joined by a bar do not differ by Nemenyi's test at 0.05; p is Friedman's. "
@@ -175,9 +150,40 @@ def critical_differences(results: Results, found: list[GroupRanking], suffix: st
     return Picture(f"critical_difference{suffix}", caption, figure)
 
 
+def _draw_ranking(axes: Any, results: Results, group: GroupRanking) -> None:
+    """Demšar's diagram: an axis of ranks, bars under it, and a line from each rank to its name."""
+    layout, part = results.layout, results.layout.main
+    pairs, count = group.ranks.pairs, len(group.ranks.pairs)
+    ranks, p_value, difference = group.test
+    order = np.argsort(ranks, kind="stable")
+    cliques = _cliques(ranks[order], difference)
+    for level, (first, last) in enumerate(cliques):
+        height = -0.35 * (level + 1)
+        axes.plot([first - 0.04, last + 0.04], [height, height], color="black", linewidth=2.5, zorder=3)
+    for place, at in enumerate(order):
+        on_left = place < count / 2
+        depth = -0.35 * len(cliques) - 0.8 - (place if on_left else count - 1 - place)
+        edge = 0.9 if on_left else count + 0.1
+        axes.plot([ranks[at], ranks[at], edge], [0, depth, depth], color=layout.color(pairs[at], part))
+        text = f" {layout.short_title(pairs[at], part)} {ranks[at]:.2f} "
+        axes.text(edge, depth, text, ha="right" if on_left else "left", va="center")
+    name = group_title(results, group.ranks.measure, group.classifier)
+    covered = f"{len(group.ranks.datasets)} of {group.ranks.n_ran} data sets"
+    axes.set_title(f"{name} ({covered}, p = {p_value:.2g}, CD = {difference:.2f})", fontsize=9)
+    axes.set(
+        xlim=(0.9, count + 0.1), ylim=(axes.get_ylim()[0] - 0.4, 0), xticks=range(1, count + 1), yticks=[]
+    )
+    axes.xaxis.tick_top()
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+
+
 def _cliques(ranks: Any, difference: float) -> list[tuple[float, float]]:
     """The longest runs of sorted ranks that lie within the critical difference."""
     ends = np.searchsorted(ranks, ranks + difference, side="left") - 1
-    return [
-        (ranks[at], ranks[end]) for at, end in enumerate(ends) if end > at and (at == 0 or end > ends[at - 1])
-    ]
+    cliques = []
+    for start, end in enumerate(ends):
+        is_inside_previous = start > 0 and end <= ends[start - 1]
+        if end > start and not is_inside_previous:
+            cliques.append((ranks[start], ranks[end]))
+    return cliques

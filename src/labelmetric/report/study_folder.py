@@ -1,6 +1,5 @@
 """Writing a study's folder: which tables and figures it gets, and in what order the report shows them."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from itertools import groupby
@@ -38,9 +37,56 @@ from labelmetric.report.study import PENDING, Results
 from labelmetric.report.table import Table, as_markdown
 
 Item = Table | Picture
-Contents = Iterator[tuple[str, Item]]  # each with its chapter; an item with none is not in the report
-NUMBERED = re.compile(r"(Table|Fig\.) (\d+)")  # a chapter that is one of the paper's tables or figures
-CHAPTERS = ("Claims", "Overview", "Agreement", "Differences", "Scores", "Significance", "Further analyses")
+Contents = Iterator[tuple[str | None, Item]]  # each with its chapter, in the report's order
+AGREEMENT, DIFFERENCES = "Agreement", "Differences"  # the chapters whose tables make diff.md
+
+
+@dataclass
+class ShownFigure:
+    figure: str  # the name of its files
+    caption: str
+
+
+@dataclass
+class Chapter:
+    name: str  # in the navigation
+    heading: str
+    is_papers: bool = False  # it repeats one of the paper's tables or figures
+    items: list[Table | ShownFigure] = field(default_factory=list)
+
+
+class _Chapters:
+    """Sorts items into the paper's tables and figures, by their numbers, and then our own chapters."""
+
+    def __init__(self, figure_numbers: dict[str, int]) -> None:
+        self.figure_numbers = figure_numbers
+        self.papers_tables: dict[int, Chapter] = {}
+        self.papers_figures: dict[int, Chapter] = {}
+        self.own: dict[str, Chapter] = {}
+
+    def add_table(self, table: Table, chapter: str | None) -> None:
+        if table.number:
+            new = Chapter(f"Table {table.number}", table.full_title, is_papers=True)
+            self.papers_tables.setdefault(table.number, new).items.append(table)
+        else:
+            self._add_to_own(table, chapter)
+
+    def add_figure(self, picture: Picture, chapter: str | None) -> None:
+        shown = ShownFigure(picture.name, picture.caption)
+        if number := self.figure_numbers.get(picture.name):
+            new = Chapter(f"Fig. {number}", f"Fig. {number}", is_papers=True)
+            self.papers_figures.setdefault(number, new).items.append(shown)
+        else:
+            self._add_to_own(shown, chapter)
+
+    def _add_to_own(self, item: Table | ShownFigure, chapter: str | None) -> None:
+        if chapter:  # an item with none is only a file
+            self.own.setdefault(chapter, Chapter(chapter, chapter)).items.append(item)
+
+    def in_order(self) -> list[Chapter]:
+        tables = [self.papers_tables[number] for number in sorted(self.papers_tables)]
+        figures = [self.papers_figures[number] for number in sorted(self.papers_figures)]
+        return [*tables, *figures, *self.own.values()]
 
 
 @dataclass
@@ -55,7 +101,7 @@ class Section:
     pending: list[str]  # the data sets that a partial report lacks
     runs: list[dict[str, Any]]
     footnote: str  # of many tables; the report gives it once
-    chapters: dict[str, list[Any]] = field(default_factory=dict)  # tables, and figures by name and caption
+    chapters: list[Chapter] = field(default_factory=list)
 
 
 def write_study(results: Results, folder: Path) -> None:
@@ -71,32 +117,31 @@ def write_study(results: Results, folder: Path) -> None:
 
     section = _opened(results, comparison, verdicts)
     contents = _contents(results, comparison, verdicts) if layout.main.pairs else _readings(results, verdicts)
-    chapters: dict[str, list[Any]] = {}
+    chapters = _Chapters(results.paper.figures)
     with styled():
         for chapter, item in contents:
             if isinstance(item, Picture):
                 item.write(folder / "figures")
-                shown: Any = {"figure": item.name, "caption": item.caption}
+                chapters.add_figure(item, chapter)
             elif item.rows and len(item.header) > 1:
                 item.note = " ".join(filter(None, [item.note, layout.caveat, results.vocabulary_note()]))
                 item.write(folder / "tables", layout.name, layout.latex_titles(), section.footnote)
-                shown = item
-            else:
-                continue
-            chapters.setdefault(_numbered_chapter(results, item) or chapter, []).append(shown)
-    section.chapters = {name: chapters[name] for name in sorted(chapters, key=_place) if name}
+                chapters.add_table(item, chapter)
+    section.chapters = chapters.in_order()
     if len(comparison):
-        _write_pages(section, folder)
+        _write_paper_page(section, folder / "paper.md")
+        _write_diff_page(section, folder / "diff.md")
     seal(folder, asdict(section))
 
 
 def _opened(results: Results, comparison: pd.DataFrame, verdicts: list[Verdict]) -> Section:
     layout, findings = results.layout, _opening.findings(results, comparison, verdicts)
-    paragraphs = (_opening.what_ran(results), _opening.departures(results), findings)
+    by_paragraph = (_opening.what_ran(results), _opening.departures(results), findings)
+    paragraphs = [" ".join(filter(None, sentences)) for sentences in by_paragraph]
     return Section(
         layout.name,
         layout.main.title,
-        opening=[text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))],
+        opening=[paragraph for paragraph in paragraphs if paragraph],
         findings=[f"{findings[0]} {layout.caveat}".strip(), *findings[1:]],
         warnings=_opening.warnings(results),
         pending=results.datasets_with(PENDING),
@@ -105,52 +150,42 @@ def _opened(results: Results, comparison: pd.DataFrame, verdicts: list[Verdict])
     )
 
 
-def _numbered_chapter(results: Results, item: Item) -> str | None:
+def _write_paper_page(section: Section, file: Path) -> None:
+    """The paper's tables and figures with our numbers, if it has any."""
+    chapters = [chapter for chapter in section.chapters if chapter.is_papers]
+    if not chapters:
+        return
+    blocks = [f"# {as_markdown(section.title)}\n"]
+    blocks += [f"{as_markdown(paragraph)}\n" for paragraph in (*section.opening, *section.warnings)]
+    for chapter in chapters:
+        blocks += [f"## {chapter.name}\n", *map(_markdown, chapter.items)]
+    write_text(file, "\n".join(blocks))
+
+
+def _write_diff_page(section: Section, file: Path) -> None:
+    blocks = [f"# {section.name} against the paper\n", f"{as_markdown(' '.join(section.findings))}\n"]
+    for chapter in section.chapters:
+        if chapter.name in (AGREEMENT, DIFFERENCES):
+            blocks += [item.markdown() for item in chapter.items if isinstance(item, Table)]
+    write_text(file, "\n".join(blocks))
+
+
+def _markdown(item: Table | ShownFigure) -> str:
     if isinstance(item, Table):
-        found = NUMBERED.match(item.title) if re.match(r"table\d+_", item.name) else None
-        return found[0] if found else None
-    number = results.paper.figures.get(item.name)
-    return f"Fig. {number}" if number else None
-
-
-def _place(chapter: str) -> tuple[int, int]:
-    """The paper's tables, its figures, and then our chapters."""
-    if found := NUMBERED.match(chapter):
-        return (0 if found[1] == "Table" else 1), int(found[2])
-    return 2, CHAPTERS.index(chapter) if chapter in CHAPTERS else len(CHAPTERS)
-
-
-def _write_pages(section: Section, folder: Path) -> None:
-    def markdown(item: Any) -> str:
-        if isinstance(item, Table):
-            return item.markdown()
-        return f"![{item['figure']}](figures/{item['figure']}.png)\n\n{as_markdown(item['caption'])}\n"
-
-    opening = [f"{as_markdown(paragraph)}\n" for paragraph in (*section.opening, *section.warnings)]
-    numbered = [
-        text
-        for chapter, items in section.chapters.items()
-        if NUMBERED.match(chapter)
-        for text in (f"## {chapter}\n", *map(markdown, items))
-    ]
-    if numbered:
-        write_text(folder / "paper.md", "\n".join([f"# {as_markdown(section.title)}\n", *opening, *numbered]))
-    items = [item for chapter in ("Agreement", "Differences") for item in section.chapters.get(chapter, [])]
-    tables = [item.markdown() for item in items if isinstance(item, Table)]
-    lead = [f"# {section.name} against the paper\n", f"{as_markdown(' '.join(section.findings))}\n"]
-    write_text(folder / "diff.md", "\n".join(lead + tables))
+        return item.markdown()
+    return f"![{item.figure}](figures/{item.figure}.png)\n\n{as_markdown(item.caption)}\n"
 
 
 def _references(results: Results) -> str:
     """Of the methods, and of the data sets that ran. A user's are whole entries, and ours are keys."""
     layout = results.layout
-    used = [
-        *layout.learners.values(),
-        *layout.classifiers.values(),
-        *map(layout.datasets.get, results.statistics),
-    ]
-    cited = dict.fromkeys(key for about in used if about for key in about.get("cite", ()))
-    return "\n".join(f"{bibliography().get(key, key).strip()}\n" for key in cited)
+    cited: list[str] = []
+    for method in (*layout.learners.values(), *layout.classifiers.values()):
+        cited += method.get("cite", [])
+    for dataset in results.statistics:
+        if dataset in layout.datasets:
+            cited += layout.datasets[dataset].get("cite", [])
+    return "\n".join(f"{bibliography().get(key, key).strip()}\n" for key in dict.fromkeys(cited))
 
 
 def _readings(results: Results, verdicts: list[Verdict]) -> Contents:
@@ -169,11 +204,11 @@ def _contents(results: Results, comparison: pd.DataFrame, verdicts: list[Verdict
     if results.layout.against_best_published:
         yield "Overview", verdict_tables.best_published_table(results)
     if len(comparison):
-        yield from (("Agreement", item) for item in _agreement(results, comparison))
-        yield "Differences", verdict_tables.diff_table(results, comparison)
+        yield from ((AGREEMENT, item) for item in _agreement(results, comparison))
+        yield DIFFERENCES, verdict_tables.diff_table(results, comparison)
     yield from (("Scores", item) for item in _scores(results))
     if found := significance_tables.rankings(results):
-        yield "", study_figures.critical_differences(results, found)  # the report shows them one by one
+        yield None, study_figures.critical_differences(results, found)  # the report shows them one by one
     yield from (("Significance", item) for item in _significance(results, found))
     yield from (("Further analyses", item) for item in _analyses(results))
     yield "Fits and data", score_tables.dataset_table(results)
@@ -185,14 +220,16 @@ def _contents(results: Results, comparison: pd.DataFrame, verdicts: list[Verdict
 def _agreement(results: Results, comparison: pd.DataFrame) -> Iterator[Item]:
     main = results.layout.main
     yield verdict_tables.verdict_table(results, comparison)
-    if len(gains := _gains.gains(results)):
+    gains = _gains.gains(results)
+    if len(gains):
         yield _gains.gain_table(results, gains)
         yield _gains.gain_figure(results, gains)
     in_main = [
         cell.dataset in main.datasets and (cell.learner, cell.classifier) in main.pairs
         for cell in comparison.itertuples()
     ]
-    if len(drawn := comparable(comparison.loc[in_main])):
+    drawn = comparable(comparison.loc[in_main])
+    if len(drawn):
         yield agreement_figures.scatter(results, drawn)
         yield agreement_figures.heat_map(results, drawn)
 
@@ -206,8 +243,9 @@ def _scores(results: Results) -> Iterator[Item]:
     yield from score_tables.measure_tables(results)
     if results.ran(main):
         measures = results.headline_measures(main)
-        usual = [name for name in measures if layout.measures or name in ("average_precision", "micro_f1")]
-        yield study_figures.bars(results, "scores", main, usual or measures)
+        if not layout.measures:  # a study that chooses none is drawn by these two, where it has them
+            measures = [name for name in measures if name in ("average_precision", "micro_f1")] or measures
+        yield study_figures.bars(results, "scores", main, measures)
 
 
 def _significance(results: Results, rankings: list[significance_tables.GroupRanking]) -> Iterator[Item]:
@@ -232,10 +270,11 @@ def _analyses(results: Results) -> Iterator[Item]:
             yield study_figures.bars(results, name, part, measures)
         yield score_tables.extra_table(results, name, part, measures)
         yield significance_tables.significance_table(results, corrected=False, extra=name)
-    for parameter in results.sweep.parameter.unique() if len(results.sweep) else ():
+    if len(results.sweep):
         swept = [name for name in results.layout.measures if name in results.sweep] or ["average_precision"]
-        for at, measure in enumerate(swept):
-            yield study_figures.sensitivity(results, parameter, measure, f"_{measure}" if at else "")
+        for parameter in results.sweep.parameter.unique():
+            for at, measure in enumerate(swept):
+                yield study_figures.sensitivity(results, parameter, measure, f"_{measure}" if at else "")
     if len(results.convergence):
         yield study_figures.convergence(results)
     if results.layout.retrieval:

@@ -7,12 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import groupby, product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from labelmetric._utils.escaping import as_csv_text
 from labelmetric._utils.files import write_text
 from labelmetric.report.latex import as_latex as as_latex
 from labelmetric.report.latex import table_latex
+
+# An underscore is a mark only where a letter or digit is missing on one side of it.
+MARKDOWN_MARK = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 class Span(NamedTuple):
@@ -25,7 +28,7 @@ class Span(NamedTuple):
 
 @dataclass
 class Table:
-    name: str  # of its files
+    name: str
     title: str
     header: list[str]
     rows: list[list[str]] = field(default_factory=list)
@@ -33,6 +36,9 @@ class Table:
     bold: list[tuple[int, int]] = field(default_factory=list)  # (row, column)
     quoted_rows: list[int] = field(default_factory=list)  # those that give a paper's numbers
     text_columns: int = 1  # aligned left; the rest hold numbers
+    number: int | None = None  # of the paper's table that this one repeats
+    method_column: int | None = None  # its cells are methods' titles, which may have a form in LaTeX
+    quotes_suspect_cell: bool = False  # a published cell that looks misprinted, and has a †
     # For readers only: CSV keeps to the plain header and cells.
     grouped: dict[int, tuple[str, str]] = field(default_factory=dict)  # by column: its group, its name there
     added: list[int] = field(default_factory=list)  # the columns that the paper does not have
@@ -41,6 +47,14 @@ class Table:
     legend: str = ""  # of the marks
     footer: list[str] = field(default_factory=list)
     quoted_footer: list[str] = field(default_factory=list)
+
+    @property
+    def file_name(self) -> str:
+        return f"table{self.number}_{self.name}" if self.number else self.name
+
+    @property
+    def full_title(self) -> str:
+        return f"Table {self.number}. {self.title}" if self.number else self.title
 
     def add_quoted(self, row: list[str]) -> None:
         self.quoted_rows.append(len(self.rows))
@@ -67,17 +81,20 @@ class Table:
         """Over all columns; a span of ungrouped ones has no title."""
         titles = [self.grouped[at][0] if at in self.grouped else "" for at in range(len(self.header))]
         spans: list[Span] = []
+        first = 0
         for title, alike in groupby(titles):
-            spans.append(Span(title, sum(span.size for span in spans), len(list(alike))))
+            size = len(list(alike))
+            spans.append(Span(title, first, size))
+            first += size
         return spans
 
-    def write(self, folder: Path, *for_latex: Any) -> None:
-        for suffix, text in (
-            ("md", self.markdown()),
-            ("csv", self.csv()),
-            ("tex", self.latex(*for_latex)),
-        ):
-            write_text(folder / f"{self.name}.{suffix}", text)
+    def write(
+        self, folder: Path, study: str = "", titles: Mapping[str, str | None] | None = None, aside: str = ""
+    ) -> None:
+        """In each form. The other arguments are those of `table_latex`."""
+        write_text(folder / f"{self.file_name}.md", self.markdown())
+        write_text(folder / f"{self.file_name}.csv", self.csv())
+        write_text(folder / f"{self.file_name}.tex", self.latex(study, titles, aside))
 
     def markdown(self) -> str:
         """Markdown cannot span columns, so the groups make the header and the names the first row."""
@@ -88,7 +105,8 @@ class Table:
         for row, column, mark in self.off:
             rows[row][column] += f" {mark}"
         for cells, column in product([names, *rows], self.added):
-            cells[column] = cells[column] and f"*{cells[column]}*"
+            if cells[column]:
+                cells[column] = f"*{cells[column]}*"
         rule = [":--" if column < self.text_columns else "--:" for column in range(len(names))]
         grid = [names, rule, *rows]
         if self.grouped:
@@ -96,7 +114,7 @@ class Table:
             grid = [[headings.get(column, "") for column in range(len(names))], rule, names, *rows]
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
         lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in grid]
-        blocks = [f"**{as_markdown(self.title)}**", "\n".join(lines), as_markdown(self.note)]
+        blocks = [f"**{as_markdown(self.full_title)}**", "\n".join(lines), as_markdown(self.note)]
         return "\n\n".join(filter(None, blocks)) + "\n"
 
     def csv(self) -> str:
@@ -111,5 +129,5 @@ class Table:
 
 
 def as_markdown(text: str) -> str:
-    text = re.sub(r"([\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
+    text = MARKDOWN_MARK.sub(r"\\\g<0>", " ".join(text.split()))
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from labelmetric.evaluation.registry import describe
-from labelmetric.report.comparison import VERDICT_RULE, VERDICTS, close_counts, hints, verdict_counts
+from labelmetric.report.comparison import VERDICT_RULE, close_counts, hints, verdict_counts
 from labelmetric.report.published import published_cells
 from labelmetric.report.score_tables import convention_note, mean_text
 from labelmetric.report.study import Results
@@ -31,36 +31,32 @@ def verdict_table(results: Results, comparison: pd.DataFrame) -> Table:
         "t-test at 0.05 finds no difference. Suspect cells look misprinted."
     )
     note = f"{note} {results.paper.notes.get('verdicts', '')}"
-    table = Table("verdicts", "Published cells that reproduce", header, note=note)
-    pairs = [
-        pair
-        for pair in layout.main.columns()
-        if pair in set(zip(sound.learner, sound.classifier, strict=True))
-    ]
-    groups = [
-        (layout.title(pair), sound[(sound.learner == pair[0]) & (sound.classifier == pair[1])])
-        for pair in pairs
-    ]
-    inferred = sound.dataset.isin([name for varied in layout.varied for name in varied.infer_on])
-    apart = [("Sets on which defaults were inferred", sound[inferred]), ("The other sets", sound[~inferred])]
-    for title, cells in [
-        *groups,
-        ("All", sound),
-        *(apart if inferred.any() else ()),
-        ("Suspect cells, apart", comparison[comparison.note != ""]),
-    ]:
-        by_measure = [verdict_counts(cells[cells.measure == measure]) for measure in measures]
-        shares = [
-            f"{counts['match']}/{ran}" if (ran := sum(counts.values()) - counts["not_run"]) else ""
-            for counts in by_measure
-        ]
+    table = Table("verdicts", "Published cells that reproduce", header, note=note, method_column=0)
+
+    def add_row(title: str, cells: pd.DataFrame) -> None:
         if len(cells):
-            totals = [*(verdict_counts(cells)[name] for name in VERDICTS), *close_counts(cells)]
+            shares = [_matching_share(cells[cells.measure == measure]) for measure in measures]
+            totals = [*verdict_counts(cells).values(), *close_counts(cells)]
             table.rows.append([title, *shares, *map(str, totals)])
-    table.bold = [
-        (len(groups), column) for column, text in enumerate(table.rows[len(groups)]) if text and len(sound)
-    ]
+
+    for learner, classifier in layout.main.columns():
+        own = sound[(sound.learner == learner) & (sound.classifier == classifier)]
+        add_row(layout.title((learner, classifier)), own)
+    if len(sound):
+        add_row("All", sound)
+        table.bold = [(len(table.rows) - 1, column) for column, text in enumerate(table.rows[-1]) if text]
+    inferred = sound.dataset.isin([name for varied in layout.varied for name in varied.infer_on])
+    if inferred.any():
+        add_row("Sets on which defaults were inferred", sound[inferred])
+        add_row("The other sets", sound[~inferred])
+    add_row("Suspect cells, apart", comparison[comparison.note != ""])
     return table
+
+
+def _matching_share(cells: pd.DataFrame) -> str:
+    counts = verdict_counts(cells)
+    n_ran = len(cells) - counts["not_run"]
+    return f"{counts['match']}/{n_ran}" if n_ran else ""
 
 
 def diff_table(results: Results, comparison: pd.DataFrame) -> Table:
@@ -69,11 +65,12 @@ def diff_table(results: Results, comparison: pd.DataFrame) -> Table:
         f"{VERDICT_RULE} A hint names another convention under which the same neighbours would match. "
         "Several are tried, so a hint may be a coincidence. Suspect cells, with a note, come last."
     )
-    table = Table("diff", "Cells that do not match", header, note=note, text_columns=len(header))
+    table = Table(
+        "diff", "Cells that do not match", header, note=note, text_columns=len(header), method_column=1
+    )
     cells = comparison.assign(hint=hints(comparison, results.alternatives), suspect=comparison.note != "")
-    for cell in (
-        cells[cells.verdict.isin(["better", "worse"])].sort_values("suspect", kind="stable").itertuples()
-    ):
+    off = cells[cells.verdict.isin(["better", "worse"])]
+    for cell in off.sort_values("suspect", kind="stable").itertuples():
         lead = [
             cell.dataset,
             results.layout.title((cell.learner, cell.classifier)),
@@ -106,13 +103,14 @@ def best_published_table(results: Results) -> Table:
             if (dataset, measure) not in printed.index or not len(values):
                 row.append("")
                 continue
-            sign = 1 if describe(measure).higher_is_better else -1
+            sign = describe(measure).sign
             best = printed.loc[dataset, measure]["max" if sign > 0 else "min"]
             if sign * round(values.mean(), 3) >= sign * round(best, 3):
                 table.bold.append((len(table.rows), len(row)))
             row.append(f"{values.mean():.3f} / {best:.3f}")
             n_cases += 1
-        table.rows += [row] if any(row[1:]) else []
+        if any(row[1:]):
+            table.rows.append(row)
     table.title = (
         f"{layout.title(pair)} equals or beats the best published cell in "
         f"{len(table.bold)} of {n_cases} cases"

@@ -17,6 +17,7 @@ NAMES = (
     "review",
     "labels",
     "forests",
+    "svm",
     "later",
     "text",
     "workflow",

@@ -66,12 +66,11 @@ class Trials:
             fell_back = bool(getattr(fitted, "fell_back_", False))
         else:
             embedded = self.embed(params)
-            fell_back = not embedded
-            found = (
-                self._with_original_distance(grids)
-                if fell_back
-                else self._scored(embedded[0], embedded[1], grids)
-            )
+            fell_back = embedded is None
+            if fell_back:
+                found = self._with_original_distance(grids)
+            else:
+                found = self._scored(embedded[0], embedded[1], grids)
         return Outcome([one.values for one in found], [one.scores for one in found], fell_back)
 
     def _with_original_distance(self, grids: Sequence[ClassifierGrid]) -> list[_GridOutcome]:

@@ -8,19 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from labelmetric.datasets.readers.formats import DATA_FILE_SUFFIXES
 from labelmetric.datasets.readers.names import matching
 from labelmetric.datasets.schema.definition import INPUT_ROLES, Role, Schema
 from labelmetric.errors import InputError, excerpt, listing
 
-FILE_NAME = re.compile(
-    r"\S+\.(csv|tsv|txt|xlsx|json|jsonl|ndjson|parquet|arff|svm|mat|npz|npy|gz|bz2|zip)", re.I
-)
+FILE_NAME = re.compile(rf"\S+({'|'.join(map(re.escape, DATA_FILE_SUFFIXES))})", re.IGNORECASE)
 SEVERAL = list | tuple | np.ndarray | pd.Series | pd.Index
 
 
 class NewRows(NamedTuple):
     origin: Any  # a path, a DataFrame or a list of records; None if the rows have no names
-    labels: pd.Index | None = None  # pandas' own, for the result
+    pandas_index: pd.Index | None = None  # for the result
 
 
 def new_rows(given: Any, schema: Schema) -> NewRows:
@@ -35,9 +34,13 @@ def new_rows(given: Any, schema: Schema) -> NewRows:
         return NewRows(_records(given, schema))
     if isinstance(given, pd.Series) and _is_one_row(given, schema):
         return NewRows([given.to_dict()], None if given.name is None else pd.Index([given.name]))
-    if not isinstance(given, SEVERAL) or getattr(given, "ndim", 1) != 1 or not len(given):
-        return NewRows(None)
-    items, index = list(given), given.index if isinstance(given, pd.Series) else None
+    if isinstance(given, SEVERAL) and getattr(given, "ndim", 1) == 1 and len(given):
+        return _from_items(list(given), given.index if isinstance(given, pd.Series) else None, schema)
+    return NewRows(None)
+
+
+def _from_items(items: list[Any], index: pd.Index | None, schema: Schema) -> NewRows:
+    """Records, texts, or else the rows of a matrix."""
     if all(isinstance(item, Mapping) for item in items):
         return NewRows(list(map(dict, items)), index)
     if schema.having(Role.TEXT) and all(isinstance(item, str) or pd.isna(item) is True for item in items):

@@ -26,19 +26,21 @@ def by_cross_validation(build: Callable[[], tuple[Any, Any]], rows: Rows, seed: 
     def scores_of(wanted: Integers) -> Floats:
         scores = np.empty((len(wanted), rows.Y.shape[1]))
         for fold in np.unique(fold_of_row[wanted]):
-            (learner, classifier), others = build(), rows.take(fold_of_row != fold)
-            estimators.fit(classifier, estimators.fit_transform(learner, *others), others.Y)
-            is_held = fold_of_row[wanted] == fold
-            scores[is_held] = estimators.label_scores(
-                classifier, estimators.transform(learner, rows.X[wanted[is_held]])
-            )
+            learner, classifier = build()
+            train = rows.take(fold_of_row != fold)
+            estimators.fit(classifier, estimators.fit_transform(learner, train.X, train.Y), train.Y)
+            is_held_out = fold_of_row[wanted] == fold
+            held_out = estimators.transform(learner, rows.X[wanted[is_held_out]])
+            scores[is_held_out] = estimators.label_scores(classifier, held_out)
         return scores
 
     return scores_of
 
 
 def choose_threshold(source: str, model: Model, Y: Labels, scores_of: ScoresOf, precision: float) -> None:
-    sample = np.sort(np.random.default_rng(0).permutation(Y.shape[0])[: THRESHOLD_CELLS // Y.shape[1] + 1])
+    n_rows, n_labels = Y.shape
+    most_rows = THRESHOLD_CELLS // n_labels + 1
+    sample = np.sort(np.random.default_rng(0).permutation(n_rows)[:most_rows])
     scores, truth = scores_of(sample), dense(Y[sample]) > 0
     model.threshold = threshold_for(precision, truth, scores)
     model.expected = expected_quality(truth, scores >= model.threshold, model.label_names)

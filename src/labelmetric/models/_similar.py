@@ -3,17 +3,25 @@
 The recommended model's voters are near in their likely labels, and may have nothing else in common with it.
 """
 
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from labelmetric._utils.arrays import Matrix, row_blocks
-from labelmetric.features._views import View
+from labelmetric._utils.arrays import Labels, Matrix, row_blocks
+from labelmetric.features._scaling import Scaler
 from labelmetric.learners.cosine import Cosine
 from labelmetric.neighbors.search import Neighbors, search
 
 KEPT_VALUES = 64  # of a sparse row, the largest; they tell it from the others, and keep the model small
+
+
+class Examples(NamedTuple):
+    """What a prediction shows of its neighbours among the training rows."""
+
+    labels: Labels
+    ids: list[str] | None
+    snippets: list[str] | None
 
 
 class SimilarRows:
@@ -23,7 +31,13 @@ class SimilarRows:
 
     def fit(self, X: Matrix, has_text: bool) -> Self:
         is_sparse = sparse.issparse(X)
-        self.view_ = View("raw" if has_text else "root-idf" if is_sparse else "standard").fit(X)
+        if has_text:  # its terms are weighted already
+            scaling = "raw"
+        elif is_sparse:
+            scaling = "root-idf"
+        else:
+            scaling = "standard"
+        self.view_ = Scaler(scaling).fit(X)
         blocks = [self.points(X[rows]) for rows in row_blocks(X.shape[0], 1)]
         self.points_ = sparse.vstack(blocks, format="csr") if is_sparse else np.vstack(blocks)
         return self
@@ -33,7 +47,9 @@ class SimilarRows:
 
     def points(self, X: Matrix) -> Matrix:
         X = self.view_.transform(X)
-        return (Cosine().fit_transform(_largest_values(X)) if sparse.issparse(X) else X).astype(np.float32)
+        if sparse.issparse(X):
+            X = Cosine().fit_transform(_largest_values(X))
+        return X.astype(np.float32)
 
 
 def _largest_values(X: sparse.csr_array) -> sparse.csr_array:

@@ -1,43 +1,6 @@
-"""The names under which a model file holds our classes.
+"""Every class that loading a model file may make without the user's trust."""
 
-A class's tag is its name when it was first stored. A class that has been renamed since gives that tag in its
-attribute `stored_as`. No tag says where a class lies, so any may move.
-"""
+from labelmetric.models._parts import PARTS, by_tag
+from labelmetric.models.model import Model
 
-from collections.abc import Iterator
-from importlib import import_module
-from pkgutil import walk_packages
-from typing import Any
-
-from labelmetric import classifiers, features, learners, trees
-from labelmetric.datasets.schema.definition import Feature
-from labelmetric.datasets.schema.earlier import Roles
-from labelmetric.learners._bir_network import Weights
-from labelmetric.models._similar import SimilarRows
-from labelmetric.models.evaluation import Expected
-from labelmetric.models.model import Examples, Model
-
-
-def tag_of(kind: type) -> str:
-    return vars(kind).get("stored_as", kind.__name__)
-
-
-def _method_classes() -> Iterator[type]:
-    """Every class that these packages define, so that a new method needs no entry here."""
-    for package in (learners, classifiers, features, trees):
-        for found in walk_packages(package.__path__, f"{package.__name__}."):
-            for kind in vars(import_module(found.name)).values():
-                if isinstance(kind, type) and kind.__module__ == found.name and not issubclass(kind, tuple):
-                    yield kind
-
-
-def _by_tag(*kinds: type) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for kind in kinds:
-        if found.setdefault(tag_of(kind), kind) is not kind:
-            raise TypeError(f"Two classes have the tag {tag_of(kind)}; give one another `stored_as`.")
-    return found
-
-
-ESTIMATORS = _by_tag(Model, SimilarRows, *_method_classes())
-RECORDS = _by_tag(Feature, Weights, Roles, Examples, Expected)
+ESTIMATORS = by_tag(Model, *PARTS.values())

@@ -1,7 +1,7 @@
 """Whether the arrays of a loaded model fit together. Compiled loops and sparse products do not check."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,52 +11,73 @@ from labelmetric.datasets.numbered import Numbered
 from labelmetric.features.mixed import Mixed
 from labelmetric.models.model import Model
 
+SHARED_AXES = ("rows", "labels")  # any other axis belongs to the estimator that names it
+
+
+class DeclaredArray(NamedTuple):
+    name: str
+    axes: list[str]
+    shape: tuple[int, ...]
+
 
 def require_consistent(model: Model) -> None:
     """Arrays that share an axis agree on it, and one row gets through with a score for each label."""
-    shared = {"labels": len(model.label_names)}
+    sizes = {"labels": len(model.label_names)}
     if model.examples:
-        labels, *lists = model.examples
-        shared["rows"] = labels.shape[0]
-        if labels.shape[1] != shared["labels"] or any(
-            len(one) != shared["rows"] for one in filter(None, lists)
-        ):
+        labels, ids, snippets = model.examples
+        sizes["rows"] = labels.shape[0]
+        has_every_row = all(len(cells) == sizes["rows"] for cells in (ids, snippets) if cells)
+        if labels.shape[1] != sizes["labels"] or not has_every_row:
             raise ValueError("its training examples disagree in shape")
     for step in (model.preprocessor, model.learner, model.classifier, model.similar_rows):
-        sizes = dict(shared)
-        for name, axes, shape in _declared(step):
-            if len(axes) != len(shape) or any(
-                sizes.setdefault(*pair) != pair[1] for pair in zip(axes, shape, strict=True)
-            ):
-                raise ValueError(f"{name} has the shape {shape}, which does not fit the other arrays")
-    features = model.features
-    width = (
-        len(features) if isinstance(features, Numbered) else sum(len(one.column_names) for one in features)
-    )
-    embeddings = np.zeros((1, model.preprocessor.n_embedded_)) if model.encoder else None
-    row = Mixed.of(sparse.csr_array((1, width)), [[""]] * len(model.roles.text), embeddings)
-    embedded = estimators.transform(model.learner, model.preprocessor.transform(row))
-    if (
-        model.similar_rows
-        and model.similar_rows.points_.shape[1] != model.similar_rows.points(embedded).shape[1]
-    ):
+        _require_matching_axes(step, sizes)
+    _require_a_row_gets_through(model)
+
+
+def _require_matching_axes(step: Any, known_sizes: dict[str, int]) -> None:
+    sizes = dict(known_sizes)
+    for name, axes, shape in _declared_arrays(step):
+        # The first array that has an axis gives its size.
+        expected = [sizes.setdefault(axis, size) for axis, size in zip(axes, shape, strict=False)]
+        if len(axes) != len(shape) or tuple(expected) != shape:
+            raise ValueError(f"{name} has the shape {shape}, which does not fit the other arrays")
+
+
+def _require_a_row_gets_through(model: Model) -> None:
+    embedded = estimators.transform(model.learner, model.preprocessor.transform(_blank_row(model)))
+    similar = model.similar_rows
+    if similar and similar.points_.shape[1] != similar.points(embedded).shape[1]:
         raise ValueError("its training rows have other columns than a new row")
     for found in estimators.scores_and_predictions(model.classifier, embedded):
         if found.shape != (1, len(model.label_names)):
             raise ValueError(f"it predicts {found.shape[-1]} labels, but names {len(model.label_names)}")
 
 
-def _declared(step: Any) -> Iterator[tuple[str, list[str], tuple[int, ...]]]:
-    """The arrays that a step and its parts list in `array_axes`, with their axes' names and their shapes."""
+def _blank_row(model: Model) -> Any:
+    if isinstance(model.features, Numbered):
+        width = len(model.features)
+    else:
+        width = sum(len(feature.column_names) for feature in model.features)
+    texts = [[""] for _ in model.roles.text]
+    embeddings = np.zeros((1, model.preprocessor.n_embedded_)) if model.encoder else None
+    return Mixed.of(sparse.csr_array((1, width)), texts, embeddings)
+
+
+def _declared_arrays(step: Any) -> Iterator[DeclaredArray]:
+    """The arrays that a step and its parts list in `array_axes`."""
     if not estimators.is_ours(step):
         return
-    name = type(step).__name__
-    for key, axes in (getattr(step, "array_axes", {}) | {"origin_": "features"}).items():
-        if (value := getattr(step, key, None)) is not None:
-            own = [axis if axis in ("rows", "labels") else f"{id(step)}.{axis}" for axis in axes.split()]
-            yield f"{name}.{key}", own, value.shape if hasattr(value, "shape") else (len(value),)
+    owner = type(step).__name__
+    axes_by_attribute = getattr(step, "array_axes", {}) | {"origin_": "features"}
+    for attribute, axis_names in axes_by_attribute.items():
+        value = getattr(step, attribute, None)
+        if value is not None:
+            axes = [axis if axis in SHARED_AXES else f"{id(step)}.{axis}" for axis in axis_names.split()]
+            shape = value.shape if hasattr(value, "shape") else (len(value),)
+            yield DeclaredArray(f"{owner}.{attribute}", axes, shape)
     if hasattr(step, "n_features_in_"):
-        yield f"{name}.n_features_in_", [f"{id(step)}.features"], (step.n_features_in_,)
+        yield DeclaredArray(f"{owner}.n_features_in_", [f"{id(step)}.features"], (step.n_features_in_,))
     for value in getattr(step, "__dict__", {}).values():
-        for part in value if isinstance(value, list) else [value]:
-            yield from _declared(part)
+        parts = value if isinstance(value, list) else [value]
+        for part in parts:
+            yield from _declared_arrays(part)

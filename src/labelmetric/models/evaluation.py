@@ -12,7 +12,8 @@ from labelmetric.evaluation.measures import evaluate
 from labelmetric.evaluation.thresholds import label_quality, set_quality, threshold_table
 
 PROBABILITIES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
-N_WEAKEST, FEWEST_ROWS = 5, 10  # a label with fewer rows has no F1 worth naming
+N_WEAKEST = 5
+FEWEST_ROWS = 10  # a label with fewer rows has no F1 worth naming
 
 
 @dataclass(repr=False)
@@ -21,12 +22,18 @@ class Evaluation:
 
     Attributes
     ----------
-    n_rows : how many rows were scored.
-    measures : every measure by name. An F1 of 0/0 counts as 0, as in scikit-learn.
-    by_label : each label's rows, predictions, precision, recall and F1.
-    by_threshold : the precision, recall, micro-F1 and share of rows tagged that other thresholds give.
-    calibration : how often a label with each score is right; None if the scores are no probabilities.
-    unseen_labels : those that the model never saw, with their rows. The figures leave them out.
+    n_rows : int
+        How many rows were scored.
+    measures : dict of str to float
+        Every measure by name. An F1 of 0/0 counts as 0, as in scikit-learn.
+    by_label : DataFrame
+        Each label's rows, predictions, precision, recall and F1.
+    by_threshold : DataFrame
+        The precision, recall, micro-F1 and share of rows tagged that other thresholds give.
+    calibration : DataFrame or None
+        How often a label with each score is right; None if the scores are no probabilities.
+    unseen_labels : dict of str to int
+        The labels that the model never saw, with their numbers of rows. The figures leave them out.
     """
 
     n_rows: int
@@ -86,14 +93,26 @@ def evaluation_of(
 
 
 class Expected(NamedTuple):
-    """The quality on new rows that are like the training rows, from `n_rows` of those, each left out."""
+    """The quality on new rows that are like the training rows.
+
+    Attributes
+    ----------
+    n_rows : int
+        How many training rows it is estimated from, each scored as if it had been left out.
+    precision, recall, micro_f1 : float
+        Over all labels together.
+    rows_tagged : float
+        The share of rows that get a label.
+    weakest_labels : list of (str, float)
+        The labels of lowest F1, with their F1.
+    """
 
     n_rows: int
     precision: float
     recall: float
     micro_f1: float
     rows_tagged: float
-    weakest_labels: list[tuple[str, float]]  # with their F1
+    weakest_labels: list[tuple[str, float]]
 
     def __str__(self) -> str:
         lines = [

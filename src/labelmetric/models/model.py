@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from labelmetric._utils import estimators
-from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, dense, largest, row_blocks
+from labelmetric._utils.arrays import Floats, Integers, Matrix, dense, largest, row_blocks
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import read_dataset, read_inputs, warn
 from labelmetric.datasets.schema.definition import Feature, Schema
@@ -19,18 +19,11 @@ from labelmetric.datasets.schema.options import LabelChoice
 from labelmetric.errors import InputError
 from labelmetric.features.mixed import inputs
 from labelmetric.models._new_rows import NewRows, new_rows
-from labelmetric.models._similar import SimilarRows
+from labelmetric.models._saving import save_model
+from labelmetric.models._similar import Examples, SimilarRows
 from labelmetric.models.evaluation import Evaluation, Expected, evaluation_of
 
-BLOCK = 4096
-
-
-class Examples(NamedTuple):
-    """What a prediction shows of its neighbours among the training rows."""
-
-    labels: Labels
-    ids: list[str] | None
-    snippets: list[str] | None
+BLOCK = 4096  # rows that are read and predicted at a time
 
 
 @dataclass
@@ -43,9 +36,19 @@ class Model:
 
     Attributes
     ----------
-    threshold : the score from which a label is predicted, if `fit` was given a precision; else None, and
-        the classifier's own rule applies. With a threshold, a row may get no label.
-    expected : the quality that `fit` expects on new rows, or None if it had no left-out scores.
+    label_names : list of str
+        The labels, in the order of the columns of `predict` and `scores`.
+    features : sequence of Feature
+        The columns that it reads apart from text, each with its name and any categories.
+    preprocessor, learner, classifier : estimator
+        The fitted steps, in the order in which a row goes through them.
+    encoder : str or None
+        The sentence encoder, as `name@revision`.
+    threshold : float or None
+        The score from which a label is predicted, if `fit` was given a precision; else None, and the
+        classifier's own rule applies. With a threshold, a row may get no label.
+    expected : Expected or None
+        The quality that `fit` expects on new rows, or None if it had no left-out scores.
 
     Examples
     --------
@@ -72,17 +75,59 @@ class Model:
     similar_rows: SimilarRows | None = field(default=None, repr=False)
 
     def predict(self, X: Any, threshold: float | None = None) -> Floats:
-        """Rows × labels, 0 or 1, in the order of `label_names`. A threshold replaces the model's rule."""
+        """Predict each row's labels.
+
+        Parameters
+        ----------
+        X : path, DataFrame, dict, list, str, Dataset or matrix
+            The new rows, in any of the forms that `Model` describes.
+        threshold : float, optional
+            The score from which a label is predicted, in place of the model's own rule.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_labels)
+            0 or 1, in the order of `label_names`.
+        """
         return np.vstack([self._decided(block, threshold)[1] for block in self._each_embedded(X)])
 
     def scores(self, X: Any) -> Floats:
-        """Rows × labels: probabilities, if the classifier has them."""
+        """Score every label of each row.
+
+        Parameters
+        ----------
+        X : path, DataFrame, dict, list, str, Dataset or matrix
+            The new rows, in any of the forms that `Model` describes.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_labels)
+            Probabilities if the classifier has them, else its decision values or its predictions.
+        """
         return np.vstack(
             [estimators.label_scores(self.classifier, block) for block in self._each_embedded(X)]
         )
 
     def kneighbors(self, X: Any) -> tuple[Floats, Integers]:
-        """Distances to, and indices of, the most similar training rows; as many as vote."""
+        """Find the training rows that are most similar to each row; as many as vote.
+
+        Parameters
+        ----------
+        X : path, DataFrame, dict, list, str, Dataset or matrix
+            The new rows, in any of the forms that `Model` describes.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_rows, n_neighbors)
+            In rising order.
+        indices : ndarray of shape (n_rows, n_neighbors)
+            Of the training rows, counted from 0.
+
+        Raises
+        ------
+        InputError
+            If the classifier uses no neighbours, or other ones for each label.
+        """
         self._require_neighbors()
         distances, rows = zip(*map(self._nearest, self._each_embedded(X)), strict=True)
         return np.vstack(distances), np.vstack(rows)
@@ -95,21 +140,57 @@ class Model:
         scores: bool = True,
         threshold: float | None = None,
     ) -> pd.DataFrame:
-        """The columns that `labelmetric predict` writes, with a row for each row of X, and pandas' index.
+        """Predict, and give the columns that `labelmetric predict` writes.
 
-        With `scores=False` there is no column for each label, and nothing of size rows × labels is held.
+        Parameters
+        ----------
+        X : path, DataFrame, dict, list, str, Dataset or matrix
+            The new rows, in any of the forms that `Model` describes.
+        top : int, optional
+            Also list this many labels of highest score.
+        neighbors : int, optional
+            Also list this many of the most similar training rows.
+        scores : bool, default True
+            If False, there is no column for each label, and nothing of size rows × labels is held.
+        threshold : float, optional
+            The score from which a label is predicted, in place of the model's own rule.
+
+        Returns
+        -------
+        DataFrame
+            A row for each row of X, with the index of X if that is a DataFrame or a Series.
         """
         rows = new_rows(X, schema_of(self))
         first, *others = self.tables(self._blocks(X, rows), top, neighbors, scores, threshold)
         table = pd.concat([first, *others], ignore_index=True) if others else first
-        return table if rows.labels is None else table.set_axis(rows.labels)
+        return table if rows.pandas_index is None else table.set_axis(rows.pandas_index)
 
     def evaluate(
         self, test: Any, labels: LabelChoice = None, threshold: float | None = None, **options: Any
     ) -> Evaluation:
-        """Score a labelled file, DataFrame or loaded data set. `labels` and `options` are those of `load`."""
-        data = test if isinstance(test, Dataset) else read_dataset(test, labels, like=self, **options)
-        warn(() if data is test else data.notices)
+        """Measure the model on labelled rows.
+
+        Parameters
+        ----------
+        test : path, DataFrame or Dataset
+            The rows with their labels. A data set must have been loaded with `like=model`.
+        labels : str, list of str or int, optional
+            As for `load`. By default they are found as in the training data.
+        threshold : float, optional
+            The score from which a label is predicted, in place of the model's own rule.
+        **options
+            Further arguments of `load`, such as `encoding`.
+
+        Returns
+        -------
+        Evaluation
+            What `labelmetric evaluate` prints, as data.
+        """
+        if isinstance(test, Dataset):
+            data = test
+        else:
+            data = read_dataset(test, labels, like=self, **options)
+            warn(data.notices)
         if data.label_names != self.label_names:
             raise InputError("The data set has other labels than the model; load it with like=model.")
         parts = [self._decided(block, threshold) for block in self._each_embedded(data)]
@@ -118,8 +199,13 @@ class Model:
         return evaluation_of(truth, scores, predicted > 0, names, self._has_probabilities, data.unseen_labels)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        from labelmetric.models.file import save_model
+        """Write the model to a file, which `load_model` and the commands read.
 
+        Parameters
+        ----------
+        path : str or path-like
+            A file that exists is replaced, once the new one is whole.
+        """
         save_model(self, path)
 
     def tables(
@@ -130,40 +216,87 @@ class Model:
         with_scores: bool = True,
         threshold: float | None = None,
     ) -> Iterator[pd.DataFrame]:
-        """Rows count from 1, in the new rows and in the training rows alike."""
+        """Give `predict_table` block by block, so that a large file is never held whole.
+
+        Parameters
+        ----------
+        blocks : iterator of Dataset
+            The new rows, with the model's columns.
+        top, neighbors : int or None
+            As for `predict_table`.
+        with_scores : bool, default True
+            Whether there is a column for each label.
+        threshold : float, optional
+            The score from which a label is predicted, in place of the model's own rule.
+
+        Yields
+        ------
+        DataFrame
+            One for each block. Rows count from 1, in the new rows and in the training rows alike.
+        """
         for option, count in (("top", top), ("neighbors", neighbors)):
             if count is not None and count < 1:
                 raise InputError(f"--{option} must be at least 1, not {count}.")
         if neighbors:
             self._require_neighbors()
-        names, done = np.array(self.label_names, dtype=object), 0
+        first_row = 1
         for block in blocks:
-            embedded = self.embedded(block)
-            scores, predicted = self._decided(embedded, threshold)
-            before: dict[str, Any] = {"row": done + 1 + np.arange(len(scores))}
-            before["labels"] = [";".join(names[row]) for row in predicted > 0]
-            if top:
-                before["top"] = list(map(";".join, names[largest(scores, top)]))
-            after = self._neighbor_columns(embedded, neighbors) if neighbors else {}
-            if block.ids is not None:
-                name = str(block.roles.id)
-                is_taken = name in before or name in after or (with_scores and name in self._score_columns)
-                ids = {f"input_{name}" if is_taken else name: block.ids}
-                if name in self.roles.inferred:  # nobody asked for it, so it must move no other column
-                    after |= ids
-                else:
-                    before = {"row": before["row"]} | ids | before
-            parts = [pd.DataFrame(before)]
-            parts += [pd.DataFrame(scores, columns=self._score_columns)] if with_scores else []
-            parts += [pd.DataFrame(after)] if after else []
-            done += len(scores)
-            yield pd.concat(parts, axis=1)
+            table = self._table(block, first_row, top, neighbors, with_scores, threshold)
+            first_row += len(table)
+            yield table
 
     def embedded(self, data: Dataset) -> Matrix:
-        return estimators.transform(
-            self.learner,
-            self.preprocessor.transform(inputs(data, self.encoder, self.encoder_is_as_published)),
-        )
+        """Give rows as the classifier sees them: after the preprocessor and the learner.
+
+        Parameters
+        ----------
+        data : Dataset
+            Loaded with `like=model`.
+
+        Returns
+        -------
+        ndarray or sparse matrix
+            A row for each row of the data set.
+        """
+        features = self.preprocessor.transform(inputs(data, self.encoder, self.encoder_is_as_published))
+        return estimators.transform(self.learner, features)
+
+    def _table(
+        self,
+        block: Dataset,
+        first_row: int,
+        top: int | None,
+        neighbors: int | None,
+        with_scores: bool,
+        threshold: float | None,
+    ) -> pd.DataFrame:
+        names = np.array(self.label_names, dtype=object)
+        embedded = self.embedded(block)
+        scores, predicted = self._decided(embedded, threshold)
+        before_scores: dict[str, Any] = {
+            "row": first_row + np.arange(len(scores)),
+            "labels": [";".join(names[row]) for row in predicted > 0],
+        }
+        if top:
+            before_scores["top"] = [";".join(row) for row in names[largest(scores, top)]]
+        score_columns = self._score_columns if with_scores else []
+        after_scores = self._neighbor_columns(embedded, neighbors) if neighbors else {}
+
+        if block.ids is not None:
+            name = str(block.roles.id)
+            is_taken = name in (*before_scores, *score_columns, *after_scores)
+            id_column = {f"input_{name}" if is_taken else name: block.ids}
+            if name in self.roles.inferred:  # nobody asked for it, so it must move no other column
+                after_scores |= id_column
+            else:
+                before_scores = {"row": before_scores["row"]} | id_column | before_scores
+
+        parts = [pd.DataFrame(before_scores)]
+        if with_scores:
+            parts.append(pd.DataFrame(scores, columns=score_columns))
+        if after_scores:
+            parts.append(pd.DataFrame(after_scores))
+        return pd.concat(parts, axis=1)
 
     @property
     def _score_columns(self) -> list[str]:
@@ -196,13 +329,18 @@ class Model:
             "neighbors": [";".join(map(str, row)) for row in (nearest + 1).tolist()],
             "distances": [";".join(f"{distance:.4g}" for distance in row) for row in distances.tolist()],
         }
-        for rank, rows in enumerate(nearest.T, 1) if self.examples else ():
-            assert self.examples
-            labels, ids, snippets = self.examples
-            tags = [";".join(self.label_names[at] for at in row) for row in labels[rows].tolil().rows]
-            columns |= {f"neighbor_{rank}_id": [ids[row] for row in rows]} if ids else {}
-            columns |= {f"neighbor_{rank}_labels": tags}
-            columns |= {f"neighbor_{rank}_text": [snippets[row] for row in rows]} if snippets else {}
+        if not self.examples:
+            return columns
+        labels, ids, snippets = self.examples
+        for rank, rows in enumerate(nearest.T, 1):
+            if ids:
+                columns[f"neighbor_{rank}_id"] = [ids[row] for row in rows]
+            columns[f"neighbor_{rank}_labels"] = [
+                ";".join(self.label_names[label] for label in label_set)
+                for label_set in labels[rows].tolil().rows
+            ]
+            if snippets:
+                columns[f"neighbor_{rank}_text"] = [snippets[row] for row in rows]
         return columns
 
     def _require_neighbors(self) -> None:

@@ -13,14 +13,21 @@ from labelmetric.classifiers.recommended._calibration import label_prior
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import Origin
 from labelmetric.datasets.schema.options import LabelChoice
-from labelmetric.models.training import loaded, recipes_for, train
+from labelmetric.models._methods import methods_for
+from labelmetric.models.training import FitOptions, loaded, train, training_set
 
 
 class Review(NamedTuple):
-    """`mistakes` has the columns row, id, label, given and score, with the likeliest mistake first.
+    """What `review` finds.
 
-    `confused` has the columns label, other and rows: how many rows have one of the two and seem to need the
-    other in its place.
+    Attributes
+    ----------
+    mistakes : DataFrame
+        The columns row, id, label, given and score, with the likeliest mistake first. Rows count from 1.
+        `given` is 1 for a label that may be wrong, and 0 for one that may be missing.
+    confused : DataFrame
+        The columns label, other and rows: how many rows have one of the two labels and seem to need the
+        other in its place.
     """
 
     mistakes: pd.DataFrame
@@ -37,7 +44,23 @@ def review(
 ) -> Review:
     """Score each row by the recommended model as if it were a new row, and compare with its labels.
 
-    The arguments are those of `fit`.
+    Parameters
+    ----------
+    data : str, path-like, DataFrame or Dataset
+        The labelled rows.
+    labels : str, list of str or int, optional
+        Where the labels are, as for `load`. By default they are inferred.
+    encoder : str, optional
+        A sentence encoder for the text, as for `fit`.
+    jobs : int, optional
+        How many cores to use; by default all.
+    **options
+        Further arguments of `load`, such as `id="ticket_no"`.
+
+    Returns
+    -------
+    Review
+        The two tables `mistakes` and `confused`.
 
     Examples
     --------
@@ -47,34 +70,56 @@ def review(
     [[5, 'heavy', 1], [5, 'light', 0]]
     """
     source, dataset = loaded(data, labels, options)
-    left_out = train(source, dataset, recipes_for(None, None), "none", encoder, jobs=jobs).left_out
+    methods = methods_for(learner=None, classifier=None)
+    how = FitOptions(encoder=encoder, jobs=jobs)
+    left_out = train(training_set(source, dataset, methods, how), methods, how).left_out
     assert left_out
     return reviewed(dataset, left_out.scores_of)
 
 
-def reviewed(data: Dataset, left_out: Callable[[Integers], Floats]) -> Review:
-    (n_rows, n_labels), prior = data.targets.shape, label_prior(data.targets)
-    found, confusions = [], sparse.csr_array((n_labels, n_labels))
+def reviewed(data: Dataset, scores_of: Callable[[Integers], Floats]) -> Review:
+    n_rows, n_labels = data.targets.shape
+    prior = label_prior(data.targets)
+    suspects = []
+    confusions = sparse.csr_array((n_labels, n_labels))
     for block in row_blocks(n_rows, n_labels):
         rows = np.arange(n_rows)[block]
-        scores, given = left_out(rows), dense(data.targets[block]) > 0
-        suspicion = _suspicion(scores, given, prior)
-        at, label = np.nonzero(suspicion > 0)
-        columns = {"row": rows[at], "label": label, "given": given[at, label].astype(int)}
-        found.append(pd.DataFrame(columns | {"score": scores[at, label], "suspicion": suspicion[at, label]}))
-        doubted, wanted = (
-            sparse.csr_array(one, dtype=float) for one in (given & (scores < 0.5), ~given & (scores >= 0.5))
-        )
+        scores, given = scores_of(rows), dense(data.targets[block]) > 0
+        suspects.append(_suspects(rows, scores, given, prior))
+        doubted = sparse.csr_array(given & (scores < 0.5), dtype=float)
+        wanted = sparse.csr_array(~given & (scores >= 0.5), dtype=float)
         confusions += doubted.T @ wanted
-    mistakes = pd.concat(found).sort_values("suspicion", ascending=False, kind="stable", ignore_index=True)
+    return Review(_mistakes(pd.concat(suspects), data), _confused(confusions, data))
+
+
+def _suspects(rows: Integers, scores: Floats, given: Booleans, prior: Floats) -> pd.DataFrame:
+    suspicion = _suspicion(scores, given, prior)
+    at, label = np.nonzero(suspicion > 0)
+    return pd.DataFrame(
+        {
+            "row": rows[at],
+            "label": label,
+            "given": given[at, label].astype(int),
+            "score": scores[at, label],
+            "suspicion": suspicion[at, label],
+        }
+    )
+
+
+def _mistakes(suspects: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     names = np.array(data.label_names, dtype=object)
+    mistakes = suspects.sort_values("suspicion", ascending=False, kind="stable", ignore_index=True)
     mistakes.insert(1, "id", [data.ids[row] for row in mistakes.row] if data.ids else "")
-    mistakes = mistakes.assign(row=mistakes.row + 1, label=names[mistakes.label]).drop(columns="suspicion")
-    pairs = sparse.triu(confusions + confusions.T, format="coo")
+    return mistakes.assign(row=mistakes.row + 1, label=names[mistakes.label]).drop(columns="suspicion")
+
+
+def _confused(confusions: sparse.csr_array, data: Dataset) -> pd.DataFrame:
+    names = np.array(data.label_names, dtype=object)
+    pairs = sparse.triu(confusions + confusions.T, format="coo")  # either may stand for the other
     confused = pd.DataFrame(
         {"label": names[pairs.row], "other": names[pairs.col], "rows": pairs.data.astype(int)}
     )
-    return Review(mistakes, confused.sort_values("rows", ascending=False, kind="stable", ignore_index=True))
+    return confused.sort_values("rows", ascending=False, kind="stable", ignore_index=True)
 
 
 def _suspicion(scores: Floats, given: Booleans, prior: Floats) -> Floats:
@@ -87,6 +132,8 @@ def _suspicion(scores: Floats, given: Booleans, prior: Floats) -> Floats:
     by_slip = (logit(prior) + logit(prior.mean())) / 2
     alone = np.where(given, by_slip - logit(scores), logit(scores))
     # One label is often given in place of another, so a row's worst of each kind back each other up.
-    wrong, missing = (np.where(side, alone, -np.inf).max(axis=1, keepdims=True) for side in (given, ~given))
-    is_worst = alone == np.where(given, wrong, missing)
-    return np.where(is_worst, alone + np.logaddexp(0, np.where(given, missing, wrong)), alone)
+    worst_given = np.where(given, alone, -np.inf).max(axis=1, keepdims=True)
+    worst_missing = np.where(given, -np.inf, alone).max(axis=1, keepdims=True)
+    is_worst = alone == np.where(given, worst_given, worst_missing)
+    support = np.logaddexp(0, np.where(given, worst_missing, worst_given))
+    return np.where(is_worst, alone + support, alone)

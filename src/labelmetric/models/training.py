@@ -2,32 +2,53 @@
 
 from typing import Any, NamedTuple
 
-from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from labelmetric._utils import estimators
 from labelmetric._utils.arrays import dense
-from labelmetric._utils.classes import seeded
 from labelmetric._utils.threads import showing_progress
-from labelmetric.classifiers.mlknn import MLkNN
-from labelmetric.classifiers.recommended import KernelNeighbors, LeftOut, recommended
+from labelmetric.classifiers.recommended import KernelNeighbors, LeftOut
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import Origin, read_dataset, source_name, warn
-from labelmetric.datasets.preparation import require_two_labels
+from labelmetric.datasets.preparation import require_text, require_two_labels
 from labelmetric.datasets.schema.options import LabelChoice
 from labelmetric.errors import InputError
-from labelmetric.evaluation.fitting import Recipe, choose
-from labelmetric.evaluation.tuning import InnerFolds, Params, Rows
+from labelmetric.evaluation.fitting import choose
+from labelmetric.evaluation.tuning import Params, Rows
 from labelmetric.features.mixed import fitted_preprocessor, inputs
 from labelmetric.features.sentences import pinned
 from labelmetric.learners.cosine import Cosine
 from labelmetric.learners.original import Original
+from labelmetric.models._methods import Methods, methods_for
 from labelmetric.models._precision import by_cross_validation, choose_threshold
-from labelmetric.models._similar import SimilarRows
+from labelmetric.models._similar import Examples, SimilarRows
 from labelmetric.models.evaluation import expected_quality
-from labelmetric.models.model import Examples, Model
+from labelmetric.models.model import Model
 
 SNIPPET = 100  # characters
+
+
+class FitOptions(NamedTuple):
+    """`fit` describes them."""
+
+    scale: str = "none"
+    encoder: str | None = None
+    optimize: str | None = None
+    precision: float | None = None
+    jobs: int | None = None
+
+
+class TrainingSet(NamedTuple):
+    source: str  # the name by which a message calls it
+    data: Dataset
+    encoder: str | None  # with its revision
+    inputs: Any  # what the preprocessor takes
+
+
+class Trained(NamedTuple):
+    model: Model
+    params: Params  # that tuning chose
+    left_out: LeftOut | None  # the scores of training rows as if each were new, where the fit has them
 
 
 def fit(
@@ -47,14 +68,35 @@ def fit(
 
     Parameters
     ----------
-    labels, options : as for `load`, such as `id="ticket_no"` or `text=["subject", "body"]`.
-    learner, classifier : unfitted estimators. By default the recommended model, or ML-kNN after a learner.
-    scale : as for `Preprocessor`.
-    encoder : a sentence encoder for the text: `name` or `name@revision` on huggingface.co, or a folder.
-    optimize : the measure that the recommended model's thresholds serve, such as "macro_f1".
-    precision : the share of predicted labels that should be right, such as 0.9. The threshold is then learned
-        from left-out rows, and a row may get no label. A warning says if it cannot be reached.
-    jobs : how many cores to use; by default all. The recommended model is the same on any number.
+    data : str, path-like, DataFrame or Dataset
+        The training rows.
+    labels : str, list of str or int, optional
+        Where the labels are, as for `load`. By default they are inferred.
+    learner : str or estimator, optional
+        A learner's name in the config, such as "commu", or an unfitted estimator. A name gives what
+        `labelmetric fit --learner` gives: the method is tuned as the config says, which includes a
+        config.yaml in the working folder. An estimator is fitted with the parameters that it has. By default
+        there is none, as the recommended model learns its own distance.
+    classifier : str or estimator, optional
+        Likewise, such as "br". By default the recommended model, or ML-kNN after a learner.
+    scale : {"none", "standard", "minmax", "unit"}, default "none"
+        As for `Preprocessor`.
+    encoder : str, optional
+        A sentence encoder for the text: `name` or `name@revision` on huggingface.co, or a folder.
+    optimize : {"micro_f1", "macro_f1", "hamming_loss"}, optional
+        The measure that the recommended model's thresholds serve.
+    precision : float, optional
+        The share of predicted labels that should be right, such as 0.9. The threshold is then learned from
+        left-out rows, and a row may get no label. A warning says if it cannot be reached.
+    jobs : int, optional
+        How many cores to use; by default all. The recommended model is the same on any number.
+    **options
+        Further arguments of `load`, such as `id="ticket_no"` or `text=["subject", "body"]`.
+
+    Returns
+    -------
+    Model
+        The fitted model.
 
     Examples
     --------
@@ -65,11 +107,9 @@ def fit(
     (['card', 'wifi'], [[0, 1]])
     """
     source, dataset = loaded(data, labels, options)
-    recipes = recipes_for(learner, classifier)
-    trained = train(
-        source, dataset, recipes, scale, encoder, optimize=optimize, precision=precision, jobs=jobs
-    )
-    return trained.model
+    methods = methods_for(learner, classifier)
+    how = FitOptions(scale, encoder, optimize, precision, jobs)
+    return train(training_set(source, dataset, methods, how), methods, how).model
 
 
 def loaded(data: Origin | Dataset, labels: LabelChoice, options: dict[str, Any]) -> tuple[str, Dataset]:
@@ -85,85 +125,19 @@ def loaded(data: Origin | Dataset, labels: LabelChoice, options: dict[str, Any])
     return data.name or "The data set", data
 
 
-def recipes_for(learner: Any, classifier: Any) -> list[Recipe]:
-    if classifier is None:
-        classifier = recommended() if learner is None else MLkNN()
-    return [_recipe(one) for one in (Original() if learner is None else learner, classifier)]
-
-
-def _recipe(estimator: Any) -> Recipe:
-    if not hasattr(estimator, "fit"):
-        raise InputError(f"Expected an estimator such as lm.COMMU(), not {estimator!r}.")
-    return Recipe(lambda _: seeded(clone(estimator), 0))
-
-
-class Trained(NamedTuple):
-    model: Model
-    params: Params  # that tuning chose
-    left_out: LeftOut | None  # the scores of training rows as if each were new, where the fit has them
-
-
-def train(
-    source: str,
-    data: Dataset,
-    recipes: list[Recipe],
-    scale: str,
-    encoder: str | None,
-    inner_folds: int = 3,
-    seed: int = 0,
-    optimize: str | None = None,
-    precision: float | None = None,
-    jobs: int | None = None,
-) -> Trained:
-    """From a learner's recipe and a classifier's."""
-    _require_sound(source, data, recipes[1].build({}), encoder, optimize, precision, jobs)
-    encoder = pinned(encoder) if encoder else None
-    with threadpool_limits(jobs), showing_progress():
-        given = inputs(data, encoder)
-        preprocessor = fitted_preprocessor(given, [recipe.build({}) for recipe in recipes], scale=scale)
-        rows = Rows(preprocessor.transform(given), data.targets)
-        for_learner, for_classifier, rule = choose(
-            recipes[0], recipes[1:], rows, InnerFolds(inner_folds, seed)
-        )[0]
-        if rule and "threshold" in recipes[1].build({}).get_params():
-            for_classifier = for_classifier | {"threshold": round(rule.threshold, 6)}
-        for_classifier = for_classifier | ({"optimize": optimize} if optimize else {})
-
-        def build() -> tuple[Any, Any]:
-            classifier = recipes[1].build(for_classifier)
-            if optimize:
-                classifier.set_params(optimize=optimize)
-            return recipes[0].build(for_learner), classifier
-
-        model = Model(data.features, data.label_names, preprocessor, *build(), data.roles, encoder)
-        model.schema, model.encoder_is_as_published = data.schema, True
-        left_out = _fit_methods(model, rows, has_text=bool(data.text))
-        if hasattr(model.classifier, "kneighbors"):
-            joined = (" | ".join(filter(None, cells)) for cells in zip(*data.text.values(), strict=True))
-            model.examples = Examples(data.targets, data.ids, list(map(_snippet, joined)) or None)
-        model.predict(data.take([0]))  # some faults, such as fewer rows than k, show only now
-        if precision is not None:
-            scores_of = left_out.scores_of if left_out else by_cross_validation(build, rows, seed)
-            choose_threshold(source, model, rows.Y, scores_of, precision)
-        elif left_out:
-            truth = dense(rows.Y[left_out.sample]) > 0
-            predicted = model.classifier.decide(left_out.sample_scores)
-            model.expected = expected_quality(truth, predicted, model.label_names)
-    return Trained(model, for_learner | for_classifier, left_out)
-
-
-def _require_sound(
-    source: str,
-    data: Dataset,
-    classifier: Any,
-    encoder: str | None,
-    optimize: str | None,
-    precision: float | None,
-    jobs: int | None,
-) -> None:
+def training_set(source: str, data: Dataset, methods: Methods, options: FitOptions) -> TrainingSet:
+    """Check the data and the options, and run the encoder. An error here is no failure of a method."""
     require_two_labels(source, data)
-    if encoder and not data.text:
-        raise InputError(f"{source}: has no text for the encoder; name its column with --text.")
+    if options.encoder:
+        require_text(source, data, "--text")
+    _require_sound_options(source, methods.classifier.build({}), options)
+    encoder = pinned(options.encoder) if options.encoder else None
+    with threadpool_limits(options.jobs):
+        return TrainingSet(source, data, encoder, inputs(data, encoder))
+
+
+def _require_sound_options(source: str, classifier: Any, options: FitOptions) -> None:
+    optimize, precision, jobs = options.optimize, options.precision, options.jobs
     if optimize and not hasattr(classifier, "optimize"):
         raise InputError(
             f"{source}: --optimize is for the recommended model, not for {type(classifier).__name__}."
@@ -178,6 +152,48 @@ def _require_sound(
         raise InputError(f"{source}: --jobs must be at least 1, not {jobs}.")
 
 
+def train(training: TrainingSet, methods: Methods, options: FitOptions) -> Trained:
+    data = training.data
+    with threadpool_limits(options.jobs), showing_progress():
+        untuned = [methods.learner.build({}), methods.classifier.build({})]
+        preprocessor = fitted_preprocessor(training.inputs, untuned, scale=options.scale)
+        rows = Rows(preprocessor.transform(training.inputs), data.targets)
+        for_learner, for_classifier = _tuned_params(methods, rows)
+        if options.optimize:
+            for_classifier = for_classifier | {"optimize": options.optimize}
+
+        def build() -> tuple[Any, Any]:
+            classifier = methods.classifier.build(for_classifier)
+            if options.optimize:  # the recipe of a given estimator takes no parameters
+                classifier.set_params(optimize=options.optimize)
+            return methods.learner.build(for_learner), classifier
+
+        model = Model(data.features, data.label_names, preprocessor, *build(), data.roles, training.encoder)
+        model.schema = data.schema
+        model.encoder_is_as_published = True
+        left_out = _fit_methods(model, rows, has_text=bool(data.text))
+        if hasattr(model.classifier, "kneighbors"):
+            model.examples = Examples(data.targets, data.ids, _snippets(data))
+        model.predict(data.take([0]))  # some faults, such as fewer rows than k, show only now
+
+        if options.precision is not None:
+            scores_of = left_out.scores_of if left_out else by_cross_validation(build, rows, methods.seed)
+            choose_threshold(training.source, model, rows.Y, scores_of, options.precision)
+        elif left_out:
+            truth = dense(rows.Y[left_out.sample]) > 0
+            predicted = model.classifier.decide(left_out.sample_scores)
+            model.expected = expected_quality(truth, predicted, model.label_names)
+    return Trained(model, for_learner | for_classifier, left_out)
+
+
+def _tuned_params(methods: Methods, rows: Rows) -> tuple[Params, Params]:
+    """For the learner and for the classifier. A learned threshold becomes one of the classifier's."""
+    (chosen,) = choose(methods.learner, [methods.classifier], rows, methods.inner_folds)
+    if chosen.rule and "threshold" in methods.classifier.build({}).get_params():
+        return chosen.learner, chosen.classifier | {"threshold": round(chosen.rule.threshold, 6)}
+    return chosen.learner, chosen.classifier
+
+
 def _fit_methods(model: Model, rows: Rows, has_text: bool) -> LeftOut | None:
     embedded = estimators.fit_transform(model.learner, *rows)
     if type(model.classifier) is not KernelNeighbors:  # a subclass may have a `fit` of its own
@@ -189,6 +205,13 @@ def _fit_methods(model: Model, rows: Rows, has_text: bool) -> LeftOut | None:
     return left_out if isinstance(model.learner, Original | Cosine) else None
 
 
-def _snippet(text: str) -> str:
+def _snippets(data: Dataset) -> list[str] | None:
+    """The start of each row's text, if there is text."""
+    if not data.text:
+        return None
+    return [_shortened(" | ".join(filter(None, cells))) for cells in zip(*data.text.values(), strict=True)]
+
+
+def _shortened(text: str) -> str:
     text = " ".join(text[: 4 * SNIPPET].split())
     return text if len(text) <= SNIPPET else text[: SNIPPET - 1] + "…"

@@ -7,37 +7,39 @@ from typing import Any
 from labelmetric._utils.classes import check_method, import_class
 from labelmetric.errors import InputError
 from labelmetric.papers import read_paper
-from labelmetric.settings.schema import Config, Method, Study
+from labelmetric.settings.schema import Config, Method, Pair, Study
 
 
 def study_method(catalogue: Mapping[str, Method], study: Study, name: str, *options: str) -> Method:
     """The method with the study's settings and then the options'. A fixed parameter is not tuned."""
-    method, fixed = catalogue[name], study.params.get(name, {})
-    changes: list[dict[str, Any]] = [{"params": fixed}]
+    changes: list[dict[str, Any]] = [{"params": study.params.get(name, {})}]
     if study.decision:
         changes.append({"decision": study.decision})
     if limits := study.skip_from.get(name):
         changes.append({"skip_from_rows": limits.rows, "skip_from_labels": limits.labels})
-    for option in (study.readings[option] for option in options):
-        change = (option.learners | option.classifiers).get(name)
-        changes += [change.model_dump(exclude_unset=True)] if change else []
-    for update in changes:
-        params = update.get("params", {})
-        tune = {key: values for key, values in method.tune.items() if key not in params} | update.get(
-            "tune", {}
-        )
-        method = method.model_copy(update=update | {"params": method.params | params, "tune": tune})
+    for key in options:
+        option = study.readings[key]
+        if settings := (option.learners | option.classifiers).get(name):
+            changes.append(settings.model_dump(exclude_unset=True))
+    method = catalogue[name]
+    for change in changes:
+        method = _changed(method, change)
     return method
+
+
+def _changed(method: Method, change: dict[str, Any]) -> Method:
+    fixed = change.get("params", {})
+    still_tuned = {key: values for key, values in method.tune.items() if key not in fixed}
+    merged = {"params": method.params | fixed, "tune": still_tuned | change.get("tune", {})}
+    return method.model_copy(update=change | merged)
 
 
 def check_code(config: Config, place: str, study: Study) -> None:
     parts = {place: study} | {f"{place}.extras.{key}": extra for key, extra in study.extras.items()}
     for at, part in parts.items():
-        for learner, classifier in part.pairs if part.datasets else ():
-            _require_extra(at, config.learners[learner].input or config.classifiers[classifier].input)
-            check_method(f"learners.{learner}", study_method(config.learners, study, learner), "transform")
-            if not (method := study_method(config.classifiers, study, classifier)).predictions:
-                check_method(f"classifiers.{classifier}", method, "predict")
+        if part.datasets:
+            for pair in part.pairs:
+                _check_pair(config, at, study, pair)
     if sweep := study.sweep:
         if sweep.classifier:
             swept, ability = config.classifiers[sweep.classifier], "predict"
@@ -50,6 +52,15 @@ def check_code(config: Config, place: str, study: Study) -> None:
         read_paper(study.paper)
     except InputError as error:
         raise InputError(f"config, {place}: {error}") from error
+
+
+def _check_pair(config: Config, place: str, study: Study, pair: Pair) -> None:
+    learner = study_method(config.learners, study, pair[0])
+    classifier = study_method(config.classifiers, study, pair[1])
+    _require_extra(place, learner.input or classifier.input)
+    check_method(f"learners.{pair[0]}", learner, "transform")
+    if not classifier.predictions:
+        check_method(f"classifiers.{pair[1]}", classifier, "predict")
 
 
 def check_options_code(config: Config, name: str, base: Study) -> None:

@@ -30,11 +30,9 @@ def workflow_root() -> Path:
 def shipped_or_own(path: str) -> str:
     """Lets `workflow/...` name a shipped profile or config from any folder."""
     shipped = workflow_root() / path
-    return (
-        str(shipped)
-        if path.startswith("workflow/") and not Path(path).exists() and shipped.exists()
-        else path
-    )
+    if path.startswith("workflow/") and not Path(path).exists() and shipped.exists():
+        return str(shipped)
+    return path
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
@@ -68,22 +66,24 @@ def with_defaults(*updates: Mapping[str, Any], own_file: bool = True) -> dict[st
     built_in = list(config["studies"])
     for update in (read_yaml(own) if has_own else {}, *updates):
         with suppress(AttributeError, TypeError):  # validation will name what has the wrong form
-            _give_way(config, built_in, update.get("learners") or {})
+            _drop_overruled_settings(config, built_in, update.get("learners") or {})
         config = merged(config, update)
     return config
 
 
-def _give_way(config: dict[str, Any], studies: list[str], learners: Mapping[str, Any]) -> None:
-    """What a user says of a built-in learner wins over what we inferred for a paper."""
+def _drop_overruled_settings(config: dict[str, Any], studies: list[str], learners: Mapping[str, Any]) -> None:
+    """What a user says of a built-in learner wins over what these studies inferred for a paper."""
     for name, change in learners.items():
-        known, tune = config["learners"].get(name) or {}, change.get("tune") or {}
-        is_other = change.get("class", known.get("class")) != known.get("class")
+        built_in = config["learners"].get(name) or {}
+        own_params, own_tune = change.get("params") or {}, change.get("tune") or {}
+        has_other_class = "class" in change and change["class"] != built_in.get("class")
         for study in filter(None, map(config["studies"].get, studies)):
-            params = (study.get("params") or {}).get(name) or {}
-            for key in list(params) if is_other else [*(change.get("params") or {}), *tune]:
-                params.pop(key, None)
-        if tune and set(tune) >= set(known.get("tune") or {}):  # a whole grid of their own
-            known.pop("tuning", None)
+            inferred = (study.get("params") or {}).get(name) or {}
+            overruled = list(inferred) if has_other_class else [*own_params, *own_tune]
+            for key in overruled:
+                inferred.pop(key, None)
+        if own_tune and set(own_tune) >= set(built_in.get("tune") or {}):  # a whole grid of their own
+            built_in.pop("tuning", None)
 
 
 def validated(raw: Mapping[str, Any]) -> Config:
@@ -104,7 +104,8 @@ def parse_config(raw: Mapping[str, Any]) -> Config:
     studies = {name: resolved(config, name) for name in config.run}
     config.studies = {name: study for name, study in studies.items() if study_datasets(study)}
     used = {dataset for study in config.studies.values() for dataset in study_datasets(study)}
-    if unused := [name for name in config.only if name not in used]:
+    unused = [name for name in config.only if name not in used]
+    if unused:
         raise InputError(
             f"config, only: '{unused[0]}' is in none of the studies that run ({', '.join(config.run)})."
         )
@@ -114,6 +115,7 @@ def parse_config(raw: Mapping[str, Any]) -> Config:
 
 
 def _config_error(error: Any) -> InputError:
+    """One of pydantic's errors as a sentence. Its place leaves out the member of a union that was tried."""
     place = ".".join(str(part) for part in error["loc"] if part not in ("int", "str"))
     if error["type"] == "value_error":
         cause = str(error["ctx"]["error"])
@@ -125,4 +127,4 @@ def _config_error(error: Any) -> InputError:
     else:
         expected = re.sub(r" or instance of \w+", "", error["msg"].split(", ")[0])
         cause = f"{expected[0].lower()}{expected[1:]}, not {excerpt(str(error['input']))}."
-    return InputError(f"config{', ' * bool(place)}{place}: {cause}")
+    return InputError(f"config, {place}: {cause}" if place else f"config: {cause}")

@@ -29,11 +29,9 @@ def typed(value: Any) -> Any:
 
 
 def _without_nulls(value: Any) -> Any:
-    return (
-        {key: item for key, item in value.items() if item not in (None, "null")}
-        if isinstance(value, dict)
-        else value
-    )
+    if not isinstance(value, dict):
+        return value
+    return {key: item for key, item in value.items() if item not in (None, "null")}
 
 
 def _listed(value: Any) -> Any:
@@ -170,7 +168,7 @@ class Method(Settings):
     title: str | None = None
     color: str | None = Field(None, pattern="^#[0-9a-fA-F]{6}$")
     while_tuning: Params = {}
-    votes: bool = False
+    votes: bool | None = None  # by default its class says
     decision: Decision = "own"
     input: Literal["pixels", "backbone", "bags"] | None = None
     skip_from_rows: int | None = Field(None, ge=1)
@@ -181,6 +179,10 @@ class Method(Settings):
         if bool(self.class_path) == bool(self.predictions):
             raise ValueError("needs a `class`; or, for a classifier that ran elsewhere, only `predictions`.")
         return self
+
+    @property
+    def learns_threshold(self) -> bool:
+        return self.decision == "learned"
 
 
 class OwnMeasure(Section):

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from labelmetric.errors import InputError, nearest_name
-from labelmetric.evaluation.readings import Option, combinations
+from labelmetric.evaluation.readings import Option, Reading, combinations
 from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES, Measure, register
 from labelmetric.papers import read_paper
 from labelmetric.settings._methods import check_code, check_options_code
@@ -32,55 +32,73 @@ def comparisons(study: Study) -> list[Comparison]:
 
 
 def study_datasets(study: Study) -> list[str]:
-    swept = study.sweep.datasets if study.sweep else []
-    return list(dict.fromkeys([*(name for part in comparisons(study) for name in part.datasets), *swept]))
+    names = [name for part in comparisons(study) for name in part.datasets]
+    if study.sweep:
+        names += study.sweep.datasets
+    return list(dict.fromkeys(names))
 
 
 def pairs_on(study: Study, dataset: str) -> list[Pair]:
-    return list(
-        dict.fromkeys(pair for part in comparisons(study) if dataset in part.datasets for pair in part.pairs)
-    )
+    parts = [part for part in comparisons(study) if dataset in part.datasets]
+    return list(dict.fromkeys(pair for part in parts for pair in part.pairs))
 
 
 def options_of(study: Study) -> list[Option]:
     return [
         Option(
-            name,
-            one.choice,
-            tuple(one.learners),
-            tuple(one.classifiers),
-            one.ties,
-            tuple(one.datasets),
-            tuple(one.ties_for),
-            one.evidence,
-            one.by_agreement,
+            name=name,
+            choice=option.choice,
+            learners=tuple(option.learners),
+            classifiers=tuple(option.classifiers),
+            ties=option.ties,
+            datasets=tuple(option.datasets),
+            ties_for=tuple(option.ties_for),
+            evidence=option.evidence,
+            by_agreement=option.by_agreement,
         )
-        for name, one in study.readings.items()
+        for name, option in study.readings.items()
     ]
 
 
 def variants(config: Config, study: Study, dataset: str, swept: bool = False) -> dict[Pair, Variant]:
     """What a study scores on a data set, or sweeps, by its names in the scores."""
+    if not study.readings_of:
+        pairs = _scored_or_swept_pairs(config, study, dataset, swept)
+        return {pair: _variant(config, study, dataset, pair, Reading()) for pair in pairs}
     found = {}
-    for name, base in ({name: resolved(config, name) for name in study.readings_of} or {"": study}).items():
-        pairs = pairs_on(base, dataset)
-        if swept:
-            pairs = _swept_pairs(config, base) if base.sweep and dataset in base.sweep.datasets else []
-        if name:
-            claims = (read_paper(base.paper).claims | base.claims).values()
-            claimed = {pair for claim in claims for group in claim.groups() for pair in group}
-            pairs = [pair for pair in pairs if pair in claimed]
-        for pair, reading in product(pairs, combinations(options_of(base) if name else [], name)):
-            if (labels := reading.labels(dataset, pair)) not in found:
-                fitting, scoring = reading.changing(dataset, pair)
-                found[labels] = Variant(
-                    base,
-                    pair,
-                    study_method(config.learners, base, pair[0], *(option.name for option in fitting)),
-                    study_method(config.classifiers, base, pair[1], *(option.name for option in scoring)),
-                    next((option.ties for option in scoring if option.changes_ties_of(pair[0])), base.ties),
-                )
-    return dict(sorted(found.items(), key=lambda item: item[0][0])) if study.readings_of else found
+    for name in study.readings_of:
+        base = resolved(config, name)
+        claimed = _claimed_pairs(base)
+        pairs = [pair for pair in _scored_or_swept_pairs(config, base, dataset, swept) if pair in claimed]
+        for pair, reading in product(pairs, combinations(options_of(base), name)):
+            labels = reading.labels(dataset, pair)
+            if labels not in found:  # many readings change a pair alike
+                found[labels] = _variant(config, base, dataset, pair, reading)
+    by_learner = sorted(found, key=lambda labels: labels[0])
+    return {labels: found[labels] for labels in by_learner}
+
+
+def _scored_or_swept_pairs(config: Config, study: Study, dataset: str, swept: bool) -> list[Pair]:
+    if not swept:
+        return pairs_on(study, dataset)
+    return _swept_pairs(config, study) if study.sweep and dataset in study.sweep.datasets else []
+
+
+def _claimed_pairs(study: Study) -> set[Pair]:
+    claims = read_paper(study.paper).claims | study.claims
+    return {pair for claim in claims.values() for group in claim.groups() for pair in group}
+
+
+def _variant(config: Config, study: Study, dataset: str, pair: Pair, reading: Reading) -> Variant:
+    learner, classifier = pair
+    of_learner, of_scoring = reading.changing(dataset, pair)
+    return Variant(
+        study,
+        pair,
+        study_method(config.learners, study, learner, *(option.name for option in of_learner)),
+        study_method(config.classifiers, study, classifier, *(option.name for option in of_scoring)),
+        next((option.ties for option in of_scoring if option.changes_ties_of(learner)), study.ties),
+    )
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
@@ -99,7 +117,10 @@ def spelled_out(config: Config, name: str) -> Study:
     for folder in (name, *study.extras, *study.readings):
         if not FOLDER_NAME.fullmatch(folder) or name.lower() in RESERVED_FOLDERS:
             raise InputError(f"config, {place}: '{folder}' cannot name results; choose another name.")
-    (_check_readings if study.readings_of else _resolve)(config, place, study)
+    if study.readings_of:
+        _check_readings(config, place, study)
+    else:
+        _resolve(config, place, study)
     return study
 
 
@@ -117,12 +138,12 @@ def resolved(config: Config, name: str) -> Study:
 
 
 def _check_readings(config: Config, place: str, study: Study) -> None:
-    plain = [
+    with_claims = [
         name
         for name, other in config._declared.items()
         if (other.paper or other.claims) and not other.readings_of
     ]
-    require_known(f"{place}.readings_of", "study of a paper", study.readings_of, plain)
+    require_known(f"{place}.readings_of", "study of a paper", study.readings_of, with_claims)
     study.datasets = _narrowed(config, place, study.datasets)
     for name in study.readings_of:
         for key, option in config._declared[name].readings.items():
@@ -171,11 +192,15 @@ def _check_claims(config: Config, place: str, study: Study) -> None:
 
 
 def _swept_pairs(config: Config, study: Study) -> list[Pair]:
-    sweep, own = study.sweep, [pair for pair in study.pairs if not config.classifiers[pair[1]].predictions]
+    sweep = study.sweep
+    if not sweep:
+        return []
     return [
-        pair
-        for pair in own
-        if sweep and sweep.learner in (None, pair[0]) and sweep.classifier in (None, pair[1])
+        (learner, classifier)
+        for learner, classifier in study.pairs
+        if sweep.learner in (None, learner)
+        and sweep.classifier in (None, classifier)
+        and not config.classifiers[classifier].predictions
     ]
 
 
@@ -201,17 +226,26 @@ def _check_measures(config: Config, place: str, study: Study) -> None:
 def _spell_out(config: Config, place: str, part: Comparison, study: Study) -> None:
     part.datasets = _narrowed(config, place, part.datasets)
     pairs = part.pairs or list(product(part.learners, part.classifiers or study.classifiers))
-    outside = {name for name, method in config.classifiers.items() if method.predictions}
-    if part.pairs or outside & {name for _, name in pairs}:
+    # A classifier that ran elsewhere has followed none of our learners.
+    ran_elsewhere = {name for name, method in config.classifiers.items() if method.predictions}
+    if part.pairs or any(classifier in ran_elsewhere for _, classifier in pairs):
         part.learners = []  # a part has learners only if it is a full cross product
-    part.pairs = list(dict.fromkeys(("original", pair[1]) if pair[1] in outside else pair for pair in pairs))
+    pairs = [
+        ("original" if classifier in ran_elsewhere else learner, classifier) for learner, classifier in pairs
+    ]
+    part.pairs = list(dict.fromkeys(pairs))
     if not part.pairs:
         raise InputError(f"config, {place}: needs `learners` or `pairs`.")
     _check_inputs(config, place, part)
-    has_targets = any(config.datasets[dataset].regression for dataset in part.datasets)
-    for pair in part.pairs if has_targets else ():
-        for catalogue, name in zip((config.learners, config.classifiers), pair, strict=True):
-            if (method := study_method(catalogue, study, name)).tune or method.decision != "own":
+    if any(config.datasets[dataset].regression for dataset in part.datasets):
+        _require_untuned(config, place, part, study)
+
+
+def _require_untuned(config: Config, place: str, part: Comparison, study: Study) -> None:
+    for learner, classifier in part.pairs:
+        for catalogue, name in ((config.learners, learner), (config.classifiers, classifier)):
+            method = study_method(catalogue, study, name)
+            if method.tune or method.decision != "own":
                 raise InputError(f"config, {place}: '{name}' is tuned by a measure that needs labels.")
 
 
@@ -222,8 +256,8 @@ def _narrowed(config: Config, place: str, datasets: list[str]) -> list[str]:
 
 def _check_inputs(config: Config, place: str, part: Comparison) -> None:
     """Image data goes with methods that say in what form they take it, and other data with the rest."""
-    for at, kind, catalogue in ((0, "learner", config.learners), (1, "classifier", config.classifiers)):
-        require_known(place, kind, (pair[at] for pair in part.pairs), catalogue)
+    require_known(place, "learner", (learner for learner, _ in part.pairs), config.learners)
+    require_known(place, "classifier", (classifier for _, classifier in part.pairs), config.classifiers)
     for dataset, (learner, classifier) in product(part.datasets, part.pairs):
         form = config.learners[learner].input or config.classifiers[classifier].input
         if bool(form) != bool(config.datasets[dataset].images):

@@ -5,29 +5,17 @@ import warnings
 from pathlib import Path
 
 from labelmetric import storage
-from labelmetric._utils.classes import import_class, instantiate
+from labelmetric._utils.classes import import_class
 from labelmetric._utils.seeds import derive_seed
 from labelmetric.evaluation.experiment import Experiment
-from labelmetric.evaluation.fitting import KeptNeighbors, Recipe, Record, fit_fold
+from labelmetric.evaluation.fitting import KeptNeighbors, Record, fit_fold
 from labelmetric.evaluation.tuning import Rows, score_function
 from labelmetric.pipeline._machine import this_machine
 from labelmetric.pipeline.notes import Note, cause, write_note
 from labelmetric.pipeline.specs import Estimator, FitSpec, Limits
+from labelmetric.settings.recipes import recipe
 
 log = logging.getLogger(__name__)
-
-
-def recipe(method: Estimator, seed: int, checkpoint: Path | None = None) -> Recipe:
-    resumes_from = checkpoint and getattr(import_class(method.class_path), "resumes_from", None)
-    return Recipe(
-        lambda chosen: instantiate(method.class_path, method.params | chosen, seed),
-        method.tune,
-        method.tuning,
-        method.fallback_may_win,
-        {resumes_from: str(checkpoint)} if resumes_from else {},
-        method.learns_threshold,
-        method.while_tuning,
-    )
 
 
 def run(output: Path, data: Path, folds: Path, first: int, last: int, spec: FitSpec, skip: Limits) -> None:
@@ -44,23 +32,23 @@ def run(output: Path, data: Path, folds: Path, first: int, last: int, spec: FitS
         for message in dict.fromkeys(str(warning.message) for warning in caught):
             log.warning("warning: %s", message)
         for position, record in enumerate(found):
-            records.append(
-                {"fold": fold, "position": position, "status": "ok", "machine": this_machine()} | record
-            )
-            if fold or not spec.keeps_embedding:  # it is kept only to draw the first fold's images
+            about = {"fold": fold, "position": position, "status": "ok", "machine": this_machine()}
+            records.append(about | record)
+            if fold > 0 or not spec.keeps_embedding:  # it is kept only to draw the first fold's images
                 records[-1].pop("test_embedding", None)
-    causes = list(
-        dict.fromkeys(f"fold {record['fold']}: {record['cause']}" for record in records if "cause" in record)
-    )
-    storage.write(output, "fits", records, Note("failed", causes).encoded() if causes else b"")
-    for checkpoint in () if causes else checkpoints.values():
-        checkpoint.unlink(missing_ok=True)
+    causes = [f"fold {record['fold']}: {record['cause']}" for record in records if "cause" in record]
+    note = Note("failed", list(dict.fromkeys(causes))).encoded() if causes else b""
+    storage.write(output, "fits", records, note)
+    if not causes:
+        for checkpoint in checkpoints.values():
+            checkpoint.unlink(missing_ok=True)
 
 
 def _fit(
     spec: FitSpec, classifiers: list[Estimator], train: Rows, test: Rows, fold: int, checkpoint: Path
 ) -> list[Record]:
-    seed, kept = derive_seed(spec.seed, spec.dataset, fold), spec.neighbors and KeptNeighbors(*spec.neighbors)
+    seed = derive_seed(spec.seed, spec.dataset, fold)
+    kept = KeptNeighbors(*spec.neighbors) if spec.neighbors else None
     try:
         learner, *others = (recipe(method, seed, checkpoint) for method in (spec.learner, *classifiers))
         return fit_fold(
@@ -71,7 +59,7 @@ def _fit(
             kept,
             spec.inner_folds,
             seed,
-            spec.tune_by and score_function(*spec.tune_by),
+            score_function(*spec.tune_by) if spec.tune_by else None,
             spec.enough_held_out,
         )
     except MemoryError:

@@ -5,11 +5,10 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from itertools import product
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from labelmetric import __version__
 from labelmetric.errors import InputError, nearest_name
@@ -45,9 +44,8 @@ def _add_label_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_column_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group(
-        "columns", "The others' roles are inferred; inspect shows them."
-    ).add_argument
+    group = parser.add_argument_group("columns", "The others' roles are inferred; inspect shows them.")
+    add = group.add_argument
     add("--id", metavar="COLUMN", help="names each row, and is no feature")
     add("--answer", metavar="COLUMN", help="with a line for each item and tag: says whether the tag holds")
     for role, purpose in (
@@ -80,129 +78,120 @@ def _add_file_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def build_parser() -> Parser:
-    parser = Parser(prog="labelmetric", description="Metric learning for multi-label classification.")
-    parser.add_argument("--version", action="version", version=f"labelmetric {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+def _add_training_file(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, help=FORMATS)
+    _add_label_options(parser)
+    _add_column_options(parser)
+    _add_file_options(parser)
 
-    def command(name: str, purpose: str, *examples: str, reads_data: bool = False) -> argparse.ArgumentParser:
-        sub = commands.add_parser(
-            name,
-            help=purpose,
-            description=purpose[0].upper() + purpose[1:] + ".",
-            epilog="examples:\n" + "\n".join(f"  labelmetric {name} {example}" for example in examples),
-            formatter_class=argparse.RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-        )
-        if reads_data:
-            sub.add_argument("file", type=Path, help=FORMATS)
-            _add_label_options(sub)
-            _add_column_options(sub)
-            _add_file_options(sub)
-        return sub
 
-    command(
-        "run",
-        "run the workflow in this folder; every option goes to Snakemake",
-        "",
-        "--cores 4 --config only=[yeast,genbase]",
-        "--profile workflow/profiles/slurm",
-    )
-    command("init", "write a commented config.yaml into this folder", "")
-    listed = command("list", "list the data sets, methods, measures and studies", "datasets", "")
-    listed.add_argument("kind", nargs="?", choices=("datasets", "methods", "measures", "studies"))
+def _add_config_options(parser: argparse.ArgumentParser) -> None:
+    for flag, form in (("--configfile", "FILE"), ("--config", "KEY=VALUE")):
+        parser.add_argument(flag, nargs="+", action="extend", default=[], metavar=form, help="as for run")
 
-    plan = command("plan", "list the jobs with their estimated time and memory", "", "--config run=[beyond]")
-    export = command("export", "write a study's folds for other tools", "mine out/ --format mat")
-    export.add_argument("study")
-    export.add_argument("folder", type=Path, help="gets <dataset>/folds.csv and each fold's files")
-    export.add_argument("--format", choices=("mat", "csv", "arff"), default="csv", help="(default: csv)")
-    for sub, (flag, form) in product((plan, export), (("--configfile", "FILE"), ("--config", "KEY=VALUE"))):
-        sub.add_argument(flag, nargs="+", action="extend", default=[], metavar=form, help="as for run")
 
-    command(
-        "inspect",
-        "show a file's statistics, its columns' roles, and what could distort results",
-        "yeast.arff",
-        "tickets.csv --labels tags",
-        reads_data=True,
+def _add_jobs_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=int, metavar="N", help="how many cores to use (default: all)")
+
+
+def _add_encoder_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoder",
+        nargs="?",
+        const=DEFAULT_ENCODER,
+        metavar="NAME",
+        help="add a sentence encoder: NAME[@REVISION] on huggingface.co, or a folder "
+        f"(alone: {DEFAULT_ENCODER})",
     )
 
-    compare = command(
-        "compare",
-        "compare the methods on one file, and write a report",
-        "tickets.csv --labels billing outage --scale standard",
-        reads_data=True,
+
+def _add_saved_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        help="the score from which a label is predicted; a row may then get none",
     )
-    compare.add_argument(
+    parser.add_argument(
+        "--trust",
+        action="append",
+        default=[],
+        metavar="TYPE",
+        help="a third-party type that the model may load",
+    )
+
+
+def _list_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("kind", nargs="?", choices=("datasets", "methods", "measures", "studies"))
+
+
+def _export_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study")
+    parser.add_argument("folder", type=Path, help="gets <dataset>/folds.csv and each fold's files")
+    parser.add_argument("--format", choices=("mat", "csv", "arff"), default="csv", help="(default: csv)")
+    _add_config_options(parser)
+
+
+def _compare_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_training_file(parser)
+    parser.add_argument(
         "--scale", choices=SCALES, default="none", help="fitted on each training fold (default: none)"
     )
-    compare.add_argument("--folds", type=int, default=10, help="(default: 10)")
-    split = compare.add_mutually_exclusive_group()
+    parser.add_argument("--folds", type=int, default=10, help="(default: 10)")
+    split = parser.add_mutually_exclusive_group()
     split.add_argument(
         "--group", metavar="COLUMN", help="keep each group, such as a customer's rows, in one fold"
     )
     split.add_argument("--time", metavar="COLUMN", help="test on later rows, and train on earlier ones only")
-    compare.add_argument(
+    parser.add_argument(
         "--learners", nargs="+", metavar="NAME", help="(default: original cosine commu lm nje bir)"
     )
-    compare.add_argument(
+    parser.add_argument(
         "--classifiers",
         nargs="+",
         metavar="NAME",
         help="(default: knn mlknn recommended logistic extra-trees)",
     )
-    compare.add_argument("--cores", default="all", help="(default: all)")
+    parser.add_argument("--cores", default="all", help="(default: all)")
+    _add_encoder_option(parser)
 
-    fit = command(
-        "fit",
-        "fit a model on a file and save it",
-        "tickets.csv -o tickets.model",
-        "tickets.xlsx --labels tags --id ticket_no --text subject body --drop assignee -o tickets.model",
-        "tickets.csv --precision 0.9 -o tickets.model",
-        "yeast.arff -o yeast.model --learner commu",
-        reads_data=True,
-    )
-    fit.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
-    fit.add_argument(
+
+def _fit_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_training_file(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
+    parser.add_argument(
         "--learner", help="a learner of the config (default: the recommended model, which has its own)"
     )
-    fit.add_argument(
+    parser.add_argument(
         "--classifier", help="a classifier of the config (default: recommended, or mlknn with --learner)"
     )
-    fit.add_argument(
+    parser.add_argument(
         "--optimize",
         "--optimise",
         choices=("micro_f1", "macro_f1", "hamming_loss"),
         help="the measure that the thresholds serve; macro_f1 favours rare labels (default: micro_f1)",
     )
-    fit.add_argument(
+    parser.add_argument(
         "--precision",
         type=float,
         help="the share of predicted labels that should be right, such as 0.9; a row may then get none",
     )
-    fit.add_argument("--scale", choices=SCALES, default="none", help="(default: none)")
+    parser.add_argument("--scale", choices=SCALES, default="none", help="(default: none)")
+    _add_jobs_option(parser)
+    _add_encoder_option(parser)
 
-    review = command(
-        "review",
-        "list the labels that are most likely missing or wrong, as CSV",
-        "tickets.csv --labels tags -o review.csv",
-        reads_data=True,
-    )
-    review.add_argument("-o", "--output", type=Path, help="(default: standard output)")
-    for sub in (fit, review):
-        sub.add_argument("--jobs", type=int, metavar="N", help="how many cores to use (default: all)")
 
-    predict = command(
-        "predict",
-        "write labels and scores for a file's rows, as CSV",
-        "tickets.model new.csv",
-        "tickets.model new.csv --top 3 --neighbors 2 -o predictions.csv",
-    )
-    predict.add_argument("model", type=Path)
-    predict.add_argument("file", type=Path, help="its features are matched by name; - is standard input")
-    predict.add_argument("-o", "--output", type=Path, help="(default: standard output)")
-    predict.add_argument(
+def _review_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_training_file(parser)
+    parser.add_argument("-o", "--output", type=Path, help="(default: standard output)")
+    _add_jobs_option(parser)
+    _add_encoder_option(parser)
+
+
+def _predict_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path)
+    parser.add_argument("file", type=Path, help="its features are matched by name; - is standard input")
+    parser.add_argument("-o", "--output", type=Path, help="(default: standard output)")
+    parser.add_argument(
         "--neighbors",
         "--neighbours",
         type=int,
@@ -211,89 +200,160 @@ def build_parser() -> Parser:
         metavar="N",
         help="also list the N most similar training rows (default: 10)",
     )
-    predict.add_argument("--top", type=int, metavar="K", help="also list the K labels of highest score")
-    predict.add_argument(
+    parser.add_argument("--top", type=int, metavar="K", help="also list the K labels of highest score")
+    parser.add_argument(
         "--no-scores",
         action="store_true",
         help="leave out the column for each label, as when there are thousands",
     )
-    predict.add_argument(
+    parser.add_argument(
         "--id", metavar="COLUMN", help="the column to carry over (default: the training file's id)"
     )
+    _add_file_options(parser)
+    _add_saved_model_options(parser)
 
-    evaluate = command(
-        "evaluate", "score a saved model on a labelled file", "tickets.model test.csv -o scores.csv"
-    )
-    evaluate.add_argument("model", type=Path)
-    evaluate.add_argument("file", type=Path, help="it is read as the training file was")
-    evaluate.add_argument("-o", "--output", type=Path, help="a CSV file for the overall scores")
-    _add_label_options(evaluate)
-    for sub in (predict, evaluate):
-        _add_file_options(sub)
-        sub.add_argument(
-            "--threshold",
-            type=float,
-            help="the score from which a label is predicted; a row may then get none",
-        )
-        sub.add_argument(
-            "--trust",
-            action="append",
-            default=[],
-            metavar="TYPE",
-            help="a third-party type that the model may load",
-        )
-    for sub in (compare, fit, review):
-        sub.add_argument(
-            "--encoder",
-            nargs="?",
-            const=DEFAULT_ENCODER,
-            metavar="NAME",
-            help="add a sentence encoder: NAME[@REVISION] on huggingface.co, or a folder "
-            f"(alone: {DEFAULT_ENCODER})",
-        )
 
-    report = command(
-        "report",
-        "make the tables, figures and report from stored scores, with no data and no fit",
-        "reference -o report",
-        "mine/results theirs/results -o merged",
-    )
-    report.add_argument(
+def _evaluate_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path)
+    parser.add_argument("file", type=Path, help="it is read as the training file was")
+    parser.add_argument("-o", "--output", type=Path, help="a CSV file for the overall scores")
+    _add_label_options(parser)
+    _add_file_options(parser)
+    _add_saved_model_options(parser)
+
+
+def _report_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "folders",
         type=Path,
         nargs="+",
         metavar="FOLDER",
         help="a results folder, or one study's; studies of the same name are merged",
     )
-    report.add_argument(
+    parser.add_argument(
         "-o", "--output", type=Path, default=Path("report"), metavar="OUT", help="(default: report)"
     )
 
-    diff = command(
-        "diff",
-        "compare results with others or with the papers; the exit status is 1 if they differ",
-        "results",
-        "results reference --tolerance paper",
-    )
-    diff.add_argument("first", type=Path, metavar="A", help="a results folder, or one study's folder")
-    diff.add_argument(
+
+def _diff_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", type=Path, metavar="A", help="a results folder, or one study's folder")
+    parser.add_argument(
         "second",
         nargs="?",
         default="published",
         metavar="B",
         help="another one, or a CSV file of published cells (default: published)",
     )
-    diff.add_argument(
+    parser.add_argument(
         "--tolerance",
         help="a number, or 'paper' for the verdict rule (default: paper against published, else 1e-5)",
     )
-    diff.add_argument("--allow-better", action="store_true", help="fail only on cells where A is worse")
-    diff.add_argument(
+    parser.add_argument("--allow-better", action="store_true", help="fail only on cells where A is worse")
+    parser.add_argument(
         "--strict",
         action="store_true",
         help="also fail on cells of B that A did not run, or ran on other folds",
     )
+
+
+class Command(NamedTuple):
+    name: str  # also of its module in `labelmetric.commands`
+    purpose: str
+    examples: list[str]  # the arguments of each
+    add_arguments: Callable[[argparse.ArgumentParser], None] | None = None
+
+
+COMMANDS = (
+    Command(
+        "run",
+        "run the workflow in this folder; every option goes to Snakemake",
+        ["", "--cores 4 --config only=[yeast,genbase]", "--profile workflow/profiles/slurm"],
+    ),
+    Command("init", "write a commented config.yaml into this folder", [""]),
+    Command("list", "list the data sets, methods, measures and studies", ["datasets", ""], _list_arguments),
+    Command(
+        "plan",
+        "list the jobs with their estimated time and memory",
+        ["", "--config run=[beyond]"],
+        _add_config_options,
+    ),
+    Command("export", "write a study's folds for other tools", ["mine out/ --format mat"], _export_arguments),
+    Command(
+        "inspect",
+        "show a file's statistics, its columns' roles, and what could distort results",
+        ["yeast.arff", "tickets.csv --labels tags"],
+        _add_training_file,
+    ),
+    Command(
+        "compare",
+        "compare the methods on one file, and write a report",
+        ["tickets.csv --labels billing outage --scale standard"],
+        _compare_arguments,
+    ),
+    Command(
+        "fit",
+        "fit a model on a file and save it",
+        [
+            "tickets.csv -o tickets.model",
+            "tickets.xlsx --labels tags --id ticket_no --text subject body --drop assignee -o tickets.model",
+            "tickets.csv --precision 0.9 -o tickets.model",
+            "yeast.arff -o yeast.model --learner commu",
+        ],
+        _fit_arguments,
+    ),
+    Command(
+        "review",
+        "list the labels that are most likely missing or wrong, as CSV",
+        ["tickets.csv --labels tags -o review.csv"],
+        _review_arguments,
+    ),
+    Command(
+        "predict",
+        "write labels and scores for a file's rows, as CSV",
+        ["tickets.model new.csv", "tickets.model new.csv --top 3 --neighbors 2 -o predictions.csv"],
+        _predict_arguments,
+    ),
+    Command(
+        "evaluate",
+        "score a saved model on a labelled file",
+        ["tickets.model test.csv -o scores.csv"],
+        _evaluate_arguments,
+    ),
+    Command(
+        "report",
+        "make the tables, figures and report from stored scores, with no data and no fit",
+        ["reference -o report", "mine/results theirs/results -o merged"],
+        _report_arguments,
+    ),
+    Command(
+        "diff",
+        "compare results with others or with the papers; the exit status is 1 if they differ",
+        ["results", "results reference --tolerance paper"],
+        _diff_arguments,
+    ),
+)
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="labelmetric", description="Metric learning for multi-label classification.")
+    parser.add_argument("--version", action="version", version=f"labelmetric {__version__}")
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, purpose, examples, add_arguments in COMMANDS:
+        subparser = subparsers.add_parser(
+            name,
+            help=purpose,
+            description=purpose[0].upper() + purpose[1:] + ".",
+            epilog="examples:\n" + "\n".join(f"  labelmetric {name} {example}" for example in examples),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        if add_arguments:
+            add_arguments(subparser)
     return parser
+
+
+def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -307,7 +367,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"unknown argument {rest[0]}")
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: print(f"Warning: {message}", file=sys.stderr)
+            warnings.showwarning = _print_warning
             return import_module(f"labelmetric.commands.{options.command}").main(options)
     except BrokenPipeError:  # as in `labelmetric predict ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -44,10 +44,13 @@ def _import_from(folder: Path) -> None:
     """Let this folder's modules win over those of the same name in the user's other folders."""
     others = [other for other in _user_folders if other != folder]
     for name in list(sys.modules):
-        top = name.partition(".")[0]
+        package = name.partition(".")[0]
+        # Not by `getattr`, which a lazy module would answer with an import.
         file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
-        is_others = any(file == other / f"{top}.py" or other / top in file.parents for other in others)
-        if is_others and ((folder / f"{top}.py").exists() or (folder / top).is_dir()):
+        is_from_other_folder = any(
+            file == other / f"{package}.py" or other / package in file.parents for other in others
+        )
+        if is_from_other_folder and ((folder / f"{package}.py").exists() or (folder / package).is_dir()):
             del sys.modules[name]
     _user_folders[:] = [*others, folder]
     sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
@@ -76,9 +79,8 @@ def instantiate(class_path: str, params: dict[str, Any], seed: int) -> Any:
             return instantiate(value["class"], value.get("params", {}), seed)
         return [built(item) for item in value] if isinstance(value, list) else value
 
-    estimator = import_class(class_path)(
-        **{key: built(value) for key, value in params.items() if "__" not in key}
-    )
+    kind = import_class(class_path)
+    estimator = kind(**{key: built(value) for key, value in params.items() if "__" not in key})
     nested = {key: built(value) for key, value in params.items() if "__" in key}
     if nested and hasattr(estimator, "set_params"):
         estimator.set_params(**nested)
@@ -87,17 +89,20 @@ def instantiate(class_path: str, params: dict[str, Any], seed: int) -> Any:
 
 def seeded(estimator: Any, seed: int) -> Any:
     params = estimator.get_params() if hasattr(estimator, "get_params") else {}
-    if unset := [key for key, value in params.items() if key.endswith("random_state") and value is None]:
+    unset = [key for key, value in params.items() if key.endswith("random_state") and value is None]
+    if unset:
         estimator.set_params(**dict.fromkeys(unset, seed))
     return estimator
 
 
 def class_paths(value: Any) -> Iterator[str]:
     """Every `class` in a method's description, nested ones included."""
-    if isinstance(value, dict) and "class" in value:
-        yield value["class"]
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+    if isinstance(value, dict):
+        if "class" in value:
+            yield value["class"]
+        yield from class_paths(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
             yield from class_paths(item)
 
 
@@ -122,19 +127,29 @@ def check_method(place: str, method: Method, ability: str) -> None:
         raise InputError(f"config, {place}: {error}") from error
 
 
-def telling_params(method: Method, for_tuning: bool = False) -> dict[str, Any]:
-    """The parameters that can change a number, in one order: not defaults, nor in tuning a threshold."""
+def effective_params(method: Method, for_tuning: bool = False) -> dict[str, Any]:
+    """The parameters that can change a number, in one order.
+
+    Those that equal their defaults are left out, and `for_tuning` also those that only turn scores into
+    labels.
+    """
     kind = import_class(method.class_path)
     defaults = {name: parameter.default for name, parameter in inspect.signature(kind).parameters.items()}
-    idle = getattr(kind, "decision_params", ()) if for_tuning else ()
+    ignored = getattr(kind, "decision_params", ()) if for_tuning else ()
 
-    def ordered(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: ordered(value[key]) for key in sorted(value, key=str)}
-        return list(map(ordered, value)) if isinstance(value, list) else value
+    def is_default(name: str, value: Any) -> bool:
+        return name in defaults and repr(value) == repr(defaults[name])  # 1 is not 1.0, nor True
 
     return {
         name: value
-        for name, value in ordered(method.params).items()
-        if name not in idle and repr(value) != repr(defaults.get(name, ...))
+        for name, value in _with_sorted_keys(method.params).items()
+        if name not in ignored and not is_default(name, value)
     }
+
+
+def _with_sorted_keys(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_sorted_keys(value[key]) for key in sorted(value, key=str)}
+    if isinstance(value, list):
+        return [_with_sorted_keys(item) for item in value]
+    return value

@@ -15,8 +15,13 @@ def is_ours(estimator: Any) -> bool:
 
 
 def votes(classifier: Any) -> bool:
-    """Whether it can score rows from their neighbours alone."""
-    return is_ours(classifier) and hasattr(classifier, "fit_neighbors")
+    """Whether a classifier, or its class, scores rows from lists of their neighbours alone.
+
+    A user's subclass may have a `fit` of its own, which voting from the lists would pass by. So it does not
+    count here, and its entry in the config says `votes: true` if it may.
+    """
+    kind = classifier if isinstance(classifier, type) else type(classifier)
+    return kind.__module__.startswith("labelmetric.") and hasattr(kind, "fit_neighbors")
 
 
 def targets_for(estimator: Any, Y: Matrix) -> Matrix:
@@ -74,8 +79,9 @@ def label_scores(classifier: Any, X: Matrix) -> Floats:
 def scores_and_predictions(classifier: Any, X: Matrix) -> tuple[Floats, Floats]:
     """In one pass, for a classifier that can `decide` from its scores."""
     scores = label_scores(classifier, X)
-    decides = is_ours(classifier) and hasattr(classifier, "decide") and not classifier.single_label_
-    return scores, classifier.decide(scores).astype(np.int64) if decides else predict(classifier, X)
+    if is_ours(classifier) and hasattr(classifier, "decide") and not classifier.single_label_:
+        return scores, classifier.decide(scores).astype(np.int64)
+    return scores, predict(classifier, X)
 
 
 def _embedding(learner: Any, embedded: Any, X: Matrix) -> Matrix:

@@ -41,7 +41,7 @@ def earlier_results(folder: Path) -> Results:
     if name not in provenance.get("config", {}).get("studies", {}):  # a later run of other studies wrote it
         provenance = {}
     config = _config(name, scores, provenance.get("config", {}))
-    layout = _fitted(study_layout(config, name), scores)
+    layout = _matched_to_scores(study_layout(config, name), scores)
     for measure in scores.measure.unique():
         try:
             describe(measure)
@@ -49,17 +49,18 @@ def earlier_results(folder: Path) -> Results:
             raise InputError(f"{folder}: {error}") from error
     if not layout.paper and (cells := _own_cells(folder, layout.caveat)):
         layout = replace(layout, paper="comparison.csv", own_papers={"comparison.csv": cells})
-    ran = [name for name in layout.datasets if (scores.status[scores.dataset == name] == "ok").any()]
+    with_scores = set(scores.dataset[scores.status == "ok"])
+    ran = [dataset for dataset in layout.datasets if dataset in with_scores]
     sizes = _sizes(folder)
     splits = {"repeats": config.repeats, "test_share": 1 / config.folds} if provenance else {}
     return Results(
         layout if provenance else _unconfirmed(layout),
         scores,
         **read_frames(folder),
-        statistics={name: sizes.get(name, {}) | splits for name in ran},
+        statistics={dataset: sizes.get(dataset, {}) | splits for dataset in ran},
         digests={
-            name: {"data files": digest(sorted(files.values()))}
-            for name, files in provenance.get("data_checksums", {}).items()
+            dataset: {"data files": digest(sorted(files.values()))}
+            for dataset, files in provenance.get("data_checksums", {}).items()
         },
         runs=[{key: provenance.get(key) for key in RUN_KEYS}] if provenance else [],
         notices=[NO_DESCRIPTION] if provenance else [NO_DESCRIPTION, NO_PROVENANCE],
@@ -72,15 +73,16 @@ def _config(name: str, scores: pd.DataFrame, as_run: dict[str, Any]) -> Config:
     for kind in ("studies", "datasets", "learners", "classifiers", "measures"):
         raw[kind] = (raw.get(kind) or {}) | as_run.get(kind, {})
     raw |= {key: value for key, value in as_run.items() if not isinstance(value, dict)} | {"only": []}
-    bare = {"datasets": list(scores.dataset.unique()), "pairs": _pairs(scores)}
-    study = raw["studies"][name] = dict(raw["studies"].get(name) or bare)
+    datasets = list(scores.dataset.unique())
+    study = dict(raw["studies"].get(name) or {"datasets": datasets, "pairs": _pairs(scores)})
+    raw["studies"][name] = study
     if study.get("learners"):  # the provenance spells their pairs out as well
         study["pairs"] = []
     for other in filter(None, raw["studies"].values()):
         if other.get("paper") not in papers.names():  # a user's file, which may be anywhere by now
             other["paper"] = None
     unknown: dict[str, dict[str, Any]] = {
-        "datasets": {key: {} for key in bare["datasets"]},
+        "datasets": {key: {} for key in datasets},
         "learners": {key: {"class": "unknown"} for key in scores.learner.unique()},
         "classifiers": {key: {"class": "unknown"} for key in scores.classifier.unique()},
     }
@@ -95,7 +97,7 @@ def _pairs(scores: pd.DataFrame) -> list[tuple[str, str]]:
     return list(dict.fromkeys(zip(scores.learner, scores.classifier, strict=True)))
 
 
-def _fitted(layout: Layout, scores: pd.DataFrame) -> Layout:
+def _matched_to_scores(layout: Layout, scores: pd.DataFrame) -> Layout:
     """Without what the config has and the scores lack, and with what only the scores have."""
     datasets, pairs = list(scores.dataset.unique()), _pairs(scores)
 
@@ -105,12 +107,14 @@ def _fitted(layout: Layout, scores: pd.DataFrame) -> Layout:
             pairs=[pair for pair in part.pairs if pair in pairs],
         )
 
-    main, extras = narrowed(layout.main), {key: narrowed(part) for key, part in layout.extras.items()}
+    main = narrowed(layout.main)
+    extras = {key: narrowed(part) for key, part in layout.extras.items()}
     extras = {key: part for key, part in extras.items() if part.datasets and part.pairs}
     learners, classifiers = dict(layout.learners), dict(layout.classifiers)
     if layout.main.pairs:
         placed = [pair for part in (main, *extras.values()) for pair in part.pairs]
-        if others := [pair for pair in pairs if pair not in placed]:
+        others = [pair for pair in pairs if pair not in placed]
+        if others:
             main = main._replace(pairs=main.pairs + others, is_crossed=False)
         for at, (learner, classifier) in enumerate(others):
             color = SPARE_COLORS[at % len(SPARE_COLORS)]
@@ -119,13 +123,13 @@ def _fitted(layout: Layout, scores: pd.DataFrame) -> Layout:
         main = main._replace(
             datasets=main.datasets + [name for name in datasets if name not in layout.datasets]
         )
-    taken = {name for pair in pairs for label in pair for name in label.partition("@")[2].split("+")}
+    options_run = {option for pair in pairs for label in pair for option in _options_in(label)}
     plain = {"domain": "", "regression": False, "max_features": None, "images": False}
     return replace(
         layout,
         main=main,
         varied=[
-            varied._replace(options=[option for option in varied.options if option.name in taken])
+            varied._replace(options=[option for option in varied.options if option.name in options_run])
             for varied in layout.varied
         ],
         extras=extras,
@@ -133,6 +137,11 @@ def _fitted(layout: Layout, scores: pd.DataFrame) -> Layout:
         classifiers=classifiers,
         datasets={name: layout.datasets.get(name, plain) for name in datasets},
     )
+
+
+def _options_in(label: str) -> list[str]:
+    """The scores name a method under a reading with its options, as in knn@unweighted+ties-worst."""
+    return label.partition("@")[2].split("+")
 
 
 def _unconfirmed(layout: Layout) -> Layout:
@@ -166,12 +175,14 @@ def _sizes(folder: Path) -> dict[str, dict[str, float]]:
     sizes = {}
     for file in folder.glob("tables/*datasets.csv"):
         table = read_frame(file.parent, file.stem)
-        for row in table.to_dict("records") if "Rows" in table else ():
-            if row.get("Source", "ours") == "ours" and str(row["Rows"]).isdigit():
-                known = {
-                    key: row[heading] for key, (heading, _) in STATISTICS.items() if pd.notna(row[heading])
-                }
+        if "Rows" not in table:
+            continue
+        for row in table.to_dict("records"):
+            is_ours = row.get("Source", "ours") == "ours"  # and not the paper's own count
+            if is_ours and str(row["Rows"]).isdigit():
                 sizes[from_csv_text(str(row["Data set"]))] = {
-                    key: float(value) for key, value in known.items()
+                    key: float(row[heading])
+                    for key, (heading, _) in STATISTICS.items()
+                    if pd.notna(row[heading])
                 }
     return sizes

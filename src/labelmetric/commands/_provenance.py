@@ -13,47 +13,62 @@ NOT_COMPARED = ("written", "format_version", "config", "data_checksums", "unavai
 def provenance_differences(first: Path, second: Path) -> list[str]:
     ours, theirs = _facts(first), _facts(second)
     return [
-        f"{name}: {' and '.join(sorted(values))} in A, {' and '.join(sorted(theirs[name]))} in B"
+        f"{name}: {_listed(values)} in A, {_listed(theirs[name])} in B"
         for name, values in ours.items()
-        if theirs.get(name, values) != values
+        if name in theirs and theirs[name] != values
     ]
+
+
+def _listed(values: set[str]) -> str:
+    return " and ".join(sorted(values))
 
 
 def _facts(study: Path) -> dict[str, set[str]]:
     """A merged study has several runs, and so may have several values of a fact."""
-    sources: list[dict[str, Any]]
-    if (study / DESCRIPTION).is_file():
-        described = read_description(study)
-        layout = described.layout
-        digests = {
-            f"the {kind} of {dataset}": digest
-            for dataset, by_kind in described.digests.items()
-            for kind, digest in by_kind.items()
-        }
-        methods = {
-            f"the settings of {name}": str({key: style[key] for key in ("params", "tune") if style[key]})
-            for name, style in (*layout.learners.items(), *layout.classifiers.items())
-            if "params" in style
-        }
-        sources = [*described.runs, layout.protocol, {"convention": layout.convention}, digests, methods]
-    else:
-        provenance = read_provenance(study.resolve().parent)
-        files = {
-            f"the files of {dataset}": [checksum[:12] for checksum in checksums.values()]
-            for dataset, checksums in provenance.get("data_checksums", {}).items()
-        }
-        config = provenance.get("config", {})
-        sources = [provenance, {key: config[key] for key in sorted(PROTOCOL) if key in config}, files]
+    sources = _from_description(study) if (study / DESCRIPTION).is_file() else _from_provenance(study)
     facts: dict[str, set[str]] = {}
-    for name, value in (fact for source in sources for fact in _flat(source)):
-        facts.setdefault(name, set()).update(map(str, value if isinstance(value, list) else [value]))
+    for source in sources:
+        for name, value in _flat(source).items():
+            values = value if isinstance(value, list) else [value]
+            facts.setdefault(name, set()).update(map(str, values))
     return {name: values for name, values in facts.items() if values}
 
 
-def _flat(source: dict[str, Any]) -> list[tuple[str, Any]]:
-    facts = []
+def _from_description(study: Path) -> list[dict[str, Any]]:
+    described = read_description(study)
+    layout = described.layout
+    digests = {
+        f"the {kind} of {dataset}": digest
+        for dataset, by_kind in described.digests.items()
+        for kind, digest in by_kind.items()
+    }
+    sources = [*described.runs, layout.protocol, {"convention": layout.convention}, digests]
+    methods = {}
+    for name, style in (*layout.learners.items(), *layout.classifiers.items()):
+        if "params" in style:
+            settings = {key: style[key] for key in ("params", "tune") if style[key]}
+            methods[f"the settings of {name}"] = str(settings)
+    return [*sources, methods]
+
+
+def _from_provenance(study: Path) -> list[dict[str, Any]]:
+    """For a folder of an earlier release."""
+    provenance = read_provenance(study.resolve().parent)
+    files = {
+        f"the files of {dataset}": [checksum[:12] for checksum in checksums.values()]
+        for dataset, checksums in provenance.get("data_checksums", {}).items()
+    }
+    config = provenance.get("config", {})
+    return [provenance, {key: config[key] for key in sorted(PROTOCOL) if key in config}, files]
+
+
+def _flat(source: dict[str, Any]) -> dict[str, Any]:
+    facts = {}
     for key, value in source.items():
-        if key not in NOT_COMPARED:
-            nested = isinstance(value, dict)
-            facts += [(f"{key}, {name}", item) for name, item in value.items()] if nested else [(key, value)]
+        if key in NOT_COMPARED:
+            continue
+        if isinstance(value, dict):
+            facts |= {f"{key}, {name}": item for name, item in value.items()}
+        else:
+            facts[key] = value
     return facts

@@ -1,6 +1,7 @@
 """`labelmetric compare`."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -8,41 +9,106 @@ import tempfile
 import time
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from labelmetric.commands.options import label_choice, load_options, read_data
 from labelmetric.commands.run import snakemake_command
+from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.preparation import require_two_labels
 from labelmetric.datasets.schema.options import names
 from labelmetric.errors import InputError
 from labelmetric.features.mixed import FEW_TERMS
-from labelmetric.pipeline.plan import DEFAULT_NEIGHBORS
+from labelmetric.pipeline._messages import DESCRIPTOR_VARIABLE
+from labelmetric.pipeline.fit_jobs import DEFAULT_NEIGHBORS, votes
 from labelmetric.settings.config import parse_config, validated, with_defaults
+from labelmetric.settings.schema import Config
 
 LEARNERS = ("original", "cosine", "commu", "lm", "nje", "bir")
 CLASSIFIERS = ("knn", "mlknn", "recommended", "logistic", "extra-trees")
 CHOSEN_BY = "micro_f1"
-OUR_LINES = ("labelmetric: ", "compare: ", "Open results/")
+SCORES = Path("results/compare/scores.csv")
+REPORT = Path("results/report.html")
+STANDARD_ERROR = 2
 
 
 def _pairs(options: Namespace) -> list[list[str]]:
     """A classifier that votes follows every learner; the others take the features as they are."""
     known = validated(with_defaults()).classifiers
-    return [
-        [learner, name]
-        for name in options.classifiers or CLASSIFIERS
-        for learner in (options.learners or LEARNERS if name in known and known[name].votes else ["original"])
-    ]
+    pairs = []
+    for name in options.classifiers or CLASSIFIERS:
+        follows_learners = name in known and votes(known[name])
+        learners = (options.learners or LEARNERS) if follows_learners else ["original"]
+        pairs += [[learner, name] for learner in learners]
+    return pairs
+
+
+def _config_update(options: Namespace, data: Dataset) -> dict[str, Any]:
+    """The file as a data set, and a study of it."""
+    name, pairs = options.file.name, _pairs(options)
+    n_rows, n_features = data.X.shape
+    if data.text:
+        n_features += FEW_TERMS
+    dataset = {
+        "path": str(options.file),
+        "labels": label_choice(options.labels),
+        "scale": options.scale,
+        "shape": [n_rows, n_features, len(data.label_names)],
+        "encoder": options.encoder,
+    }
+    convention = with_defaults()["convention"]
+    study = {
+        "title": f"Methods on {name}",
+        "datasets": [name],
+        "pairs": pairs,
+        # The papers count a label that a fold lacks as perfect, which would flatter macro-F1.
+        "convention": "strict" if convention == "paper" else convention,
+        "focus": ["recommended"] if ["original", "recommended"] in pairs else [],
+    }
+    return {
+        "run": ["compare"],
+        "only": [],
+        "repeats": 1,
+        "folds": options.folds,
+        "datasets": {name: dataset | load_options(options)},
+        "studies": {"compare": study},
+    }
+
+
+def _require_enough_rows(file: Path, n_rows: int, config: Config) -> None:
+    if n_rows < config.folds:
+        raise InputError(f"{file}: has {n_rows} rows, fewer than the {config.folds} folds.")
+    training_rows = n_rows * (config.folds - 1) // config.folds
+    tuning_rows = training_rows * (config.inner_folds - 1) // config.inner_folds
+    if tuning_rows <= DEFAULT_NEIGHBORS:
+        raise InputError(
+            f"{file}: its {n_rows} rows leave {tuning_rows} for tuning, "
+            f"too few for k = {DEFAULT_NEIGHBORS} neighbours."
+        )
+
+
+def _run_quietly(command: list[str]) -> tuple[int, str]:
+    """Show our own messages as they come. Snakemake's log is returned, in case it must explain a failure."""
+    messages = os.dup(STANDARD_ERROR)
+    try:
+        done = subprocess.run(
+            command,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+            pass_fds=[messages],
+            env=os.environ | {DESCRIPTOR_VARIABLE: str(messages)},
+        )
+    finally:
+        os.close(messages)
+    return done.returncode, done.stderr
 
 
 def _fit_command(options: Namespace, learner: str, classifier: str) -> str:
-    words = [
-        "labelmetric",
-        "fit",
-        str(options.file),
-        *["--labels", *(options.labels or ())] * bool(options.labels),
-    ]
+    words = ["labelmetric", "fit", str(options.file)]
+    if options.labels:
+        words += ["--labels", *options.labels]
     for key, value in (load_options(options) | {"encoder": options.encoder}).items():
         if key == "header":
             words += ["--header"] if value is True else ["--no-header", *(value or ())]
@@ -50,86 +116,45 @@ def _fit_command(options: Namespace, learner: str, classifier: str) -> str:
             words += ["--drop", value]
         elif value:
             words += [f"--{key.replace('_', '-')}", *names(value)]
-    words += ["--learner", learner] * (learner != "original") + ["--classifier", classifier]
-    words += ["--scale", options.scale] * (options.scale != "none")
+    if learner != "original":
+        words += ["--learner", learner]
+    words += ["--classifier", classifier]
+    if options.scale != "none":
+        words += ["--scale", options.scale]
     return shlex.join([*words, "-o", f"{options.file.name.partition('.')[0]}.model"])
 
 
-def _conclude(options: Namespace, path: Path) -> None:
-    scores = pd.read_csv(path, dtype={"learner": str, "classifier": str})
+def _conclude(options: Namespace) -> None:
+    """Rank the pairs that failed on no fold, and say how to fit the best."""
+    scores = pd.read_csv(SCORES, dtype={"learner": str, "classifier": str})
     pair = ["learner", "classifier"]
-    whole = scores[scores.groupby(pair).status.transform(lambda status: (status != "failed").all())]
-    means = whole.pivot_table("value", pair, "measure")
-    if CHOSEN_BY in means:
-        means = means[[CHOSEN_BY, "macro_f1", "average_precision"]].sort_values(
-            CHOSEN_BY, ascending=False, kind="stable"
-        )
-        print("", means.reset_index().to_string(index=False, float_format="%.3f"), sep="\n")
-        print(f"\nTo fit the method with the best mean micro-F1:\n{_fit_command(options, *means.index[0])}")
-
-
-def _run_quietly(command: list[str]) -> tuple[int, list[str]]:
-    """Show our own lines as they come. Snakemake's are returned, in case they must explain a failure."""
-    withheld = []
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as run:
-        for line in run.stderr or ():
-            if line.startswith(OUR_LINES):
-                print(line, end="", file=sys.stderr, flush=True)
-            else:
-                withheld.append(line)
-    return run.returncode, withheld
+    never_failed = scores.groupby(pair).status.transform(lambda status: (status != "failed").all())
+    means = scores[never_failed].pivot_table("value", pair, "measure")
+    if CHOSEN_BY not in means:
+        return
+    shown = means[[CHOSEN_BY, "macro_f1", "average_precision"]]
+    ranked = shown.sort_values(CHOSEN_BY, ascending=False, kind="stable")
+    print("", ranked.reset_index().to_string(index=False, float_format="%.3f"), sep="\n")
+    print(f"\nTo fit the method with the best mean micro-F1:\n{_fit_command(options, *ranked.index[0])}")
 
 
 def main(options: Namespace) -> int:
-    data, name = read_data(options), options.file.name
+    data = read_data(options)
     require_two_labels(options.file, data)
-    shape = [data.X.shape[0], data.X.shape[1] + FEW_TERMS * bool(data.text), len(data.label_names)]
-    pairs = _pairs(options)
-    update = {
-        "run": ["compare"],
-        "only": [],
-        "repeats": 1,
-        "folds": options.folds,
-        "datasets": {
-            name: {
-                "path": str(options.file),
-                "labels": label_choice(options.labels),
-                "scale": options.scale,
-                "shape": shape,
-                "encoder": options.encoder,
-            }
-            | load_options(options)
-        },
-        "studies": {
-            "compare": {
-                "title": f"Methods on {name}",
-                "datasets": [name],
-                "pairs": pairs,
-                # The papers count a label that a fold lacks as perfect, which would flatter macro-F1.
-                "convention": "strict" if (own := with_defaults()["convention"]) == "paper" else own,
-                "focus": ["recommended"] * (["original", "recommended"] in pairs),
-            }
-        },
-    }
-    config = parse_config(with_defaults(update))
-    if shape[0] < config.folds:
-        raise InputError(f"{options.file}: has {shape[0]} rows, fewer than the {config.folds} folds.")
-    tuning_rows = (
-        shape[0] * (config.folds - 1) // config.folds * (config.inner_folds - 1) // config.inner_folds
-    )
-    if tuning_rows <= DEFAULT_NEIGHBORS:
-        raise InputError(
-            f"{options.file}: its {shape[0]} rows leave {tuning_rows} for tuning, "
-            f"too few for k = {DEFAULT_NEIGHBORS} neighbours."
-        )
+    update = _config_update(options, data)
+    _require_enough_rows(options.file, data.X.shape[0], parse_config(with_defaults(update)))
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "compare.json")
         file.write_text(json.dumps(update), encoding="utf-8")
-        scores, started = Path("results/compare/scores.csv"), time.time()
-        command = snakemake_command(["--cores", options.cores, "--configfile", str(file)])
-        status, withheld = _run_quietly(command)
-    if scores.is_file() and (not status or scores.stat().st_mtime >= started):
-        _conclude(options, scores)
-    else:
-        sys.stderr.writelines(withheld)
+        started = time.time()
+        status, log = _run_quietly(snakemake_command(["--cores", options.cores, "--configfile", str(file)]))
+
+    def is_of_this_run(path: Path) -> bool:
+        return path.is_file() and (status == 0 or path.stat().st_mtime >= started)
+
+    # A run in which only some methods failed has written its report, and has named them.
+    if not (is_of_this_run(SCORES) and is_of_this_run(REPORT)):
+        sys.stderr.write(log)
+    if is_of_this_run(SCORES):
+        _conclude(options)
     return status

@@ -36,15 +36,11 @@ def _recall_config(folder: Path) -> dict[str, str | None]:
     config = with_defaults()
     for file in (folder / "provenance.json", folder.resolve().parent / "provenance.json"):
         ran = read_yaml(file).get("config", {}) if file.is_file() else {}
-        config |= {key: ran.get(key, {}) | (config.get(key) or {}) for key in ("measures", "studies")}
-    rest = {
-        "run": "any",
-        "studies": {},
-        "datasets": {},
-        "learners": {},
-        "classifiers": {},
-    }  # may be another tool's
-    register(own_measures(validated(rest | {"measures": config["measures"]})))
+        for key in ("measures", "studies"):
+            config[key] = ran.get(key, {}) | (config.get(key) or {})
+    # Only the measures are checked, as the rest of the working folder's config may be another tool's.
+    empty = {"run": "any", "studies": {}, "datasets": {}, "learners": {}, "classifiers": {}}
+    register(own_measures(validated(empty | {"measures": config["measures"]})))
     for study in _stored.study_folders(folder):
         if (study / _stored.DESCRIPTION).is_file():
             register(_stored.read_description(study).layout.own_measures)
@@ -52,8 +48,11 @@ def _recall_config(folder: Path) -> dict[str, str | None]:
 
 
 def _tolerance(text: str | None, against_paper: bool) -> float | None:
-    if text is None or text == "paper":
-        return None if text or against_paper else BETWEEN_RUNS
+    """None stands for the rule by which a cell matches a paper's."""
+    if text is None:
+        return None if against_paper else BETWEEN_RUNS
+    if text == "paper":
+        return None
     try:
         return abs(float(text))
     except ValueError:
@@ -73,47 +72,75 @@ def _folds_differ(name: str, first: pd.DataFrame, second: pd.DataFrame) -> bool:
     return bool(len(both))
 
 
-def main(options: Namespace) -> int:
-    against_paper = options.second == "published" or Path(options.second).is_file()
-    first, papers = _studies(options.first), _recall_config(options.first)
-    second = {} if against_paper else _studies(Path(options.second))
+def _counterparts(first: dict[str, Path], folder: Path, strict: bool) -> dict[str, Path]:
+    """B's studies, by their names in A. Two single studies are compared whatever their names."""
+    second = _studies(folder)
     if len(first) == len(second) == 1:
         second = dict(zip(first, second.values(), strict=True))
-    second = {name: study for name, study in second.items() if name in first or options.strict}
-    ours = {
+    return {name: study for name, study in second.items() if name in first or strict}
+
+
+def _print_verdicts(name: str, cells: pd.DataFrame, counts: dict[str, int]) -> None:
+    differing = cells[cells.verdict.isin(["better", "worse"])]
+    if len(differing):
+        shown = differing.rename(columns={"mean": "A", "published_mean": "B"})
+        print(
+            shown[[*CELL, "A", "B", "delta", "verdict"]].to_string(index=False, float_format="{:.5f}".format)
+        )
+    listed = ", ".join(f"{count} {verdict.replace('_', ' ')}" for verdict, count in counts.items())
+    print(f"{name}: {listed}")
+
+
+def _failing_verdicts(options: Namespace) -> list[str]:
+    failing = ["worse"]
+    if not options.allow_better:
+        failing.append("better")
+    if options.strict:
+        failing.append("not_run")
+    return failing
+
+
+def _print_provenance(first: dict[str, Path], second: dict[str, Path]) -> None:
+    lines = []
+    for name, study in second.items():
+        if name in first:
+            lines += provenance_differences(first[name], study)
+    if lines:
+        print("The runs differ in:", *(f"  {line}" for line in dict.fromkeys(lines)), sep="\n")
+
+
+def main(options: Namespace) -> int:
+    against_paper = options.second == "published" or Path(options.second).is_file()
+    first = _studies(options.first)
+    papers = _recall_config(options.first)
+    second = {} if against_paper else _counterparts(first, Path(options.second), options.strict)
+    scores_of_first = {
         name: _stored.read_scores(study) for name, study in first.items() if against_paper or name in second
     }
-    others = {name: _stored.read_scores(study) for name, study in second.items()}
+    scores_of_second = {name: _stored.read_scores(study) for name, study in second.items()}
     if options.second == "published":
-        theirs = {name: _published(study, papers.get(name)) for name, study in first.items()}
+        references = {name: _published(study, papers.get(name)) for name, study in first.items()}
     elif against_paper:
-        theirs = dict.fromkeys(first, published_cells(options.second))
+        references = dict.fromkeys(first, published_cells(options.second))
     else:
-        theirs = {name: cell_summary(scores).assign(note="") for name, scores in others.items()}
-    failing = ["worse"] + ["better"] * (not options.allow_better) + ["not_run"] * options.strict
-    n_compared = n_failed = 0
-    for name, reference in theirs.items():
+        references = {name: cell_summary(scores).assign(note="") for name, scores in scores_of_second.items()}
+
+    no_scores = pd.DataFrame(columns=SCORE_COLUMNS).astype({"value": float})
+    n_compared, has_failed = 0, False
+    for name, reference in references.items():
         if reference.empty:
             continue
-        scores = ours.get(name, pd.DataFrame(columns=SCORE_COLUMNS).astype({"value": float}))
+        scores = scores_of_first.get(name, no_scores)
         cells = compare(scores, reference[reference.note == ""], _tolerance(options.tolerance, against_paper))
-        differing = cells[cells.verdict.isin(["better", "worse"])]
-        if len(differing):
-            shown = differing.rename(columns={"mean": "A", "published_mean": "B"})[
-                [*CELL, "A", "B", "delta", "verdict"]
-            ]
-            print(shown.to_string(index=False, float_format="{:.5f}".format))
         counts = verdict_counts(cells)
-        print(
-            f"{name}: "
-            + ", ".join(f"{count} {verdict.replace('_', ' ')}" for verdict, count in counts.items())
-        )
-        n_failed += name in others and _folds_differ(name, scores, others[name]) and options.strict
+        _print_verdicts(name, cells, counts)
+        folds_differ = name in second and _folds_differ(name, scores, scores_of_second[name])
+        if any(counts[verdict] for verdict in _failing_verdicts(options)) or (
+            folds_differ and options.strict
+        ):
+            has_failed = True
         n_compared += len(cells) - counts["not_run"]
-        n_failed += sum(counts[verdict] for verdict in failing)
     if not n_compared:
         raise InputError(f"{options.first} and {options.second} have no cell in common.")
-    shared = [(first[name], study) for name, study in second.items() if name in first]
-    if differences := dict.fromkeys(line for both in shared for line in provenance_differences(*both)):
-        print("The runs differ in:", *(f"  {line}" for line in differences), sep="\n")
-    return int(n_failed > 0)
+    _print_provenance(first, second)
+    return 1 if has_failed else 0

@@ -4,6 +4,7 @@ import tempfile
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,8 @@ def _experiment(data: DataJobs) -> Experiment:
 
         def make(path: str) -> str:
             if path not in made:
-                job, made[path] = data.jobs[path], Path(folder, str(len(made)))
+                job = data.jobs[path]
+                made[path] = Path(folder, str(len(made)))
                 inputs = {key: [make(one) for one in paths] for key, paths in job.input_lists().items()}
                 replace(job, inputs=inputs).run_here(made[path])
                 if note := read_note(made[path]):
@@ -38,34 +40,44 @@ def _experiment(data: DataJobs) -> Experiment:
         return Experiment(make(data.inputs["data"]), make(data.inputs["folds"]))
 
 
+def _fold_table(experiment: Experiment) -> pd.DataFrame:
+    """Each row, counted from 1, with each fold that tests it."""
+    folds, rows = experiment.tested.nonzero()
+    untested = np.flatnonzero(~experiment.tested.any(axis=0))
+    table = {
+        "row": np.concatenate([rows, untested]) + 1,
+        "fold": np.concatenate([folds, np.full(len(untested), NEVER_TESTED)]).astype(int),
+    }
+    return pd.DataFrame(table).sort_values(["row", "fold"])
+
+
+def _export(experiment: Experiment, preprocessing: dict[str, Any], folder: Path, file_format: str) -> None:
+    write_csv(_fold_table(experiment), folder / "folds.csv")
+    X, Y = experiment.rows.X, experiment.rows.Y
+    for fold in range(experiment.n_folds):
+        preprocessor = experiment.preprocessor(fold, preprocessing)
+        sides = {
+            side: Side(rows, preprocessor.transform(X[rows]), Y[rows])
+            for side, rows in zip(("train", "test"), experiment.indices(fold), strict=True)
+        }
+        features = preprocessor.feature_names(experiment.data["feature_names"])
+        WRITERS[file_format](folder / f"fold-{fold}", sides, features, experiment.data["label_names"])
+    print(f"Wrote {folder}: {experiment.n_folds} folds of {experiment.tested.shape[1]} rows.")
+    if experiment.data.get("text"):
+        print(
+            f"Its text has at most {preprocessor.most_terms:,} terms, and some built-in methods "
+            "take more. The data set's max_features caps them all."
+        )
+
+
 def main(options: Namespace) -> int:
     plan = Plan(parse_config(with_defaults(*settings(options), {"run": [options.study]})))
+    study = plan.config.studies[options.study]
     for name, data in plan.datasets.items():
         if data.source.unavailable or data.entry.images:
             print(f"{name} is left out: {data.source.unavailable or 'images cannot be exported'}")
-            continue
-        experiment, folder = _experiment(data), options.folder / slug(name)
-        folds, rows = experiment.tested.nonzero()
-        untested = np.flatnonzero(~experiment.tested.any(axis=0))
-        table = {
-            "row": np.r_[rows, untested] + 1,
-            "fold": np.r_[folds, [NEVER_TESTED] * len(untested)].astype(int),
-        }
-        write_csv(pd.DataFrame(table).sort_values(["row", "fold"]), folder / "folds.csv")
-        for fold in range(experiment.n_folds):
-            preprocessor = experiment.preprocessor(
-                fold, data.preprocessing_in(plan.config.studies[options.study])
-            )
-            sides = {
-                side: Side(rows, preprocessor.transform(experiment.rows.X[rows]), experiment.rows.Y[rows])
-                for side, rows in zip(("train", "test"), experiment.indices(fold), strict=True)
-            }
-            features = preprocessor.feature_names(experiment.data["feature_names"])
-            WRITERS[options.format](folder / f"fold-{fold}", sides, features, experiment.data["label_names"])
-        print(f"Wrote {folder}: {experiment.n_folds} folds of {experiment.tested.shape[1]} rows.")
-        if experiment.data.get("text"):
-            print(
-                f"Its text has at most {preprocessor.most_terms:,} terms, and some built-in methods "
-                "take more. The data set's max_features caps them all."
+        else:
+            _export(
+                _experiment(data), data.preprocessing_in(study), options.folder / slug(name), options.format
             )
     return 0

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections import defaultdict
+from collections.abc import Sequence
 
 from labelmetric.commands.options import read_data
 from labelmetric.datasets.audit import audit, statistics
@@ -19,9 +20,12 @@ def _described(column: Column) -> str:
     if column.role is Role.DROPPED and column.why:
         return f"dropped: {column.why.value}"
     details = [number_form(column)]
-    details += [f"of {column.width} values"] if column.width else []
-    details += [f"divided by {' or '.join(map(repr, column.separators))}"] if column.separators else []
-    details += ["where a blank is no"] if column.blank_is_no else []
+    if column.width:
+        details.append(f"of {column.width} values")
+    if column.separators:
+        details.append(f"divided by {' or '.join(map(repr, column.separators))}")
+    if column.blank_is_no:
+        details.append("where a blank is no")
     described = " ".join(filter(None, [column.role.value, *details]))
     return f"{described}: {listing(column.categories)}" if column.categories else described
 
@@ -29,19 +33,24 @@ def _described(column: Column) -> str:
 def _role_lines(data: Dataset) -> list[str]:
     if data.schema is None or data.schema.numbering is not None:
         return [f"number: {listing(data.feature_names[:5], total=len(data.features))}"]
-    columns, groups = data.schema.columns, defaultdict(list)
-    if len(columns) <= MOST_LISTED:
-        width = max(18, *(len(column.name) for column in columns)) + 2
-        return [
-            f"{'Column':<{width}}Role",
-            *(f"{column.name:<{width}}{_described(column)}" for column in columns),
-        ]
+    columns = data.schema.columns
+    return _line_for_each(columns) if len(columns) <= MOST_LISTED else _lines_by_role(columns)
+
+
+def _line_for_each(columns: Sequence[Column]) -> list[str]:
+    width = max(18, *(len(column.name) for column in columns)) + 2
+    return [
+        f"{'Column':<{width}}Role",
+        *(f"{column.name:<{width}}{_described(column)}" for column in columns),
+    ]
+
+
+def _lines_by_role(columns: Sequence[Column]) -> list[str]:
+    groups = defaultdict(list)
     for column in columns:
         groups[column.role.value if column.categories else _described(column)].append(column.name)
-    return [
-        f"{role}: {listing(members, 5 if role in ('number', 'label') else 50)}"
-        for role, members in groups.items()
-    ]
+    usual = (Role.NUMBER.value, Role.LABEL.value)  # of these there may be thousands
+    return [f"{role}: {listing(names, 5 if role in usual else 50)}" for role, names in groups.items()]
 
 
 def main(options: Namespace) -> int:

@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from labelmetric.datasets.dataset import Dataset
@@ -20,18 +19,31 @@ def label_choice(words: list[str] | None) -> Any:
         return words
     if re.fullmatch(r"[+-]?\d+", words[0]):
         return int(words[0])
-    return [name.strip() for name in words[0].split(",")] if "," in words[0] else words[0]
+    return _split_at_commas(words[0]) if "," in words[0] else words[0]
+
+
+def _split_at_commas(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _header(options: Namespace) -> bool | list[str] | None:
+    """Whether the file has one, or the names in its place; None if neither option was given."""
+    if options.header:
+        return True
+    if options.no_header is None:
+        return None
+    return options.no_header or False
 
 
 def load_options(options: Namespace) -> dict[str, Any]:
     """The arguments of `load` that were given, which are also a data set's keys in the config."""
-    found = {key: getattr(options, key, None) for key in OPTIONS}
+    found: dict[str, Any] = {key: getattr(options, key, None) for key in OPTIONS}
     for key in COLUMN_LISTS:
-        if len(words := found[key] or []) == 1:
-            found[key] = [name.strip() for name in words[0].split(",")]
+        if found[key] and len(found[key]) == 1:
+            found[key] = _split_at_commas(found[key][0])
     if found["separator"]:
         found["separator"] = [mark.replace("\\t", "\t").replace("\\n", "\n") for mark in found["separator"]]
-    found["header"] = options.header or (None if options.no_header is None else options.no_header or False)
+    found["header"] = _header(options)
     return {key: value for key, value in found.items() if value is not None}
 
 
@@ -49,9 +61,14 @@ def print_notices(notices: list[str]) -> None:
 def refuse_overwriting(options: Namespace) -> None:
     """No file that the options name may be the output too."""
     output = options.output
-    named = [getattr(options, key, None) for key in ("file", "model", "label_names")]
-    inputs = [Path(path) for path in (*named, *(getattr(options, "labels", None) or ())[:1]) if path]
-    if output and output.is_dir():
+    if not output:
+        return
+    if output.is_dir():
         raise InputError(f"{output}: is a folder; name a file to write.")
-    if output and output.exists() and any(os.path.exists(path) and output.samefile(path) for path in inputs):  # noqa: PTH110
+    inputs = [getattr(options, key, None) for key in ("file", "model", "label_names")]
+    if getattr(options, "labels", None):
+        inputs.append(options.labels[0])  # it may name a file
+    # Unlike `Path.exists`, this takes a column's name that is too long for a path.
+    existing = [path for path in inputs if path and os.path.exists(path)]  # noqa: PTH110
+    if output.exists() and any(output.samefile(path) for path in existing):
         raise InputError(f"{output}: is also an input, and would be overwritten; choose another output.")

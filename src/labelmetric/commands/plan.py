@@ -36,10 +36,8 @@ def main(options: Namespace) -> int:
     print(f"{'Job':<{width}}  {'Time':>7}  {'Memory':>9}")
     for job in pending:
         print(f"{job.title:<{width}}  {duration(job.seconds):>7}  {job.megabytes:>6.0f} MB")
-    seconds, megabytes = (
-        sum(job.seconds for job in pending),
-        max((job.megabytes for job in pending), default=0),
-    )
+    seconds = sum(job.seconds for job in pending)
+    megabytes = max((job.megabytes for job in pending), default=0)
     print(
         f"\n{len(pending)} of {len(plan.jobs)} jobs to run: "
         f"about {duration(seconds)} on one core, and up to {megabytes:.0f} MB each."

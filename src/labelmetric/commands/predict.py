@@ -27,7 +27,7 @@ def _write(model: Model, options: Namespace, stream: TextIO) -> None:
     for number, table in enumerate(tables):
         for name in table.select_dtypes(exclude="number"):
             table[name] = table[name].map(as_csv_text)
-        header = not number and list(map(as_csv_text, table.columns))
+        header = [as_csv_text(name) for name in table.columns] if number == 0 else False
         table.to_csv(stream, header=header, index=False, float_format="%.6g", lineterminator="\n")
     stream.flush()
 

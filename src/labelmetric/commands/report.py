@@ -23,23 +23,21 @@ def read_studies(folders: list[Path]) -> dict[str, Results]:
         results = load(folder) if (folder / DESCRIPTION).is_file() else earlier_results(folder)
         by_name.setdefault(results.layout.name, {})[folder] = results
     built_in = list(with_defaults(own_file=False)["studies"])
-    names = [name for name in by_name if name not in built_in] + [
-        name for name in built_in if name in by_name
-    ]
-    return {name: merged(by_name[name]) for name in names}
+    own = [name for name in by_name if name not in built_in]
+    return {name: merged(by_name[name]) for name in (*own, *built_in) if name in by_name}
 
 
 def main(options: Namespace) -> int:
     output: Path = options.output
     named = [study for folder in options.folders for study in study_folders(folder)]
-    folders = list({folder.resolve(): folder for folder in named}.values())
-    homes = {folder.resolve().parent for folder in folders}
-    if output.resolve() in homes or (output / "store").is_dir():
+    folders = list({folder.resolve(): folder for folder in named}.values())  # each once
+    parents = {folder.resolve().parent for folder in folders}
+    if output.resolve() in parents or (output / "store").is_dir():
         raise InputError(
             f"{output}: holds the results of a run, which the report would replace; choose another -o."
         )
     studies = read_studies(folders)
-    provenance = read_provenance(*homes) if len(homes) == 1 else {}
+    provenance = read_provenance(*parents) if len(parents) == 1 else {}
     with tempfile.TemporaryDirectory() as scratch:
         for name, results in studies.items():
             write_study(results, Path(scratch, name))
@@ -48,6 +46,6 @@ def main(options: Namespace) -> int:
             publish(Path(scratch, name), output / name)
     (output / "provenance.json").unlink(missing_ok=True)
     if provenance:
-        shutil.copyfile(homes.pop() / "provenance.json", output / "provenance.json")
+        shutil.copyfile(parents.pop() / "provenance.json", output / "provenance.json")
     print(*summary, f"Open {output / 'report.html'}; the tables are in {output}/<study>/tables/.", sep="\n")
     return 0

@@ -1,11 +1,11 @@
 """While Snakemake runs: say how much of the work is done, and publish each partial report."""
 
-import sys
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+from labelmetric.pipeline._messages import say
 from labelmetric.pipeline._stages import Draft, is_made, publish_draft
 from labelmetric.pipeline.cost import duration
 from labelmetric.pipeline.notes import cause
@@ -13,10 +13,6 @@ from labelmetric.pipeline.plan import Plan
 
 LOOK_EVERY, SAY_EVERY = 1.0, 10.0  # seconds
 ENOUGH_TO_GUESS = 0.05  # of the work
-
-
-def say(*lines: str) -> None:
-    print(*lines, sep="\n", file=sys.stderr, flush=True)
 
 
 def progress_line(share: float, elapsed: float) -> str:

@@ -36,11 +36,14 @@ def this_run(
 
 def of_all(runs: list[dict[str, Any]]) -> dict[str, Any]:
     """This run, with all that its studies used."""
-    return this_run(
-        {name: found for run in runs for name, found in run["own_code"].items()},
-        {name: found for run in runs for name, found in run["libraries"].items()},
-        [],
-    ) | {key: sorted({name for run in runs for name in run[key]}) for key in ("cpu", "blas")}
+    own_code: dict[str, str] = {}
+    libraries: dict[str, str] = {}
+    for run in runs:
+        own_code |= run["own_code"]
+        libraries |= run["libraries"]
+    cpus = sorted({cpu for run in runs for cpu in run["cpu"]})
+    blas = sorted({library for run in runs for library in run["blas"]})
+    return this_run(own_code, libraries, machines=[]) | {"cpu": cpus, "blas": blas}
 
 
 def _commit(folder: Path, tracked: str) -> str | None:

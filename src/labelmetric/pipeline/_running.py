@@ -18,7 +18,8 @@ def parsed(words: list[str]) -> Arguments:
     arguments: Arguments = {}
     for word in words:
         if word.startswith("--"):
-            values = arguments[word[2:]] = []
+            values: list[str] = []
+            arguments[word.removeprefix("--")] = values
         else:
             values.append(word)
     if arguments.get("spec") == ["-"]:  # a large study's spec is longer than an argument may be
@@ -42,31 +43,45 @@ def write_usage(path: Path, seconds: float, megabytes: int, cpu_seconds: float) 
 def attempt(step: str, arguments: Arguments) -> str | None:
     """Run the step, and return why it failed. It has a process of its own, so that a crash is caught too."""
     reader, writer = os.pipe()
-    if not (child := os.fork()):
+    child = os.fork()
+    if child == 0:
         try:
             call(step, arguments)
         except (Exception, SystemExit) as error:
             log.exception("failed")
             os.write(writer, cause(error)[:5000].encode(errors="replace"))
         sys.exit(0)
-    started, (_, status, usage) = time.perf_counter(), os.wait4(child, 0)
-    megabytes = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    started = time.perf_counter()
+    _, status, usage = os.wait4(child, 0)
+    megabytes = usage.ru_maxrss // (2**20 if sys.platform == "darwin" else 2**10)  # from bytes, or from kB
     seconds = time.perf_counter() - started
     log.info("ended after %.2f s, with a peak of %d MB", seconds, megabytes)
-    write_usage(
-        Path(arguments["log"][0]).with_suffix(".tsv"), seconds, megabytes, usage.ru_utime + usage.ru_stime
-    )
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    write_usage(Path(arguments["log"][0]).with_suffix(".tsv"), seconds, megabytes, cpu_seconds)
     if os.WIFSIGNALED(status):
         why = f"signal {os.WTERMSIG(status)} killed it, after it had used {megabytes} MB."
-        # On a cluster the job itself fails, and is retried with more memory.
-        return sys.exit(why) if "SLURM_JOB_ID" in os.environ else why
-    os.write(writer, b" ")
-    return os.read(reader, 2**16).decode().strip() or (f"it exited with {status >> 8}." if status else None)
+        if "SLURM_JOB_ID" in os.environ:  # the job itself fails, and is retried with more memory
+            sys.exit(why)
+        return why
+    os.write(writer, b" ")  # so that reading does not wait if the step wrote nothing
+    why = os.read(reader, 2**16).decode().strip()
+    if why:
+        return why
+    return f"it exited with {os.WEXITSTATUS(status)}." if status else None
+
+
+def _note_of_inputs(arguments: Arguments) -> Note | None:
+    """If an input that the step cannot do without has no result, the step passes its note on."""
+    for name in ("receipt", "model", "data", "folds"):
+        for path in arguments.get(name, ()):
+            if note := read_note(Path(path)):
+                return note
+    return None
 
 
 def main(step: str, *words: str) -> int:
     arguments = parsed(list(words))
-    (title,), (log_file,), output = arguments["title"], arguments["log"], Path(arguments["output"][0])
+    title, log_file, output = arguments["title"][0], arguments["log"][0], Path(arguments["output"][0])
     logging.raiseExceptions = False  # a full disk is reported once, below
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)
@@ -75,10 +90,7 @@ def main(step: str, *words: str) -> int:
             filename=log_file, filemode="w", format="%(asctime)s %(message)s", encoding="utf-8"
         )
         log.info(title)
-        needed = [
-            Path(path) for name in ("receipt", "model", "data", "folds") for path in arguments.get(name, ())
-        ]
-        note = next(filter(None, map(read_note, needed)), None)
+        note = _note_of_inputs(arguments)
         if not note and (why := attempt(step, arguments)):
             note = Note("failed", [f"could not {title}: {why} (log: {log_file})"])
         if note and output.suffix != ".npz":  # only stored files can carry a note

@@ -24,7 +24,9 @@ class Source:
 
 def advice(why: object, sources: Sources) -> str:
     wanted = [file.name for file in sources.remote]
-    wanted += [f"{PurePosixPath(sources.images[0]).name}/*.jpg"] if sources.images else []
+    if sources.images:
+        folder, _ = sources.images
+        wanted.append(f"{PurePosixPath(folder).name}/*.jpg")
     return f"{why}; put {' and '.join(wanted)} in {DATA_DIR / sources.remote[0].folder}/"
 
 
@@ -53,31 +55,46 @@ def side_files(dataset: DatasetConfig) -> list[str]:
     return [str(path) for path in (labels, dataset.label_names) if isinstance(path, str | Path)]
 
 
-def _remote_source(config: Config, name: str) -> Source:
+def _sources(config: Config, name: str) -> Sources:
     dataset = config.datasets[name]
     folder, images = dataset.folder or slug(name), dataset.numbered_images
-    remote = [
-        RemoteFile(folder, key, archive=dataset.archive, **dict(file)) for key, file in dataset.files.items()
-    ]
     if dataset.url:
-        last = PurePosixPath(unquote(urlsplit(dataset.url).path.removesuffix("/download"))).name.lstrip(".")
-        remote = [RemoteFile(folder, last or "data", dataset.sha256, dataset.url)]
+        remote = [RemoteFile(folder, _file_name(dataset.url), dataset.sha256, dataset.url)]
+    else:
+        remote = [
+            RemoteFile(folder, key, archive=dataset.archive, **dict(file))
+            for key, file in dataset.files.items()
+        ]
     if not remote:
         raise InputError(f"config, datasets.{name}: needs a `path` or a `url`.")
-    sources = Sources(
+    return Sources(
         remote=remote,
         images=(f"{folder}/{dataset.images}", images) if images else None,
         mirror=config.mirror,
         offline=config.offline,
         required=config.strict or name in config.only or bool(dataset.url),
     )
+
+
+def _file_name(url: str) -> str:
+    path = unquote(urlsplit(url).path.removesuffix("/download"))  # as SourceForge's addresses end
+    return PurePosixPath(path).name.lstrip(".") or "data"
+
+
+def _remote_source(config: Config, name: str) -> Source:
+    dataset, sources = config.datasets[name], _sources(config, name)
     fetcher = Fetcher(DATA_DIR, config.mirror, config.offline)
-    files = {str(fetcher.place(file)): file.sha256 or file.git_blob or file.url or "" for file in remote}
-    files |= {str(DATA_DIR / sources.images[0]): sources.images[1].sha256} if sources.images else {}
+    files = {
+        str(fetcher.place(file)): file.sha256 or file.git_blob or file.url or "" for file in sources.remote
+    }
+    if sources.images:
+        folder, images = sources.images
+        files[str(DATA_DIR / folder)] = images.sha256
     spec = DownloadSpec(dataset=name, files=files, embedded=None if dataset.url else dataset.embedded)
     copies = {file: fetcher.copies(file) for file in remote_files(sources)}
-    source = Source(spec, sources, sum(found[0].stat().st_size for found in copies.values() if found))
-    if not spec.embedded and not all(found or any(fetcher.urls(file)) for file, found in copies.items()):
+    source = Source(spec, sources, size=sum(found[0].stat().st_size for found in copies.values() if found))
+    can_be_had = spec.embedded or all(found or any(fetcher.urls(file)) for file, found in copies.items())
+    if not can_be_had:
         source.unavailable = advice("downloads are off" if config.offline else "it has no source", sources)
         if sources.required:
             raise InputError(f"The data set {name} is unavailable: {source.unavailable}.")

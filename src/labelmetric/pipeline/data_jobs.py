@@ -24,11 +24,17 @@ def _model_folder(name: str | None) -> dict[str, str]:
     return {name: checksum(Path(name))} if name and Path(name).is_dir() else {}
 
 
+def _is_folder(model: str) -> bool:
+    without_revision = model.rpartition("@")[0] or model
+    return Path(model).is_dir() or Path(without_revision).is_dir()
+
+
 class DataJobs:
     """`inputs` has the prepared data and the folds, or nothing if the data set is unavailable."""
 
     def __init__(self, config: Config, jobs: Jobs, name: str, n_folds: int) -> None:
-        self.config, self.jobs, self.name, self.entry = config, jobs, name, config.datasets[name]
+        self.config, self.jobs, self.name = config, jobs, name
+        self.entry = config.datasets[name]
         self.source = find_source(config, name)
         self.shape = Shape(*self.entry.shape) if self.entry.shape else cost.guessed_shape(self.source.size)
         self.megabytes = cost.megabytes(self.shape)
@@ -40,13 +46,9 @@ class DataJobs:
         self.n_folds = split.n_folds * split.repeats
         self.inputs: dict[str, str] = {}
         if not self.source.unavailable:
-            download = Job("download", f"download {name}", self.source.spec, unkeyed=self.source.sources)
-            download.files = self.source.spec.files if self.entry.path else {}
-            self.receipt = self._add("sources", download)
+            self.receipt = self._downloaded()
             data = self.images("thumbnails", THUMBNAIL_SIZE) if self.entry.images else self._prepared()
-            job = Job("split", f"split {name}", split, {"data": data}, 1, self.megabytes)
-            job.files = dict([split.file]) if split.file else {}
-            self.inputs = {"data": data, "folds": self._add("folds", job)}
+            self.inputs = {"data": data, "folds": self._folds(data, split)}
 
     def preprocessing_in(self, study: Study) -> dict[str, Any]:
         return self.preprocessing | {"scale": study.scale_of(self.name) or self.preprocessing["scale"]}
@@ -63,13 +65,25 @@ class DataJobs:
 
     def _sources(self, kind: Literal["encoder", "backbone"], model: str | None) -> dict[str, Any]:
         """The downloads that preparing needs: the data's, and that of a pretrained model on the hub."""
-        if not model or Path(model.rpartition("@")[0] or model).is_dir() or Path(model).is_dir():
+        if not model or _is_folder(model):
             return {"receipt": self.receipt, "model": []}
         job = Job("fetch_model", f"fetch the {kind} {model}", ModelSpec(kind=kind, name=model), seconds=20)
         return {"receipt": self.receipt, "model": [self.jobs.add("models/{}.npz", job)]}
 
     def _add(self, folder: str, job: Job, *also_depends_on: Any) -> str:
         return self.jobs.add(f"{folder}/{slug(self.name)}-{{}}.npz", job, *also_depends_on)
+
+    def _downloaded(self) -> str:
+        job = Job("download", f"download {self.name}", self.source.spec, unkeyed=self.source.sources)
+        if self.entry.path:
+            job.files = self.source.spec.files
+        return self._add("sources", job)
+
+    def _folds(self, data: str, spec: SplitSpec) -> str:
+        job = Job("split", f"split {self.name}", spec, {"data": data}, seconds=1, megabytes=self.megabytes)
+        if spec.file:
+            job.files = dict([spec.file])
+        return self._add("folds", job)
 
     def _prepared(self) -> str:
         entry, source = self.entry, self.source
@@ -79,11 +93,15 @@ class DataJobs:
             side_files=side_files(entry),
         )
         job = Job("prepare", f"prepare {self.name}", spec, self._sources("encoder", entry.encoder))
-        job.seconds, job.megabytes = 2 + source.size / 5e6, self.megabytes + source.size / 1e5
-        files = [*source.spec.files, *([source.spec.embedded.file] if source.spec.embedded else [])]
-        code = [code_digest(*reader) for reader in readers_for([real_path(file) for file in files])]
+        job.seconds = 2 + source.size / 5e6
+        job.megabytes = self.megabytes + source.size / 1e5
         if entry.encoder:
-            job.seconds, job.megabytes = job.seconds + source.size / 1e4, job.megabytes + 1200
+            job.seconds += source.size / 1e4
+            job.megabytes += 1200
+        files = list(source.spec.files)
+        if source.spec.embedded:
+            files.append(source.spec.embedded.file)
+        code = [code_digest(*reader) for reader in readers_for([real_path(file) for file in files])]
         job.files = source.spec.files | _model_folder(entry.encoder)
         return self._add("prepared", job, code)
 

@@ -46,23 +46,36 @@ def code_digest(module: str, name: str) -> str:
     return _own_digest(module, name) if module.startswith("labelmetric.") else _user_digest(module)
 
 
-class _Bare(ast.NodeTransformer):
+class _WithoutNoise(ast.NodeTransformer):
     """Drops docstrings and cost estimates; from our own code, also types, messages and logging."""
 
     def __init__(self, is_ours: bool) -> None:
         self.is_ours = is_ours
 
     def visit_Expr(self, node: ast.Expr) -> Any:
-        called = getattr(getattr(getattr(node.value, "func", None), "value", None), "id", None)
-        return None if isinstance(node.value, ast.Constant) or (self.is_ours and called == "log") else node
+        match node.value:
+            case ast.Constant():
+                return None
+            case ast.Call(func=ast.Attribute(value=ast.Name(id="log"))) if self.is_ours:
+                return None
+        return node
 
     def visit_Raise(self, node: ast.Raise) -> Any:
         return ast.Raise() if self.is_ours else node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
-        for part in ast.walk(node) if self.is_ours else ():
-            vars(part).update(dict.fromkeys(vars(part).keys() & {"annotation", "returns"}))
-        return None if node.name == "estimate_cost" else self.generic_visit(node)
+        if node.name == "estimate_cost":
+            return None
+        if self.is_ours:
+            for part in ast.walk(node):
+                for field in ("annotation", "returns"):
+                    if field in part._fields:
+                        setattr(part, field, None)
+        return self.generic_visit(node)
+
+
+def _dotted(*parts: str | None) -> str:
+    return ".".join(part for part in parts if part)
 
 
 def _imports(tree: ast.AST, package: list[str]) -> Iterator[tuple[str, Name]]:
@@ -72,16 +85,34 @@ def _imports(tree: ast.AST, package: list[str]) -> Iterator[tuple[str, Name]]:
             yield from ((alias.asname or alias.name, (alias.name, "")) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             parent = package[: len(package) - node.level + 1] if node.level else []
-            origin = ".".join([*parent, *filter(None, [node.module])])
+            origin = _dotted(*parent, node.module)
             yield from ((alias.asname or alias.name, (origin, alias.name)) for alias in node.names)
 
 
 def _mentions(tree: ast.AST, imports: dict[str, Name], module: str) -> Iterator[Name]:
+    """Each name that the code uses, and each attribute that it takes from something imported."""
     for node in ast.walk(tree):
-        if isinstance(node, ast.Name):
-            yield imports.get(node.id, (module, node.id))
-        elif isinstance(node, ast.Attribute) and (owner := imports.get(getattr(node.value, "id", ""))):
-            yield ".".join(filter(None, owner)), node.attr
+        match node:
+            case ast.Name(id=name):
+                yield imports.get(name, (module, name))
+            case ast.Attribute(value=ast.Name(id=owner), attr=attribute) if owner in imports:
+                yield _dotted(*imports[owner]), attribute
+
+
+def _bound_names(statement: ast.stmt) -> list[str]:
+    match statement:
+        case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) | ast.ClassDef(name=name):
+            return [name]
+        case ast.Import() | ast.ImportFrom():
+            return []
+        case ast.Assign() | ast.Delete():
+            binding: list[ast.AST] = list(statement.targets)
+        case ast.AnnAssign() | ast.AugAssign() | ast.For():
+            binding = [statement.target]
+        case _:  # such as an `if`, which is taken to bind every name in it
+            binding = [statement]
+    parts = [part for node in binding for part in ast.walk(node)]
+    return [getattr(part, "name", None) or getattr(part, "id", "") for part in parts]
 
 
 @cache
@@ -90,27 +121,27 @@ def _definitions(module: str) -> tuple[dict[str, ast.AST], dict[str, Name]]:
     file = module_file(module)
     if not file:
         return {}, {}
-    tree = _Bare(is_ours=True).visit(ast.parse(file.read_bytes()))
-    found: dict[str, ast.AST] = {}
-    for node in tree.body:
-        targets = getattr(node, "targets", [getattr(node, "target", node)])
-        bound = [node] if hasattr(node, "name") else [part for target in targets for part in ast.walk(target)]
-        if not isinstance(node, ast.Import | ast.ImportFrom):
-            found |= {getattr(part, "name", None) or getattr(part, "id", ""): node for part in bound}
-    return found, dict(_imports(tree, []))
+    tree = _WithoutNoise(is_ours=True).visit(ast.parse(file.read_bytes()))
+    defined = {name: statement for statement in tree.body for name in _bound_names(statement)}
+    return defined, dict(_imports(tree, []))
 
 
 @cache
 def _definition(module: str, name: str) -> tuple[str, frozenset[Name]]:
-    """Its text, and the names that it needs."""
+    """A digest of its own code, and the names that it needs."""
     if module == "labelmetric":
         return "", frozenset([(labelmetric.EXPORTS[name], name)] if name in labelmetric.EXPORTS else [])
-    defined, imports = _definitions(present_name(module)) if module.startswith("labelmetric.") else ({}, {})
+    if not module.startswith("labelmetric."):
+        return "", frozenset()
+    defined, imports = _definitions(present_name(module))
     if not name or name not in defined:
         return "", frozenset([imports[name]] if name in imports else [])
     mentions = frozenset(_mentions(defined[name], imports, module))
     if module == CHOOSER:
-        mentions = frozenset(one for one in mentions if one[0] == CHOOSER or not one[1].startswith("read_"))
+        readers = {
+            (origin, used) for origin, used in mentions if origin != CHOOSER and used.startswith("read_")
+        }
+        mentions -= readers
     outside = sorted(mention for mention in mentions if not mention[0].startswith("labelmetric"))
     return digest(ast.dump(defined[name]), outside), mentions
 
@@ -158,27 +189,31 @@ def _user_modules(module: str) -> dict[str, Any]:
         if not name or name in found or name.startswith("labelmetric.") or name == "labelmetric":
             continue
         pending.append(name.rpartition(".")[0])
-        if not (file := module_file(name)):
+        file = module_file(name)
+        if not file:
             continue
         is_installed = _is_installed(file)
         found[name] = [_installed_version(name.partition(".")[0])] if is_installed else []
         if file.suffix == ".py" and (name == module or not is_installed):
-            package = name.split(".")[: None if file.name == "__init__.py" else -1]
+            parts = name.split(".")
+            package = parts if file.name == "__init__.py" else parts[:-1]
             text, modules, mentions = _user_file(file.read_bytes(), tuple(package))
             found[name] += [text, sorted({_own_digest(*own) for own in mentions})]
-            pending += [] if is_installed else modules
+            if not is_installed:
+                pending += modules
     return found
 
 
 @cache
 def _user_file(source: bytes, package: tuple[str, ...]) -> tuple[str, list[str], list[Name]]:
+    """Its code, the modules that it may import, and the names of ours that it uses."""
     try:
-        tree = _Bare(is_ours=False).visit(ast.parse(source))
+        tree = _WithoutNoise(is_ours=False).visit(ast.parse(source))
     except SyntaxError:  # importing it will report the line
         return "", [], []
     imports = list(_imports(tree, list(package)))
     mentions = [name for name in _mentions(tree, dict(imports), "") if name[0].startswith("labelmetric")]
-    return ast.dump(tree), [".".join(filter(None, name)) for _, name in imports], mentions
+    return ast.dump(tree), [_dotted(*name) for _, name in imports], mentions
 
 
 def module_file(module: str) -> Path | None:

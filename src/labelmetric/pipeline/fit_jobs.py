@@ -3,9 +3,11 @@
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from labelmetric._utils.classes import telling_params
+from labelmetric._utils import estimators
+from labelmetric._utils.classes import effective_params, import_class
+from labelmetric._utils.cost import Shape
 from labelmetric._utils.files import sha256
 from labelmetric.errors import InputError
 from labelmetric.evaluation.registry import describe
@@ -16,10 +18,17 @@ from labelmetric.pipeline.jobs import Job, code_of, code_paths
 from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.specs import Estimator, FitSpec, Limits, ReceiveSpec, Scored, SweepSpec
-from labelmetric.settings.schema import Method, Study
+from labelmetric.settings.schema import Config, Method, Study
 from labelmetric.settings.studies import Variant, variants
 
 DEFAULT_NEIGHBORS = 10
+
+
+class Fits(NamedTuple):
+    """Where a pair's fitted folds are stored."""
+
+    paths: list[str]
+    position: int = 0  # of the pair's classifier among those that share these fits
 
 
 def estimator(method: Method, for_tuning: bool = False) -> Estimator:
@@ -27,32 +36,44 @@ def estimator(method: Method, for_tuning: bool = False) -> Estimator:
     search = method.model_dump(include={"tune", "tuning", "fallback_may_win"}) if method.tune else {}
     return Estimator(
         class_path=method.class_path,
-        params=telling_params(method, for_tuning),
+        params=effective_params(method, for_tuning),
         while_tuning=method.while_tuning,
-        learns_threshold=method.decision == "learned",
+        learns_threshold=method.learns_threshold,
         **search,
     )
 
 
+def votes(classifier: Method) -> bool:
+    """What its class says, unless the config's key `votes` overrules that."""
+    if classifier.votes is not None:
+        return classifier.votes
+    return bool(classifier.class_path) and estimators.votes(import_class(classifier.class_path))
+
+
+def _uses_stored_neighbors(classifier: Method, config: Config) -> bool:
+    """Whether it needs no fit of its own, as the neighbours that its learner's job stores are enough."""
+    if classifier.tune or classifier.learns_threshold:  # these need inner folds
+        return False
+    if config.search == "approximate":  # that changes its scores, so its entry must ask for it
+        return classifier.votes is True
+    return votes(classifier)
+
+
 def scored(data: DataJobs, labels: tuple[str, str], variant: Variant) -> tuple[Scored, list[str]]:
     """How a pair is scored, and the files that it is scored from."""
-    paths, position = (
-        ([_received(data, variant)], 0) if variant.classifier.predictions else _fits(data, variant)
-    )
-    return Scored(
+    classifier = variant.classifier
+    fits = _received(data, variant) if classifier.predictions else _fits(data, variant)
+    pair = Scored(
         learner=labels[0],
         classifier=labels[1],
-        voter=estimator(variant.classifier) if _votes(variant.classifier) else None,
+        voter=estimator(classifier) if _uses_stored_neighbors(classifier, data.config) else None,
         ties=variant.ties,
-        by_cardinality=variant.classifier.decision == "cardinality",
-        limits=_limits(variant.learner, variant.classifier),
-        fits=Path(paths[0]).parent.name,
-        position=position,
-    ), paths
-
-
-def _votes(classifier: Method) -> bool:
-    return classifier.votes and not classifier.tune and classifier.decision != "learned"
+        by_cardinality=classifier.decision == "cardinality",
+        limits=_limits(variant.learner, classifier),
+        fits=Path(fits.paths[0]).parent.name,
+        position=fits.position,
+    )
+    return pair, fits.paths
 
 
 def _limits(*methods: Method) -> Limits:
@@ -62,55 +83,104 @@ def _limits(*methods: Method) -> Limits:
 
 
 def _fold_fields(data: DataJobs, study: Study, learner: Method) -> dict[str, Any]:
-    shared = {"dataset": data.name, "seed": data.config.seed, "preprocessing": data.preprocessing_in(study)}
-    return shared | {"learner": estimator(learner.model_copy(update={"decision": "own"}))}
+    """The fields of a `FoldSpec`."""
+    return {
+        "dataset": data.name,
+        "seed": data.config.seed,
+        "preprocessing": data.preprocessing_in(study),
+        "learner": estimator(learner.model_copy(update={"decision": "own"})),  # a study sets it for all
+    }
+
+
+def _voters_after(data: DataJobs, study: Study, learner: str) -> dict[str, Method]:
+    """With the study's own settings, as another reading of a vote only rescores."""
+    return {
+        variant.pair[1]: variant.classifier
+        for variant in variants(data.config, study, data.name).values()
+        if variant.pair[0] == learner and _uses_stored_neighbors(variant.classifier, data.config)
+    }
+
+
+def _tuning_fields(config: Config, study: Study) -> dict[str, Any]:
+    fields: dict[str, Any] = {"inner_folds": config.inner_folds, "enough_held_out": study.enough_held_out}
+    if study.tune_by != "average_precision":
+        measure = describe(study.tune_by)
+        fields["tune_by"] = (study.tune_by, measure.function, measure.higher_is_better)
+    return fields
 
 
 def _fit_spec(data: DataJobs, variant: Variant) -> tuple[FitSpec, int]:
     """The spec, and the classifier's position in it. All voting classifiers share a learner's job."""
-    study, (name, own_name), learner, classifier, _ = variant
-    fields, group = _fold_fields(data, study, learner), {own_name: classifier}
-    if _votes(classifier):
-        if learner.tune:  # by the study's own votes: another reading of a vote only rescores
-            others = [one for one in variants(data.config, study, data.name).values() if one.pair[0] == name]
-            group = {one.pair[1]: one.classifier for one in others if _votes(one.classifier)}
-        k = max(DEFAULT_NEIGHBORS, *(method.params.get("n_neighbors", 0) for method in group.values()))
-        fields["neighbors"], group = (k, data.config.search), group if learner.tune else {}
-    measure, by_precision = describe(study.tune_by), study.tune_by == "average_precision"
-    if learner.tune or classifier.tune or classifier.decision == "learned":
-        fields |= {"inner_folds": data.config.inner_folds, "enough_held_out": study.enough_held_out}
-        fields["tune_by"] = (
-            None if by_precision else (study.tune_by, measure.function, measure.higher_is_better)
-        )
+    study, learner, classifier = variant.study, variant.learner, variant.classifier
+    learner_name, classifier_name = variant.pair
+    fields = _fold_fields(data, study, learner)
+    if learner.tune or classifier.tune or classifier.learns_threshold:
+        fields |= _tuning_fields(data.config, study)
     if learner.input or classifier.input:
         fields |= {"preprocessing": None, "keeps_embedding": bool(learner.input)}
-    tuners = {key: estimator(method, _votes(method) and by_precision) for key, method in group.items()}
-    ordered = [one for _, one in sorted({one.canonical(): one for one in tuners.values()}.items())]
-    return FitSpec(**fields, classifiers=ordered), ordered.index(tuners[own_name]) if tuners else 0
+    if not _uses_stored_neighbors(classifier, data.config):
+        return FitSpec(**fields, classifiers=[estimator(classifier)]), 0
+
+    voters = _voters_after(data, study, learner_name) if learner.tune else {classifier_name: classifier}
+    k = max(DEFAULT_NEIGHBORS, *(voter.params.get("n_neighbors", 0) for voter in voters.values()))
+    fields["neighbors"] = (k, data.config.search)
+    if not learner.tune:
+        return FitSpec(**fields), 0
+
+    # Average precision ranks the labels, so a voter's threshold has no part in tuning by it.
+    for_tuning = study.tune_by == "average_precision"
+    specs = {name: estimator(voter, for_tuning) for name, voter in voters.items()}
+    distinct = {spec.canonical(): spec for spec in specs.values()}
+    ordered = [distinct[text] for text in sorted(distinct)]  # so that the config's order changes no key
+    return FitSpec(**fields, classifiers=ordered), ordered.index(specs[classifier_name])
 
 
-def _fits(data: DataJobs, variant: Variant) -> tuple[list[str], int]:
-    (spec, position), study, shape = _fit_spec(data, variant), variant.study, data.shape
-    fitted = 1 if spec.neighbors else 2  # the learner, or its classifier too
-    name, limits = "+".join(variant.pair[:fitted]), _limits(*(variant.learner, variant.classifier)[:fitted])
+def _fits(data: DataJobs, variant: Variant) -> Fits:
+    """Add a job for each batch of folds."""
+    spec, position = _fit_spec(data, variant)
+    study = variant.study
+    if spec.neighbors:  # only the learner is fitted
+        name, limits = variant.pair[0], _limits(variant.learner)
+    else:
+        name, limits = "+".join(variant.pair), _limits(variant.learner, variant.classifier)
     job = Job("fit", name, spec, dict(data.inputs), megabytes=data.megabytes, unkeyed=limits)
-    if form := variant.learner.input or variant.classifier.input:
-        size = study.image_size if form != "bags" else None
-        job.inputs["data"] = data.images(form, size, study.backbone if form == "backbone" else None)
-        shape = shape._replace(features=3 * study.image_size**2 if form == "pixels" else 500)
-    job.gpu, seconds = study.gpu and form == "pixels", 0.0
+    tuning_measure = [spec.tune_by[1]] if spec.tune_by else []
+    job.code = code_paths([spec.learner, *spec.classifiers], tuning_measure)
+
+    shape, libraries = data.shape, library_versions()
+    form = variant.learner.input or variant.classifier.input
+    if form:
+        job.inputs["data"], shape = _images(data, study, form)
+    if form == "pixels":
+        job.gpu = study.gpu
+        libraries = libraries | library_versions("torch")
+
+    fold_seconds = 0.0
     if not limits.exclude(shape.rows, shape.labels):
-        seconds, job.megabytes, _ = cost.fold_cost(spec, shape)
-        seconds /= cost.GPU_SPEEDUP if job.gpu else 1
-    libraries = library_versions() | (library_versions("torch") if form == "pixels" else {})
-    job.code = code_paths([spec.learner, *spec.classifiers], (spec.tune_by or ())[1:2])
-    key = job.key(code_of(job.code), libraries)
-    folder, outputs = f"{STORE}/fits/{slug(data.name)}/{slug(name)}-{key}", []
-    for folds in cost.fold_batches(data.n_folds, seconds, _stored_batches(folder)):
-        span, total = f"{folds[0]}-{folds[-1]}", cost.START_SECONDS + seconds * len(folds)
-        outputs.append(f"{folder}/folds-{span}.npz")
-        data.jobs[outputs[-1]] = replace(job, title=f"fit {name} on {data.name}, folds {span}", seconds=total)
-    return outputs, position
+        needs = cost.fold_cost(spec, shape)
+        fold_seconds = needs.seconds / cost.GPU_SPEEDUP if job.gpu else needs.seconds
+        job.megabytes = needs.megabytes
+
+    folder = f"{STORE}/fits/{slug(data.name)}/{slug(name)}-{job.key(code_of(job.code), libraries)}"
+    outputs = []
+    for folds in cost.fold_batches(data.n_folds, fold_seconds, _stored_batches(folder)):
+        span = f"{folds[0]}-{folds[-1]}"
+        output = f"{folder}/folds-{span}.npz"
+        data.jobs[output] = replace(
+            job,
+            title=f"fit {name} on {data.name}, folds {span}",
+            seconds=cost.START_SECONDS + fold_seconds * len(folds),
+        )
+        outputs.append(output)
+    return Fits(outputs, position)
+
+
+def _images(data: DataJobs, study: Study, form: str) -> tuple[str, Shape]:
+    """The stored images in the form that a method takes, and about the shape that they have."""
+    size = None if form == "bags" else study.image_size
+    backbone = study.backbone if form == "backbone" else None
+    n_features = 3 * study.image_size**2 if form == "pixels" else 500
+    return data.images(form, size, backbone), data.shape._replace(features=n_features)
 
 
 def _stored_batches(folder: str) -> list[range]:
@@ -119,48 +189,51 @@ def _stored_batches(folder: str) -> list[range]:
     return [range(int(span[1]), int(span[2]) + 1) for span in spans if span]
 
 
-def _received(data: DataJobs, variant: Variant) -> str:
+def _received(data: DataJobs, variant: Variant) -> Fits:
     """Predictions from elsewhere count by their content. A file that is absent fails its fold."""
-    name, pattern = variant.pair[1], str(variant.classifier.predictions).replace("{dataset}", slug(data.name))
+    name = variant.pair[1]
+    pattern = str(variant.classifier.predictions).replace("{dataset}", slug(data.name))
     paths = [pattern.replace("{fold}", str(fold)) for fold in range(data.n_folds)]
     if len(set(paths)) < len(paths):
         raise InputError(f"config, classifiers.{name}.predictions: needs {{fold}}, as each fold has a file.")
     spec = ReceiveSpec(files=[(path, sha256(Path(path)) if Path(path).is_file() else "") for path in paths])
     title = f"read the predictions of {name} on {data.name}"
-    job = Job("receive", title, spec, data.inputs, 3, 2 * data.megabytes, files=dict(spec.files))
-    return data.jobs.add(f"received/{slug(data.name)}/{slug(name)}-{{}}/folds.npz", job)
+    job = Job(
+        "receive", title, spec, data.inputs, seconds=3, megabytes=2 * data.megabytes, files=dict(spec.files)
+    )
+    return Fits([data.jobs.add(f"received/{slug(data.name)}/{slug(name)}-{{}}/folds.npz", job)])
 
 
 def sweeps(data: DataJobs, study: Study, measures: dict[str, str]) -> list[str]:
-    swept, outputs = variants(data.config, study, data.name, swept=True), []
-    for label, variant in {label: variant for (label, _), variant in swept.items()}.items():
-        assert variant.study.sweep
-        own = {classifier: one for (learner, classifier), one in swept.items() if learner == label}
-        spec = SweepSpec(
-            **_fold_fields(data, variant.study, variant.learner.model_copy(update={"tune": {}})),
-            values=variant.study.sweep.values,
-            of_classifier=bool(variant.study.sweep.classifier),
-            measures={
-                name: measures[name] for name in ("average_precision", *study.measures) if name in measures
-            },
-            pairs=[
-                Scored(learner=label, classifier=key, voter=estimator(one.classifier), ties=one.ties)
-                for key, one in own.items()
-            ],
-            convention=study.convention or data.config.convention,
-        )
-        needs, n_fits = cost.method_cost(spec.learner, data.shape), sum(map(len, spec.values.values()))
-        seconds = cost.START_SECONDS + data.n_folds * n_fits * needs.seconds
-        job = Job(
-            "sweep",
-            f"sweep {label} on {data.name}",
-            spec,
-            data.inputs,
-            seconds,
-            data.megabytes + needs.megabytes,
-        )
-        code = code_of(
-            code_paths([spec.learner, *(pair.voter for pair in spec.pairs)], spec.measures.values())
-        )
-        outputs.append(data.jobs.add(f"sweeps/{slug(data.name)}-{{}}.npz", job, code, library_versions()))
-    return outputs
+    """Add a job for each swept learner, which serves all its classifiers."""
+    by_learner: dict[str, dict[str, Variant]] = {}
+    for (learner, classifier), variant in variants(data.config, study, data.name, swept=True).items():
+        by_learner.setdefault(learner, {})[classifier] = variant
+    shown = {name: measures[name] for name in ("average_precision", *study.measures) if name in measures}
+    return [_sweep(data, study, learner, own, shown) for learner, own in by_learner.items()]
+
+
+def _sweep(
+    data: DataJobs, study: Study, learner: str, by_classifier: dict[str, Variant], measures: dict[str, str]
+) -> str:
+    variant = list(by_classifier.values())[-1]  # all have the same learner
+    sweep = variant.study.sweep
+    assert sweep
+    spec = SweepSpec(
+        **_fold_fields(data, variant.study, variant.learner.model_copy(update={"tune": {}})),
+        values=sweep.values,
+        of_classifier=bool(sweep.classifier),
+        measures=measures,
+        pairs=[
+            Scored(learner=learner, classifier=name, voter=estimator(one.classifier), ties=one.ties)
+            for name, one in by_classifier.items()
+        ],
+        convention=study.convention or data.config.convention,
+    )
+    needs = cost.method_cost(spec.learner, data.shape)
+    n_fits = data.n_folds * sum(len(values) for values in spec.values.values())
+    job = Job("sweep", f"sweep {learner} on {data.name}", spec, data.inputs)
+    job.seconds = cost.START_SECONDS + n_fits * needs.seconds
+    job.megabytes = data.megabytes + needs.megabytes
+    code = code_paths([spec.learner, *(pair.voter for pair in spec.pairs)], spec.measures.values())
+    return data.jobs.add(f"sweeps/{slug(data.name)}-{{}}.npz", job, code_of(code), library_versions())

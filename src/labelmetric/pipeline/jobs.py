@@ -13,6 +13,8 @@ from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.specs import Estimator, Spec
 from labelmetric.pipeline.steps import call
 
+STEPS = "labelmetric.pipeline.steps"
+
 
 @dataclass
 class Job:
@@ -28,23 +30,24 @@ class Job:
     code: list[str] = field(default_factory=list)  # the classes and functions that the spec names
 
     def key(self, *also_depends_on: Any) -> str:
-        steps = "labelmetric.pipeline.steps"
-        code = (
-            [code_digest(steps, "call"), code_digest(f"{steps}.{self.step}", "run")] if self.inputs else None
-        )
-        return digest(
-            _by_content(json.loads(self.spec.canonical()), self.files), self.inputs, code, also_depends_on
-        )
+        code = None
+        if self.inputs:  # a download has none, and counts by what it fetches
+            code = [code_digest(STEPS, "call"), code_digest(f"{STEPS}.{self.step}", "run")]
+        spec = _by_content(json.loads(self.spec.canonical()), self.files)
+        return digest(spec, self.inputs, code, also_depends_on)
 
     def input_lists(self) -> dict[str, list[str]]:
         return {name: [paths] if isinstance(paths, str) else paths for name, paths in self.inputs.items()}
 
     def run_here(self, output: Path) -> None:
         """Without Snakemake, in this process."""
-        words = self.input_lists()
-        words |= {name: [self.unkeyed.canonical()] for name in ("skip", "sources")}
-        words |= zip(("first", "last"), ([number] for number in output.stem.split("-")[1:]), strict=False)
-        call(self.step, words | {"spec": [self.spec.canonical()], "output": [str(output)]})
+        arguments = self.input_lists() | {"spec": [self.spec.canonical()], "output": [str(output)]}
+        if self.step == "download":
+            arguments["sources"] = [self.unkeyed.canonical()]
+        elif self.step == "fit":
+            _, first, last = output.stem.split("-")  # as in the rule's folds-{first}-{last}
+            arguments |= {"skip": [self.unkeyed.canonical()], "first": [first], "last": [last]}
+        call(self.step, arguments)
 
 
 def _by_content(value: Any, files: dict[str, str]) -> Any:
@@ -74,8 +77,10 @@ class Jobs(dict[str, Job]):
 
 def code_paths(methods: Iterable[Estimator | None], functions: Iterable[str]) -> list[str]:
     """The classes of these methods, nested ones too, and the functions."""
-    nested = ((one.class_path, *class_paths([one.params, one.tune])) for one in methods if one)
-    return list(filter(None, dict.fromkeys([*(path for own in nested for path in own), *functions])))
+    paths = []
+    for method in filter(None, methods):
+        paths += [method.class_path, *class_paths([method.params, method.tune])]
+    return [path for path in dict.fromkeys([*paths, *functions]) if path]
 
 
 def code_of(paths: list[str]) -> list[str]:

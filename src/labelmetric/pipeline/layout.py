@@ -1,6 +1,7 @@
 """What the report needs to know of a study's config. Finding it out imports no method."""
 
 import re
+from collections.abc import Iterable
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -24,20 +25,7 @@ PROTOCOL = {"seed", "folds", "repeats", "stratify", "inner_folds", "search"}
 def study_layout(config: Config, name: str) -> Layout:
     study = spelled_out(config, name)
     bases = {base: spelled_out(config, base) for base in study.readings_of} or {"": study}
-    used = {
-        method
-        for base in bases.values()
-        for part in comparisons(base)
-        for pair in part.pairs
-        for method in pair
-    }
-    spare = cycle(SPARE_COLORS)
-    styles: dict[str, Any] = {"learners": {}, "classifiers": {}}
-    for kind, catalogue in (("learners", config.learners), ("classifiers", config.classifiers)):
-        for key, method in catalogue.items():
-            color = method.color or next(spare)  # over the whole catalogue, so that studies agree
-            if key in used:
-                styles[kind][key] = _style(study_method(catalogue, study, key), key, color)
+    styles = _styles(config, study, _methods_in(bases.values()))
     own_papers = {base.paper for base in bases.values() if base.paper and base.paper not in papers.names()}
     return Layout(
         name=name,
@@ -57,25 +45,51 @@ def study_layout(config: Config, name: str) -> Layout:
         against_best_published=study.against_best_published,
         datasets={key: _about(config, study, key) for key in study_datasets(study)},
         convergence=study.convergence,
-        varied=[
-            Varied(
-                study=key,
-                paper=_paper_name(base),
-                datasets=study_datasets(base),
-                options=options_of(base) if key else [],
-                infer_on=base.infer_on,
-                claims=base.claims,
-                measures=base.measures,
-            )
-            for key, base in bases.items()
-            if base.paper or base.claims
-        ],
-        protocol=config.model_dump(include=PROTOCOL)
-        | {"folds": study.folds or config.folds}
-        | study.model_dump(include={"tune_by", "ties", "decision", "enough_held_out"}),
+        varied=[_varied(key, base) for key, base in bases.items() if base.paper or base.claims],
+        protocol=_protocol(config, study),
         order=study_datasets(config._declared[name]),
-        **styles,
+        learners=styles["learners"],
+        classifiers=styles["classifiers"],
     )
+
+
+def _methods_in(studies: Iterable[Study]) -> set[str]:
+    used: set[str] = set()
+    for study in studies:
+        for part in comparisons(study):
+            used.update(*part.pairs)
+    return used
+
+
+def _styles(config: Config, study: Study, used: set[str]) -> dict[str, dict[str, dict[str, Any]]]:
+    """By kind of method, and then by name."""
+    spare = cycle(SPARE_COLORS)
+    styles: dict[str, dict[str, dict[str, Any]]] = {"learners": {}, "classifiers": {}}
+    for kind, catalogue in (("learners", config.learners), ("classifiers", config.classifiers)):
+        for key, method in catalogue.items():
+            color = method.color or next(spare)  # over the whole catalogue, so that studies agree
+            if key in used:
+                styles[kind][key] = _style(study_method(catalogue, study, key), key, color)
+    return styles
+
+
+def _varied(name: str, study: Study) -> Varied:
+    """The layout's own study has an empty name, and is not varied."""
+    return Varied(
+        study=name,
+        paper=_paper_name(study),
+        datasets=study_datasets(study),
+        options=options_of(study) if name else [],
+        infer_on=study.infer_on,
+        claims=study.claims,
+        measures=study.measures,
+    )
+
+
+def _protocol(config: Config, study: Study) -> dict[str, Any]:
+    protocol = config.model_dump(include=PROTOCOL)
+    protocol["folds"] = study.folds or config.folds
+    return protocol | study.model_dump(include={"tune_by", "ties", "decision", "enough_held_out"})
 
 
 def _part(part: Comparison, name: str) -> Part:

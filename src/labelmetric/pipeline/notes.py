@@ -31,8 +31,9 @@ def read_note(path: Path, only_alone: bool = False) -> Note | None:
     """With `only_alone`, a note beside results does not count."""
     try:
         with zipfile.ZipFile(path) as archive:
-            counts = archive.comment and not (only_alone and archive.namelist())
-            return Note(*json.loads(archive.comment)) if counts else None
+            if not archive.comment or (only_alone and archive.namelist()):
+                return None
+            return Note(*json.loads(archive.comment))
     except (zipfile.BadZipFile, ValueError):
         return Note("failed", [f"{path} is damaged; the next run makes it again."])
 

@@ -17,6 +17,7 @@ from labelmetric.pipeline.fit_jobs import DEFAULT_NEIGHBORS as DEFAULT_NEIGHBORS
 from labelmetric.pipeline.fit_jobs import scored, sweeps
 from labelmetric.pipeline.jobs import Job, Jobs, code_of, code_paths
 from labelmetric.pipeline.layout import study_layout
+from labelmetric.report.layout import Layout
 from labelmetric.report.study import PENDING
 from labelmetric.settings.schema import Config, Pair, Study
 from labelmetric.settings.studies import resolved, study_datasets, variants
@@ -57,12 +58,25 @@ class Plan:
         inputs: dict[str, list[str]] = {"scores": [], "sweeps": []}
         for dataset in study_datasets(study):
             data = self._data_in(study, dataset)
-            share, paths = self._scores(name, study, data)
+            data_cells, paths = self._scores(name, study, data)
             if data.name in pending:
-                share, paths = share.model_copy(update={"scores": "", "status": PENDING}), []
-            cells.append(share)
-            inputs["scores"] += paths
-            inputs["sweeps"] += sweeps(data, study, self._measures(study, data)) if paths else []
+                data_cells, paths = data_cells.model_copy(update={"scores": "", "status": PENDING}), []
+            cells.append(data_cells)
+            if paths:
+                inputs["scores"] += paths
+                inputs["sweeps"] += sweeps(data, study, self._measures(study, data))
+        own_code, own_libraries = self._own_code(inputs["scores"])
+        spec = specs.TablesSpec(
+            layout=self._layout(name), cells=cells, own_code=own_code, own_libraries=own_libraries
+        )
+        job = Job("tables", f"write the tables of {name}", spec, inputs, seconds=15, megabytes=800)
+        papers = [
+            sha256(path) for kind in PAPER_FILES for path in sorted(PACKAGE.glob(f"papers/**/*.{kind}"))
+        ]
+        return self.jobs.add(f"studies/{name}-{{}}", job, papers)
+
+    def _layout(self, name: str) -> Layout:
+        """With each method's vocabulary size, which takes importing its class."""
         layout = study_layout(self.config, name)
         for styles, catalogue in (
             (layout.learners, self.config.learners),
@@ -70,14 +84,8 @@ class Plan:
         ):
             for key, style in styles.items():
                 class_path = catalogue[key].class_path
-                style["most_terms"] = most_terms(class_path and import_class(class_path))
-        own_code, own_libraries = self._own_code(inputs["scores"])
-        spec = specs.TablesSpec(layout=layout, cells=cells, own_code=own_code, own_libraries=own_libraries)
-        job = Job("tables", f"write the tables of {name}", spec, inputs, 15, 800)
-        papers = [
-            sha256(path) for kind in PAPER_FILES for path in sorted(PACKAGE.glob(f"papers/**/*.{kind}"))
-        ]
-        return self.jobs.add(f"studies/{name}-{{}}", job, papers)
+                style["most_terms"] = most_terms(import_class(class_path) if class_path else None)
+        return layout
 
     def report(self, studies: Iterable[str], pending: Collection[str] = ()) -> str:
         dumped = self.config.model_dump(by_alias=True, exclude={"mirror", "offline", "strict", "threads"})
@@ -86,7 +94,8 @@ class Plan:
             "studies": list(studies),
             "receipts": [self.datasets[name].receipt for name in used if name in self.data],
         }
-        job = Job("summarise", "write the report", specs.ReportSpec(config=dumped, datasets=used), inputs, 2)
+        spec = specs.ReportSpec(config=dumped, datasets=used)
+        job = Job("summarise", "write the report", spec, inputs, seconds=2)
         return self.jobs.add("reports/{}", job, sha256(PACKAGE / "report" / "report.html.j2"))
 
     def _own_code(self, scores: list[str]) -> tuple[dict[str, str], dict[str, str]]:
@@ -96,9 +105,11 @@ class Plan:
         files: dict[str, str] = {}
         libraries: dict[str, str] = {}
         for path in dict.fromkeys(path for job in jobs for path in job.code):
-            if not (module := locate(path)[0]).startswith("labelmetric."):
+            module, _ = locate(path)
+            if not module.startswith("labelmetric."):
                 own_files, own_libraries = user_code(module)
-                files, libraries = files | own_files, libraries | own_libraries
+                files |= own_files
+                libraries |= own_libraries
         return files, libraries
 
     def pair(self, name: str, dataset: str, pair: Pair) -> str:
@@ -127,15 +138,20 @@ class Plan:
         """What is scored, with the functions. Readings are many, so they get only their papers' measures."""
         if data.entry.regression:
             return dict.fromkeys(REGRESSION_MEASURES, "")
-        names = [*(() if study.readings_of else LABEL_MEASURES), *study.measures, study.tune_by]
-        for base in [resolved(self.config, name) for name in study.readings_of] or [study]:
+        names = [] if study.readings_of else list(LABEL_MEASURES)
+        names += [*study.measures, study.tune_by]
+        bases = [resolved(self.config, name) for name in study.readings_of] or [study]
+        for base in bases:
             names += read_paper(base.paper).measures
-            names += [name for claim in base.claims.values() for name in claim.measures or base.measures]
-        return {name: function for name in names if (function := describe(name).function)}
+            for claim in base.claims.values():
+                names += claim.measures or base.measures
+        functions = {name: describe(name).function for name in names}
+        return {name: function for name, function in functions.items() if function}
 
     def _scores(
         self, name: str, study: Study, data: DataJobs, only: Pair | None = None
     ) -> tuple[specs.Cells, list[str]]:
+        """The cells of a data set, and the file of their scores, unless the data set is unavailable."""
         wanted = {
             key: one for key, one in variants(self.config, study, data.name).items() if only in (None, key)
         }

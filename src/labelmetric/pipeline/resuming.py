@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from labelmetric._utils.files import checksum, sha256
-from labelmetric.pipeline.locations import STORE, real_path, received
+from labelmetric.pipeline.locations import real_path, received
 from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.specs import DownloadSpec, Limits
 from labelmetric.report.folders import made_files
 
 STATE = Path(".snakemake")
-DATA_FOLDERS = ("sources", "models", "prepared", "images", "folds")
+DATA_STEPS = ("download", "fetch_model", "prepare", "prepare_images", "split")  # fits start from these
 
 
 def is_copy(made: Path, folder: Path, part: str = "") -> bool:
@@ -26,10 +26,10 @@ def is_copy(made: Path, folder: Path, part: str = "") -> bool:
         return False
 
 
-def is_stale(job: Any) -> bool:
-    """Whether a job's output is damaged or changed, or has a note that no longer holds or may not."""
+def is_stale(job: Any, step: str) -> bool:
+    """Whether the output of Snakemake's job is damaged or changed, or has a note that may no longer hold."""
     output = Path(job.output[0])
-    if made := job.input.get("made"):
+    if made := job.input.get("made"):  # it publishes a folder of the store
         part = job.params.get("part", "")
         return not is_copy(Path(made), output.parents[part.count("/")], part)
     if not output.exists():
@@ -37,24 +37,24 @@ def is_stale(job: Any) -> bool:
     if output.is_dir():
         return not is_copy(output, output)
     if note := read_note(output):
-        return note.status != "skipped" or not Limits.model_validate_json(job.params.skip).exclude(*note.size)
-    if not job.params.get("sources"):
-        return False
-    files, spec = received(output), DownloadSpec.model_validate_json(job.params.spec)
+        if note.status != "skipped":
+            return True
+        return not Limits.model_validate_json(job.params.skip).exclude(*note.size)
+    return step == "download" and _files_differ(output, DownloadSpec.model_validate_json(job.params.spec))
+
+
+def _files_differ(receipt: Path, spec: DownloadSpec) -> bool:
+    """Whether the files have moved or changed since they were received."""
+    files = received(receipt)
     has_moved = not spec.embedded and list(files) != list(map(real_path, spec.files))
     return has_moved or any(path.is_file() and checksum(path) != found for path, found in files.items())
 
 
-def is_data(path: Path) -> bool:
-    """Whether a stored file is one of those that fits start from."""
-    return any(f"{STORE}/{folder}/" in path.as_posix() for folder in DATA_FOLDERS)
-
-
-def is_unusable(path: Path) -> bool:
-    """Whether a job that reads this stored file needs it made again first."""
-    if path.parent.name == "models":  # the cache may have been cleared since
+def is_unusable(path: Path, step: str) -> bool:
+    """Whether a job that reads this output of a step needs it made again first."""
+    if step == "fetch_model":  # the cache may have been cleared since
         return True
-    return _is_damaged(path) or (path.parent.name == "sources" and _lacks_files(path))
+    return _is_damaged(path) or (step == "download" and _lacks_files(path))
 
 
 def _is_damaged(path: Path) -> bool:
@@ -89,8 +89,8 @@ def claim_folder(is_ours: Callable[[str], bool], forget: Callable[[str], object]
     locks = [lock for lock in STATE.glob("locks/*") if any(map(is_ours, lock.read_text().splitlines()))]
     if last_host == host or not locks:
         for lock in locks:
-            for path in lock.read_text().splitlines() if lock.name.endswith(".output.lock") else ():
-                if is_ours(path):
+            if lock.name.endswith(".output.lock"):
+                for path in filter(is_ours, lock.read_text().splitlines()):
                     forget(path)
             lock.unlink()
         claim.truncate(0)

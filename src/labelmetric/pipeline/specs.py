@@ -23,8 +23,11 @@ def _unused_fields(value: Any) -> dict[Any, Any]:
         return {at: _unused_fields(item) for at, item in enumerate(value) if isinstance(item, Spec)}
     if not isinstance(value, Spec):
         return {}
-    defaults = {name: field.default for name, field in type(value).model_fields.items()}
-    return {name: (not item and item == defaults[name]) or _unused_fields(item) for name, item in value}
+    unused: dict[Any, Any] = {}
+    for name, item in value:
+        is_empty_default = not item and item == type(value).model_fields[name].default
+        unused[name] = True if is_empty_default else _unused_fields(item)
+    return unused
 
 
 class Estimator(Spec):
@@ -44,7 +47,9 @@ class Limits(Spec):
     labels: int | None = None
 
     def exclude(self, rows: int, labels: int) -> bool:
-        return rows >= (self.rows or rows + 1) or labels >= (self.labels or labels + 1)
+        too_many_rows = self.rows is not None and rows >= self.rows
+        too_many_labels = self.labels is not None and labels >= self.labels
+        return too_many_rows or too_many_labels
 
 
 class DownloadSpec(Spec):
@@ -112,9 +117,8 @@ class FitSpec(FoldSpec):
     enough_held_out: int | None = None
     neighbors: tuple[int, str] | None = None  # how many are kept, and by which search
     keeps_embedding: bool = False
-    tune_by: tuple[str, str, bool] | None = (
-        None  # in place of average precision: name, function and direction
-    )
+    # A measure in place of average precision: its name, its function, and whether higher is better.
+    tune_by: tuple[str, str, bool] | None = None
 
 
 class ReceiveSpec(Spec):

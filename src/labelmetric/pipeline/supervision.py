@@ -9,13 +9,14 @@ from typing import Any
 from labelmetric._utils.cost import machine_megabytes
 from labelmetric.pipeline import _snakemake
 from labelmetric.pipeline._fork_server import ForkServer
-from labelmetric.pipeline._progress import Watcher, say
+from labelmetric.pipeline._messages import say
+from labelmetric.pipeline._progress import Watcher
 from labelmetric.pipeline._stages import Draft
 from labelmetric.pipeline.cost import duration
 from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.plan import Plan
-from labelmetric.pipeline.resuming import claim_folder, is_data, is_stale, is_unusable
+from labelmetric.pipeline.resuming import DATA_STEPS, claim_folder, is_stale, is_unusable
 from labelmetric.report.folders import manifest
 from labelmetric.settings.studies import study_datasets
 
@@ -49,7 +50,8 @@ class Supervisor:
         workflow = self.workflow
         # Local jobs never outgrow the machine, whatever --cores says. On a cluster this limits nothing.
         limits = {"cpus_here": usable_cpus(), "gpu": 1}
-        limits |= {"mem_mb": int(MEMORY_SHARE * machine_megabytes())} if workflow.local_exec else {}
+        if workflow.local_exec:
+            limits["mem_mb"] = int(MEMORY_SHARE * machine_megabytes())
         for resource, amount in limits.items():
             if workflow.global_resources.get(resource).value is None:
                 workflow.register_resource(resource, amount)
@@ -64,7 +66,8 @@ class Supervisor:
         if not self.is_executing:
             return
         pending = self._pending()
-        self._announce(pending)
+        self._announce_cost(pending)
+        self._announce_narrowed_tables(pending)
         if workflow.dryrun or not self.jobs:
             return
         if not pending:
@@ -89,19 +92,25 @@ class Supervisor:
     def _pending(self) -> list[Any]:
         return [job for job in self.jobs if self.workflow.dag.needrun(job)]
 
+    def _step_of(self, job: Any) -> str:
+        """The plan has the jobs that write to the store, and all others copy from there."""
+        without_prefix = STORE + job.output[0].rpartition(STORE)[2]  # another workflow may add one
+        planned = self.plan.jobs.get(without_prefix)
+        return planned.step if planned else "publish"
+
     def _redo_what_is_unsound(self) -> None:
         """Stale outputs, then the inputs that a pending job could not use, and so on up the graph."""
-        self._redo([job for job in self._done() if is_stale(job)])
+        self._redo([job for job in self._done() if is_stale(job, self._step_of(job))])
         checked: set[str] = set()
         while needed := {str(path) for job in self._pending() for path in job.input} - checked:
             checked |= needed
             makers = [job for job in self._done() if job.output[0] in needed]
-            self._redo([job for job in makers if is_unusable(Path(job.output[0]))])
+            self._redo([job for job in makers if is_unusable(Path(job.output[0]), self._step_of(job))])
 
     def _redo(self, jobs: list[Any]) -> None:
         """Data is deleted, not forced, as Snakemake forces nothing below a forced `ancient` file."""
         may_delete = self.is_executing and not self.workflow.dryrun
-        deleted = [job for job in jobs if may_delete and is_data(Path(job.output[0]))]
+        deleted = [job for job in jobs if may_delete and self._step_of(job) in DATA_STEPS]
         for job in deleted:
             Path(job.output[0]).unlink(missing_ok=True)
         if jobs:
@@ -113,27 +122,29 @@ class Supervisor:
         outputs = {job.output[0] for job in self.jobs}
 
         def share_done() -> float:
-            return sum(seconds[job] for job in seconds if self.workflow.dag.finished(job)) / sum(
-                seconds.values()
-            )
+            done = sum(seconds[job] for job in seconds if self.workflow.dag.finished(job))
+            return done / sum(seconds.values())
 
         self.watcher = Watcher(self.plan, [one for one in self.drafts if one.report in outputs], share_done)
         self.watcher.start()
 
-    def _announce(self, pending: list[Any]) -> None:
-        config, outputs = self.plan.config, {job.output[0] for job in pending}
-        if planned := [job for output, job in self.plan.jobs.items() if output in outputs]:
+    def _announce_cost(self, pending: list[Any]) -> None:
+        outputs = {job.output[0] for job in pending}
+        planned = [job for output, job in self.plan.jobs.items() if output in outputs]
+        if planned:
             seconds, megabytes = sum(job.seconds for job in planned), max(job.megabytes for job in planned)
             say(f"labelmetric: about {duration(seconds)} on one core, and up to {megabytes:.0f} MB a job.")
             if self.workflow.local_exec and megabytes > machine_megabytes():
                 say(f"labelmetric: this machine has {machine_megabytes()} MB, so the largest jobs may fail.")
+
+    def _announce_narrowed_tables(self, pending: list[Any]) -> None:
+        config, outputs = self.plan.config, {job.output[0] for job in pending}
         for name, study in config.studies.items():
             scores = Path("results", name, "scores.csv")
             if config.only and str(scores) in outputs and scores.is_file():
-                there = {
-                    line.partition(",")[0] for line in scores.read_text(encoding="utf-8").splitlines()[1:]
-                }
-                if lost := there - set(study_datasets(study)):
+                rows = scores.read_text(encoding="utf-8").splitlines()[1:]
+                lost = {row.partition(",")[0] for row in rows} - set(study_datasets(study))
+                if lost:
                     self.notices.append(
                         f"labelmetric: `only` replaces the tables in results/{name} by ones without "
                         f"{len(lost)} of their data sets. The fits are kept, and a run without `only` "
@@ -164,12 +175,14 @@ class Supervisor:
                 lines[:0] = manifest(Path(job.input.made))["about"]["summary"]
                 self.notices.append(f"Open {output}; the tables are in {output.parent}/<study>/tables/.")
             elif output.suffix == ".npz" and output.exists() and (note := read_note(output)):
-                if read_note(output, only_alone=True):
-                    (failures if note.status == "failed" else lines).extend(note.causes)
-                else:
+                if not read_note(output, only_alone=True):  # some of its folds failed
                     failures += [
                         f"could not {job.params.title}, {cause} (log: {job.log[0]})" for cause in note.causes
                     ]
+                elif note.status == "failed":
+                    failures += note.causes
+                else:
+                    lines += note.causes
         say(
             "",
             *dict.fromkeys(lines),

@@ -62,9 +62,9 @@ class WiredPlan(Plan):
 
     def made(self, wildcards: Any) -> str:
         with one_sentence():
-            if (dataset := wildcards.get("dataset")) is None:
+            if wildcards.get("dataset") is None:
                 return self.study(wildcards.study)
-            return self.pair(wildcards.study, dataset, (wildcards.learner, wildcards.classifier))
+            return self.pair(wildcards.study, wildcards.dataset, (wildcards.learner, wildcards.classifier))
 
     def spec(self, wildcards: Any, input: Any) -> str:
         return self._job(wildcards).spec.canonical()
@@ -89,10 +89,11 @@ class WiredPlan(Plan):
         """Memory in MB and minutes from the estimates, doubling with each retry."""
 
         def mem_mb(wildcards: Any, attempt: int) -> int:
-            return int(MEMORY_MARGIN * self._job(wildcards).megabytes) << (attempt - 1)
+            return int(MEMORY_MARGIN * self._job(wildcards).megabytes) * 2 ** (attempt - 1)
 
         def runtime(wildcards: Any, attempt: int) -> int:
-            return 5 + math.ceil(TIME_MARGIN * self._job(wildcards).seconds / 60) << (attempt - 1)
+            minutes = 5 + math.ceil(TIME_MARGIN * self._job(wildcards).seconds / 60)
+            return minutes * 2 ** (attempt - 1)
 
         return {
             "mem_mb": mem_mb,
@@ -107,19 +108,24 @@ class WiredPlan(Plan):
     def _output(self, wildcards: Any) -> str:
         """By its key. A fit has a job for each batch, and the longest stands for all."""
         mark = f"/{wildcards.method}-{wildcards.key}/" if wildcards.get("method") else wildcards.key
-        for _ in self._widenings():
-            if found := [output for output in self.jobs if mark in output]:
+        for _ in self._ever_wider_plans():
+            found = [output for output in self.jobs if mark in output]
+            if found:
                 return max(found, key=lambda output: self.jobs[output].seconds)
         sys.exit(f"labelmetric: no job has the key {wildcards.key}; has the config or the code changed?")
 
-    def _widenings(self) -> Iterator[None]:
-        """A cluster node is told only its own job, which may serve a file that was asked for by name."""
+    def _ever_wider_plans(self) -> Iterator[None]:
+        """Pause at the plan as it is, and after adding each other study and then its pairs.
+
+        A cluster node is told only its own job, which may serve a file that was asked for by name.
+        """
         yield
         for name in self.config._declared:
             with suppress(InputError):
                 self.study(name)
                 yield
-                for dataset in study_datasets(study := resolved(self.config, name)):
+                study = resolved(self.config, name)
+                for dataset in study_datasets(study):
                     for pair in variants(self.config, study, dataset):
                         self.pair(name, dataset, pair)
                 yield
@@ -128,10 +134,11 @@ class WiredPlan(Plan):
 def start(workflow: Any, config: dict[str, Any]) -> WiredPlan:
     """Check the config and lay out the jobs, or exit with one sentence. It fetches and deletes nothing."""
     require_tested_version()
-    if is_guest := len(workflow.included_stack) > 1:  # another workflow's config has keys of its own
+    is_included = len(workflow.included_stack) > 1
+    if is_included:  # another workflow's config has keys of its own
         config = config.get("labelmetric", {key: config[key] for key in config if key in Config.model_fields})
     with one_sentence():
-        plan = WiredPlan(parse_config(with_defaults(config, own_file=not is_guest)))
+        plan = WiredPlan(parse_config(with_defaults(config, own_file=not is_included)))
     plan.command = [sys.executable, "-m", "labelmetric.pipeline"]
     deployments = {method.name for method in workflow.deployment_settings.deployment_method}
     if "CONDA" in deployments:

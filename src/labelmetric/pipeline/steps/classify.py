@@ -4,7 +4,9 @@ import hashlib
 import json
 import logging
 import math
+from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -26,58 +28,84 @@ from labelmetric.pipeline.specs import Scored, ScoreSpec
 
 log = logging.getLogger(__name__)
 DIGEST_ROWS = 256  # at a time, so that images are not copied whole
-Rows = dict[str, list[dict[str, Any]]]
+Row = dict[str, Any]  # of a table
+
+
+@dataclass
+class Tables:
+    """The rows that scoring collects. The stored file has them under these names."""
+
+    scores: list[Row] = field(default_factory=list)
+    alternatives: list[Row] = field(default_factory=list)
+    fits: list[Row] = field(default_factory=list)
+    galleries: list[Row] = field(default_factory=list)
+    machines: list[Row] = field(default_factory=list)
 
 
 def run(output: Path, data: Path, folds: Path, fits: list[Path], spec: ScoreSpec) -> None:
-    experiment, causes = Experiment(data, folds), []
-    found: Rows = {"scores": [], "alternatives": [], "fits": [], "galleries": [], "machines": []}
+    experiment, tables, causes = Experiment(data, folds), Tables(), []
 
-    @lru_cache(maxsize=1)
+    @lru_cache(maxsize=1)  # the pairs that share a folder follow each other
     def records(folder: str) -> dict[tuple[int, int], Record]:
-        paths = [path for path in fits if path.parent.name == folder and not read_note(path, only_alone=True)]
-        return {
-            (one["fold"], one.get("position", 0)): one for path in paths for one in storage.read(path, "fits")
-        }
+        return _read_records([path for path in fits if path.parent.name == folder])
 
-    for pair, fold in ((pair, fold) for pair in spec.pairs for fold in range(experiment.n_folds)):
+    for pair, fold in product(spec.pairs, range(experiment.n_folds)):
         key = {"dataset": spec.dataset, "learner": pair.learner, "classifier": pair.classifier, "fold": fold}
         status, values = "skipped", {}
         if not pair.limits.exclude(*experiment.rows.Y.shape):
             record = records(pair.fits).get((fold, pair.position), {"status": "failed"})
             try:
                 status = record["status"]
-                values = _score(experiment, spec, pair, record, key, found) if status == "ok" else {}
+                if status == "ok":
+                    values = _score(experiment, spec, pair, record, key, tables)
             except Exception as error:
                 log.exception("failed")
                 status = "failed"
                 causes.append(f"fold {fold}, {pair.classifier} after {pair.learner}: {cause(error)}")
         for measure in dict.fromkeys([*spec.measures, *values]):
-            value = values.get(measure, math.nan)  # also where a convention leaves out every test row
-            cell = (
-                {"value": None, "status": "skipped" if status == "ok" else status}
-                if math.isnan(value)
-                else {}
-            )
-            found["scores"].append(key | {"measure": measure, "value": value, "status": status} | cell)
+            tables.scores.append(key | _cell(measure, values.get(measure, math.nan), status))
+    note = Note("failed", causes).encoded() if causes else b""
+    storage.write(output, "scores", _about_data(experiment, spec.dataset) | vars(tables), note)
+
+
+def _read_records(paths: list[Path]) -> dict[tuple[int, int], Record]:
+    """By their fold and their classifier's position."""
+    records = {}
+    for path in paths:
+        if not read_note(path, only_alone=True):
+            for record in storage.read(path, "fits"):
+                records[record["fold"], record.get("position", 0)] = record
+    return records
+
+
+def _cell(measure: str, value: float, status: str) -> Row:
+    if not math.isnan(value):
+        return {"measure": measure, "value": value, "status": status}
+    # A sound fit has no value where a convention leaves out every test row.
+    return {"measure": measure, "value": None, "status": "skipped" if status == "ok" else status}
+
+
+def _about_data(experiment: Experiment, name: str) -> dict[str, Any]:
     prepared = experiment.data
     features = list(map(Feature, prepared.get("feature_names", [])))
     text = {str(at): cells for at, cells in enumerate(prepared.get("text", ()))}
     whole = Dataset(prepared["X"], prepared["Y"], features, prepared["label_names"], text=text)
-    findings = audit(whole) if features or text else []
-    about = {
-        "dataset": spec.dataset,
-        "statistics": prepared["statistics"]
-        | {"test_share": experiment.tested.mean(), "repeats": experiment.tested.sum(axis=0).max()}
-        | {"has_text": bool(text)},
-        "audit": prepared["audit"] + findings,
-        "hubs": hub_warning(whole) if features or text else "",
+    is_table = bool(features or text)  # and not images
+    statistics = prepared["statistics"] | {
+        "test_share": experiment.tested.mean(),
+        "repeats": experiment.tested.sum(axis=0).max(),
+        "has_text": bool(text),
+    }
+    return {
+        "dataset": name,
+        "statistics": statistics,
+        "audit": prepared["audit"] + (audit(whole) if is_table else []),
+        "hubs": hub_warning(whole) if is_table else "",
         "digests": {
             "data": _digest(prepared["X"], prepared["Y"], text=list(text.values())),
             "folds": _digest(experiment.tested),
         },
     }
-    storage.write(output, "scores", about | found, Note("failed", causes).encoded() if causes else b"")
 
 
 def _digest(*matrices: Any, text: Any = ()) -> str:
@@ -94,8 +122,9 @@ def _digest(*matrices: Any, text: Any = ()) -> str:
 
 
 def _score(
-    experiment: Experiment, spec: ScoreSpec, pair: Scored, record: Record, key: dict[str, Any], found: Rows
+    experiment: Experiment, spec: ScoreSpec, pair: Scored, record: Record, key: Row, tables: Tables
 ) -> dict[str, float]:
+    """The measures of one fold. What else it tells goes into the tables."""
     train, test = (experiment.rows.Y[rows] for rows in experiment.indices(record["fold"]))
     voter = pair.voter and instantiate(pair.voter.class_path, pair.voter.params, 0)
     scorer = Scorer(
@@ -104,14 +133,13 @@ def _score(
     values = scorer.measures(spec.measures)
     if "form" in experiment.data:
         values |= accuracy_measures(test, scorer.predicted, experiment.data["label_names"])
-    if "machine" in record and record["machine"] not in found["machines"]:
-        found["machines"].append(record["machine"])
+    if "machine" in record and record["machine"] not in tables.machines:
+        tables.machines.append(record["machine"])
     if "test_embedding" in record:
-        found["galleries"].append(key | gallery(experiment, record))
+        tables.galleries.append(key | gallery(experiment, record))
     if spec.with_alternatives and sparse.issparse(test):
-        found["alternatives"] += [
-            key | {"alternative": name} | other for name, other in scorer.alternatives()
-        ]
-    if details := {name: record[name] for name in ("params", "seconds", "diagnostics") if name in record}:
-        found["fits"].append(key | details | scorer.retrieval())
+        tables.alternatives += [key | {"alternative": name} | other for name, other in scorer.alternatives()]
+    details = {name: record[name] for name in ("params", "seconds", "diagnostics") if name in record}
+    if details:  # predictions from elsewhere have none
+        tables.fits.append(key | details | scorer.retrieval())
     return values

@@ -16,15 +16,21 @@ from labelmetric.report.folders import seal
 
 def read_scores(cells: list[Cells], paths: list[Path]) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
     """The table of scores, with a status where a data set has none, and the files that have some."""
-    by_name, rows, parts = {path.name: path for path in paths}, [], []
-    for share in cells:
-        note = read_note(by_name[share.scores], only_alone=True) if share.scores else None
-        if share.scores and not note:
-            parts.append(storage.read(by_name[share.scores], "scores"))
-            rows += [[row[column] for column in SCORE_COLUMNS] for row in parts[-1].pop("scores")]
-            continue
-        for pair, fold, measure in product(share.pairs, range(share.n_folds), share.measures):
-            rows.append([share.dataset, *pair, fold, measure, None, note.status if note else share.status])
+    by_name = {path.name: path for path in paths}
+    rows, parts = [], []
+    for of_dataset in cells:
+        path = by_name[of_dataset.scores] if of_dataset.scores else None
+        note = read_note(path, only_alone=True) if path else None
+        if path and not note:
+            part = storage.read(path, "scores")
+            rows += [[row[column] for column in SCORE_COLUMNS] for row in part.pop("scores")]
+            parts.append(part)
+        else:
+            status = note.status if note else of_dataset.status
+            for pair, fold, measure in product(
+                of_dataset.pairs, range(of_dataset.n_folds), of_dataset.measures
+            ):
+                rows.append([of_dataset.dataset, *pair, fold, measure, None, status])
     return pd.DataFrame(rows, columns=SCORE_COLUMNS).astype({"value": float}), parts
 
 

@@ -16,9 +16,8 @@ from labelmetric.pipeline.specs import ImageSpec
 
 def run(output: Path, receipt: Path, spec: ImageSpec) -> None:
     paths, size, backbone = verified_paths(receipt), spec.size, spec.backbone
-    files, Y, label_names = read_image_list(
-        paths[0], next(path for path in paths if path.is_dir()), spec.labels
-    )
+    folder = next(path for path in paths if path.is_dir())
+    files, Y, label_names = read_image_list(paths[0], folder, spec.labels)
     if size is None:
         bag_files = [path for path in paths if path.suffix == ".mat"]
         if not bag_files:

@@ -12,10 +12,12 @@ from labelmetric.pipeline.specs import ReceiveSpec
 
 def run(output: Path, data: Path, folds: Path, spec: ReceiveSpec) -> None:
     experiment, records, causes = Experiment(data, folds), [], []
+    n_rows, label_names = experiment.rows.Y.shape[0], experiment.data["label_names"]
     for fold, (path, _) in enumerate(spec.files):
+        _, test_rows = experiment.indices(fold)
         try:
-            known = experiment.indices(fold)[1], experiment.rows.Y.shape[0], experiment.data["label_names"]
-            records.append({"fold": fold, "status": "ok"} | read_predictions(Path(path), *known))
+            predictions = read_predictions(Path(path), test_rows, n_rows, label_names)
+            records.append({"fold": fold, "status": "ok"} | predictions)
         except InputError as error:
             causes.append(f"fold {fold}: {error}")
     storage.write(output, "fits", records, Note("failed", causes).encoded() if causes else b"")

@@ -20,7 +20,7 @@ def run(output: Path, data: Path, spec: SplitSpec) -> None:
     elif "times" in prepared:
         tested, content["trained"] = time_folds(prepared["times"], spec.n_folds, spec.repeats)
     else:
-        drawn = spec.n_folds, spec.repeats, spec.seed, spec.dataset, spec.stratify
-        tested = repeated_folds(Y, *drawn, prepared.get("groups"))
-    first = np.where(tested.any(axis=0), tested.argmax(axis=0), NEVER_TESTED)
-    storage.write(output, "folds", {"fold_of_row": first, "tested": tested} | content)
+        groups = prepared.get("groups")
+        tested = repeated_folds(Y, spec.n_folds, spec.repeats, spec.seed, spec.dataset, spec.stratify, groups)
+    first_fold = np.where(tested.any(axis=0), tested.argmax(axis=0), NEVER_TESTED)
+    storage.write(output, "folds", {"fold_of_row": first_fold, "tested": tested} | content)

@@ -1,8 +1,10 @@
 """Scores on the test folds as one parameter varies. It describes, and chooses nothing."""
 
 import logging
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from labelmetric import storage
 from labelmetric._utils.classes import instantiate
@@ -17,35 +19,40 @@ log = logging.getLogger(__name__)
 
 
 def run(output: Path, data: Path, folds: Path, spec: SweepSpec) -> None:
-    experiment, rows = Experiment(data, folds), []
+    experiment = Experiment(data, folds)
+    rows: list[dict[str, Any]] = []
+    for fold in range(experiment.n_folds):
+        log.info("fold %d", fold)
+        rows += _swept_fold(experiment, fold, spec)
+    storage.write(output, "sweep", rows)
+
+
+def _swept_fold(experiment: Experiment, fold: int, spec: SweepSpec) -> Iterator[dict[str, Any]]:
+    """A row for each value of each parameter, and for each pair."""
     changes = [{name: value} for name, values in spec.values.items() for value in values]
     for_learner: list[Params] = [{}] if spec.of_classifier else changes
     for_classifier: list[Params] = changes if spec.of_classifier else [{}]
-    conventions = [named_convention(spec.convention, pair.ties) for pair in spec.pairs]
-    scorers = [partial(Output.measured, functions=spec.measures, convention=one) for one in conventions]
-    for fold in range(experiment.n_folds):
-        log.info("fold %d", fold)
-        learner, *classifiers = (
-            instantiate(method.class_path, method.params, derive_seed(spec.seed, spec.dataset, fold))
-            for method in filter(None, (spec.learner, *(pair.voter for pair in spec.pairs)))
-        )
-        trials = Trials(learner, *experiment.split(fold, spec.preprocessing, [learner, *classifiers]))
-        grids = [
-            ClassifierGrid(one, for_classifier, score)
-            for one, score in zip(classifiers, scorers, strict=True)
-        ]
-        for params in for_learner:
-            found, _, fell_back = trials.run(params, grids)
-            for pair, by_setting in zip(spec.pairs, found, strict=True):
-                key = {
-                    "dataset": spec.dataset,
-                    "learner": pair.learner,
-                    "classifier": pair.classifier,
-                    "fold": fold,
-                }
-                for settings, values in zip(for_classifier, by_setting, strict=True):
-                    ((name, value),) = (params | settings).items()
-                    rows.append(
-                        key | {"parameter": name, "setting": value} | values | {"fell_back": fell_back}
-                    )
-    storage.write(output, "sweep", rows)
+    seed = derive_seed(spec.seed, spec.dataset, fold)
+    learner = instantiate(spec.learner.class_path, spec.learner.params, seed)
+    grids = []
+    for pair in spec.pairs:
+        assert pair.voter
+        classifier = instantiate(pair.voter.class_path, pair.voter.params, seed)
+        convention = named_convention(spec.convention, pair.ties)
+        score = partial(Output.measured, functions=spec.measures, convention=convention)
+        grids.append(ClassifierGrid(classifier, for_classifier, score))
+    methods = [learner, *(grid.classifier for grid in grids)]
+    trials = Trials(learner, *experiment.split(fold, spec.preprocessing, methods))
+
+    for params in for_learner:
+        by_pair, _, fell_back = trials.run(params, grids)
+        for pair, by_setting in zip(spec.pairs, by_pair, strict=True):
+            key = {
+                "dataset": spec.dataset,
+                "learner": pair.learner,
+                "classifier": pair.classifier,
+                "fold": fold,
+            }
+            for settings, measures in zip(for_classifier, by_setting, strict=True):
+                ((name, value),) = (params | settings).items()  # one of the two is empty
+                yield key | {"parameter": name, "setting": value} | measures | {"fell_back": fell_back}

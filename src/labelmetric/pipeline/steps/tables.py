@@ -35,7 +35,7 @@ def run(output: Path, scores: list[Path], sweeps: list[Path], spec: TablesSpec) 
         alternatives=_means(pd.DataFrame(gathered("alternatives"))),
         fits=pd.DataFrame(map(_flat, fits)),
         sweep=pd.DataFrame(swept),
-        convergence=_paths([fit for fit in fits if fit["learner"] in spec.layout.convergence]),
+        convergence=_convergence([fit for fit in fits if fit["learner"] in spec.layout.convergence]),
         galleries=gathered("galleries"),
         statistics=by_dataset("statistics"),
         audit=by_dataset("audit"),
@@ -64,13 +64,12 @@ def _flat(fit: Fit) -> dict[str, Any]:
     return plain | {"params": json.dumps(fit["params"])} | seconds | found
 
 
-def _paths(fits: list[Fit]) -> pd.DataFrame:
+def _convergence(fits: list[Fit]) -> pd.DataFrame:
     """The solver's steps on each fold. Classifiers that share a fit give it once."""
     by_fold = {(fit["dataset"], fit["learner"], fit["fold"]): fit["diagnostics"] for fit in fits}
-    rows = [
-        (*key, step, *point)
-        for key, found in by_fold.items()
-        if "nonzero_path" in found
-        for step, point in enumerate(zip(found["objective_path"], found["nonzero_path"], strict=True))
-    ]
+    rows = []
+    for key, diagnostics in by_fold.items():
+        if "nonzero_path" in diagnostics:
+            path = zip(diagnostics["objective_path"], diagnostics["nonzero_path"], strict=True)
+            rows += [(*key, step, objective, nonzero) for step, (objective, nonzero) in enumerate(path)]
     return pd.DataFrame(rows, columns=["dataset", "learner", "fold", "step", "objective", "nonzero_weights"])

@@ -1,6 +1,7 @@
 import errno
 import gzip
 import io
+import sys
 import zipfile
 
 import numpy as np
@@ -12,12 +13,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 import labelmetric as lm
 from labelmetric import storage
 from labelmetric.cli import main
+from labelmetric.commands import compare
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.pipeline.locations import received
 from labelmetric.pipeline.notes import read_note
 from labelmetric.report.study import SCORE_COLUMNS
 from labelmetric.settings.config import parse_config, with_defaults
 
+pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
 X, Y = toy(80)
 
 
@@ -79,6 +82,53 @@ def test_a_saved_model_predicts_as_it_did(run, monkeypatch, learner, classifier)
     new = toy(30, seed=3)[0]
     assert_allclose(lm.load_model("m").scores(new), fitted[0].scores(new))
     assert b"skops" not in zipfile.ZipFile("m").read("contents.json")
+
+
+@pytest.mark.parametrize("names", [{"learner": "commu"}, {"classifier": "br"}], ids=str)
+def test_a_name_gives_python_the_commands_model(run, folder, names):
+    tune = {"alpha": None, "theta": None, "C": [2, 3]}
+    write_config(folder, seed=3, inner_folds=2, learners={"commu": {"tune": tune}})
+    ((kind, name),) = names.items()
+    run(f"fit train.csv -o m --{kind} {name}")
+    from_python, from_command = lm.fit("train.csv", **names), lm.load_model("m")
+    assert from_python.learner.get_params() == from_command.learner.get_params()
+    assert from_python.classifier.get_params() == from_command.classifier.get_params()
+    new = toy(30, seed=3)[0]
+    assert_array_equal(from_python.scores(new), from_command.scores(new))
+    assert_array_equal(from_python.predict(new), from_command.predict(new))
+
+
+def test_a_name_is_tuned_and_an_estimator_is_not(run, folder):
+    write_config(folder, learners={"commu": {"tune": {"alpha": None, "theta": None, "C": [2, 3]}}})
+    named = lm.fit("train.csv", learner="commu", classifier=lm.KNN(3))
+    assert named.learner.C in (2, 3) and named.classifier.n_neighbors == 3
+    given = lm.fit("train.csv", learner=lm.COMMU(), classifier="br")
+    assert given.learner.get_params()["C"] == lm.COMMU().C
+    assert given.classifier.threshold != lm.BinaryRelevance().threshold
+    with pytest.raises(lm.InputError, match="did you mean 'commu'"):
+        lm.fit("train.csv", learner="comu")
+
+
+def test_a_decision_by_cardinality_is_refused_for_a_model(run, folder):
+    write_config(folder, classifiers={"knn": {"decision": "cardinality"}})
+    (error,) = run("fit train.csv -o m --classifier knn", 2).splitlines()
+    assert "classifiers.knn.decision: `cardinality`" in error and not (folder / "m").exists()
+
+
+def test_only_a_methods_own_error_is_put_down_to_the_method(run, folder):
+    write_csv(folder / "few.csv", X[:6], Y[:6])
+    assert "few.csv: cannot fit original with knn: " in run("fit few.csv -o m --classifier knn", 2)
+    error = run("fit train.csv -o m --encoder", 2)
+    assert "train.csv: has no text for the encoder" in error and "cannot fit" not in error
+
+
+def test_compare_shows_our_messages_and_holds_back_the_log_whatever_they_say(capfd):
+    program = (
+        "import sys; from labelmetric.pipeline._messages import say\n"
+        "say('ours', 'too'); say('and more'); sys.exit('labelmetric: theirs')"
+    )
+    assert compare._run_quietly([sys.executable, "-c", program]) == (1, "labelmetric: theirs\n")
+    assert capfd.readouterr().err == "ours\ntoo\nand more\n"
 
 
 def test_results_of_format_1_still_open():

@@ -1,7 +1,7 @@
 """The config's checks, and the jobs that it gives."""
 
 import pytest
-from helpers import ROOT, labelmetric, plan
+from helpers import MINE, ROOT, labelmetric, plan, toy, write_csv
 
 from labelmetric.errors import InputError
 from labelmetric.settings import _methods
@@ -45,6 +45,11 @@ def fits(planned, name):
             },
             "readings.majority: .* did you mean 'ridge'",
         ),
+        ({"studies": {"commu": {"folds": 1}}}, "commu.folds: input should be greater than or equal to 2"),
+        ({"studies": {"commu": {"decision": "lerned"}}}, "did you mean 'learned'"),
+        ({"studies": {"commu": {"skip_from": {"njee": {"rows": 9}}}}}, "skip_from: .* did you mean 'nje'"),
+        ({"studies": {"commu": {"enough_held_out": 0}}}, "enough_held_out: input should be greater"),
+        ({"classifiers": {"knn": {"while_tuning": {"n_neighbor": 3}}}}, "did you mean 'n_neighbors'"),
         ({"strict": True}, "genbase is unavailable: .* in data/genbase/"),
         ({"only": ["arts"]}, "arts is unavailable: .* put Arts.mat in data/arts/"),
     ],
@@ -120,3 +125,108 @@ def test_plan_prints_estimates_and_writes_nothing(folder):
     assert "fit lm on yeast, folds 0-9" in output
     assert "on one core" in output
     assert not list(folder.iterdir())
+
+
+@pytest.fixture
+def study(folder):
+    """Plans a study of LM and kNN on two files, with other keys for the study and for the config."""
+    for name in "ab":
+        write_csv(folder / f"{name}.csv", *toy())
+
+    def planned(config=None, **keys):
+        own = {"learners": ["lm"], "classifiers": ["knn"]} | keys
+        return plan(MINE, {"studies": {"mine": own}}, config or {})
+
+    return planned
+
+
+def jobs_of(planned, step):
+    return [job for job in planned.jobs.values() if job.step == step]
+
+
+def scored(planned):
+    """The pairs on the first data set, by their classifier."""
+    return {pair.classifier: pair for pair in jobs_of(planned, "classify")[0].spec.pairs}
+
+
+def test_a_studys_folds_are_its_own(study):
+    other = {"datasets": ["a"], "learners": ["lm"], "classifiers": ["knn"]}
+    planned = study({"run": ["mine", "other"], "studies": {"other": other}}, datasets=["a"], folds=3)
+    assert [job.spec.n_folds for job in jobs_of(planned, "split")] == [3, 10]
+    assert [job.title.split()[-1] for job in jobs_of(planned, "fit")] == ["0-2", "0-9"]
+    assert [job.spec.layout.protocol["folds"] for job in jobs_of(planned, "tables")] == [3, 10]
+    assert len(jobs_of(planned, "prepare")) == 1
+
+
+def test_a_learned_decision_gives_a_voter_a_fit_of_its_own(study):
+    planned = study(decision="learned")
+    spec = fits(planned, "lm+knn")[0]
+    assert [spec.learner.learns_threshold, spec.classifiers[0].learns_threshold] == [False, True]
+    assert (spec.neighbors, scored(planned)["knn"].voter) == (None, None)
+
+
+def test_a_decision_by_cardinality_only_rescores(study):
+    own, by_cardinality = study(), study(decision="cardinality")
+    assert fits(own, "lm") == fits(by_cardinality, "lm") != []
+    assert [scored(planned)["knn"].by_cardinality for planned in (own, by_cardinality)] == [False, True]
+
+
+def test_a_classifiers_decision_holds_for_it_alone_unless_the_study_has_one(study):
+    config, both = {"classifiers": {"knn": {"decision": "learned"}}}, ["knn", "mlknn"]
+    planned = study(config, classifiers=both)
+    assert fits(planned, "lm+knn")[0].classifiers[0].learns_threshold
+    assert scored(planned)["mlknn"].voter
+    assert all(pair.voter for pair in scored(study(config, classifiers=both, decision="own")).values())
+
+
+def test_a_study_skips_a_method_from_a_size_and_keeps_its_key(study):
+    both = ["knn", "plst"]
+    whole, limited = study(classifiers=both), study(classifiers=both, skip_from={"plst": {"rows": 5000}})
+    assert {name: pair.limits.rows for name, pair in scored(limited).items()} == {"knn": None, "plst": 5000}
+    assert [job.unkeyed.rows for job in jobs_of(limited, "fit")] == [None, 5000] * 2
+    assert scored(limited)["plst"].fits == scored(whole)["plst"].fits
+    limits = scored(limited)["plst"].limits
+    assert [limits.exclude(rows, 4) for rows in (4999, 5000)] == [False, True]
+
+
+def test_enough_held_out_reaches_only_the_fits_that_tune(study):
+    planned = study(learners=["lm", "commu"], enough_held_out=20)
+    assert [fits(planned, name)[0].enough_held_out for name in ("lm", "commu")] == [None, 20]
+
+
+@pytest.mark.parametrize(
+    ("scale", "expected"), [("minmax", ["minmax", "minmax"]), ({"a": "minmax"}, ["minmax", "unit"])]
+)
+def test_a_study_scales_all_its_data_sets_or_those_that_it_names(study, scale, expected):
+    planned = study({"datasets": {"b": {"scale": "unit"}}}, scale=scale)
+    assert [spec.preprocessing["scale"] for spec in fits(planned, "lm")] == expected
+
+
+def test_while_tuning_stays_apart_from_the_final_parameters_and_is_in_the_key(study):
+    built_in = study(classifiers=["ecc"])
+    (ecc,) = fits(built_in, "lm+ecc")[0].classifiers
+    assert (ecc.while_tuning, ecc.params) == ({"n_chains": 3}, {})
+    smaller = study({"classifiers": {"ecc": {"while_tuning": {"n_chains": 2}}}}, classifiers=["ecc"])
+    assert scored(smaller)["ecc"].fits != scored(built_in)["ecc"].fits
+
+
+@pytest.mark.parametrize(
+    ("entry", "search", "votes"),
+    [
+        ({"class": "labelmetric.KNN"}, "exact", True),
+        ({"class": "labelmetric.KNN", "votes": False}, "exact", False),
+        ({"class": "labelmetric.KNN", "tune": {"n_neighbors": [3, 5]}}, "exact", False),
+        ({"class": "labelmetric.KNN"}, "approximate", False),
+        ({"class": "labelmetric.KNN", "votes": True}, "approximate", True),
+        ({"class": "labelmetric.PLST"}, "exact", False),
+        ({"class": "own_voter.Voter"}, "exact", False),
+        ({"class": "own_voter.Voter", "votes": True}, "exact", True),
+    ],
+)
+def test_the_class_says_whether_it_scores_stored_neighbours_unless_the_config_does(
+    study, folder, entry, search, votes
+):
+    (folder / "own_voter.py").write_text("import labelmetric\nclass Voter(labelmetric.KNN): pass")
+    planned = study({"classifiers": {"own": entry}, "search": search}, classifiers=["own"])
+    assert bool(scored(planned)["own"].voter) == votes
+    assert bool(fits(planned, "lm")) == votes

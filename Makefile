@@ -19,6 +19,14 @@ tables: report  ## the pages in docs/tables/, which are that report's
 		done; \
 	done
 
+docs: .venv/docs/installed  ## the manual, as site/index.html; a broken link or a missing public name fails it
+	.venv/docs/bin/mkdocs build
+
+.venv/docs/installed: envs/requirements-docs.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@
+
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not scenario" $(ARGS)
 

@@ -18,7 +18,7 @@ def main() -> None:
 
 
 def time_objectives() -> None:
-    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
     import plain_label_specific as plain
 
     for name in ("emotions", "yeast"):

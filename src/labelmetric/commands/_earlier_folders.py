@@ -14,7 +14,7 @@ from labelmetric.evaluation.registry import describe
 from labelmetric.pipeline.digests import digest
 from labelmetric.pipeline.layout import SPARE_COLORS, study_layout
 from labelmetric.report._stored import read_frame, read_frames, read_scores
-from labelmetric.report.layout import Layout, Part
+from labelmetric.report.layout import DatasetEntry, Layout, Part
 from labelmetric.report.score_tables import STATISTICS
 from labelmetric.report.study import CELL, Results
 from labelmetric.settings.config import validated, with_defaults
@@ -124,7 +124,7 @@ def _matched_to_scores(layout: Layout, scores: pd.DataFrame) -> Layout:
             datasets=main.datasets + [name for name in datasets if name not in layout.datasets]
         )
     options_run = {option for pair in pairs for label in pair for option in _options_in(label)}
-    plain = {"domain": "", "regression": False, "max_features": None, "images": False}
+    plain = DatasetEntry(domain="", regression=False, max_features=None, images=False)
     return replace(
         layout,
         main=main,
@@ -147,7 +147,7 @@ def _options_in(label: str) -> list[str]:
 def _unconfirmed(layout: Layout) -> Layout:
     """Without the settings that were only assumed, so that a merge neither trusts nor refuses them."""
 
-    def shown(entries: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    def shown(entries: dict[str, Any]) -> dict[str, Any]:
         return {
             name: {key: value for key, value in entry.items() if key in SHOWN_ONLY}
             for name, entry in entries.items()

@@ -71,7 +71,9 @@ def choose(
         return [Chosen({}, {})] * max(len(classifiers), 1)
     score = score or average_precision()
     grids = [
-        ClassifierGrid(recipe.build(recipe.tuning_params), candidates(recipe.grid), score)
+        ClassifierGrid(
+            recipe.build(recipe.tuning_params), candidates(recipe.grid), score, recipe.learns_threshold
+        )
         for recipe in classifiers
     ]
     tuned = tune_together(

@@ -5,6 +5,7 @@ from copy import copy
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.base import clone
 
 from labelmetric._utils import estimators, validation
@@ -31,13 +32,14 @@ class ClassifierGrid(NamedTuple):
     classifier: Any
     settings: Sequence[Params]
     score: ScoreFunction
+    keeps_scores: bool = False  # whether the label scores are wanted too; they may be large
 
 
 class Outcome(NamedTuple):
     """Both lists are by classifier, and then by setting."""
 
     values: list[list[Any]]  # of the score function
-    scores: list[list[Floats]]  # of the held-out rows' labels
+    scores: list[list[Floats]]  # of the held-out rows' labels; empty unless the grid keeps them
     fell_back: bool
 
 
@@ -92,7 +94,7 @@ class Trials:
             values, scores = [], []
             for output in outputs:  # a fitted model is let go before the next
                 values.append(grid.score(output))
-                scores.append(output.scores)
+                scores.append(output.scores if grid.keeps_scores else np.empty((0, 0)))
             found.append(_GridOutcome(values, scores))
         return found
 

@@ -28,7 +28,7 @@ class Choice(NamedTuple):
 
 
 class Tuned(NamedTuple):
-    """A choice, with the scores that it gave the held-out rows."""
+    """A choice, with the scores that it gave the held-out rows if its grid keeps them."""
 
     choice: Choice
     held_out_rows: Integers

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from itertools import cycle
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from labelmetric import papers
-from labelmetric.report.layout import Layout, Part, Varied
+from labelmetric.report.layout import DatasetEntry, Layout, MethodEntry, Part, Varied
 from labelmetric.settings.schema import Comparison, Config, Method, Study
 from labelmetric.settings.studies import (
     comparisons,
@@ -61,10 +61,10 @@ def _methods_in(studies: Iterable[Study]) -> set[str]:
     return used
 
 
-def _styles(config: Config, study: Study, used: set[str]) -> dict[str, dict[str, dict[str, Any]]]:
+def _styles(config: Config, study: Study, used: set[str]) -> dict[str, dict[str, MethodEntry]]:
     """By kind of method, and then by name."""
     spare = cycle(SPARE_COLORS)
-    styles: dict[str, dict[str, dict[str, Any]]] = {"learners": {}, "classifiers": {}}
+    styles: dict[str, dict[str, MethodEntry]] = {"learners": {}, "classifiers": {}}
     for kind, catalogue in (("learners", config.learners), ("classifiers", config.classifiers)):
         for key, method in catalogue.items():
             color = method.color or next(spare)  # over the whole catalogue, so that studies agree
@@ -105,20 +105,23 @@ def _without_folder(class_path: str) -> str:
     return re.sub(r"(\.py)?:", ".", class_path.rpartition("/")[2])
 
 
-def _style(method: Method, key: str, color: str) -> dict[str, Any]:
+def _style(method: Method, key: str, color: str) -> MethodEntry:
     shown = {"title": method.title or key, "color": color, "class": _without_folder(method.class_path)}
-    return shown | method.model_dump(
-        include={"latex", "cite", "params", "tune", "tuning", "fallback_may_win", "while_tuning", "decision"}
-    )
+    settings = {"params", "tune", "tuning", "fallback_may_win", "while_tuning", "decision"}
+    return cast(MethodEntry, shown | method.model_dump(include={"latex", "cite", *settings}))
 
 
-def _about(config: Config, study: Study, name: str) -> dict[str, Any]:
+def _about(config: Config, study: Study, name: str) -> DatasetEntry:
     entry = config.datasets[name]
-    return entry.model_dump(include={"domain", "regression", "max_features", "cite"}) | {
-        "images": bool(entry.images),
-        "scale": study.scale_of(name) or entry.scale or config.scale,
-        "encoder": entry.encoder and Path(entry.encoder).name,
-    }
+    return DatasetEntry(
+        regression=entry.regression,
+        max_features=entry.max_features,
+        domain=entry.domain,
+        cite=entry.cite,
+        images=bool(entry.images),
+        scale=study.scale_of(name) or entry.scale or config.scale,
+        encoder=entry.encoder and Path(entry.encoder).name,
+    )
 
 
 def _claimed_or_own(config: Config, study: Study) -> list[str]:

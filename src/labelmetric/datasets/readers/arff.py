@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,13 +16,24 @@ from labelmetric.datasets.readers.rows import SparseRows
 from labelmetric.datasets.readers.table import Table
 from labelmetric.errors import InputError, excerpt, listing
 
-TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[{}]|%.*|[^\s,{}%'"][^\s,{}%]*|['"]""")
+TOKEN = re.compile(
+    r"""
+      '(?:[^'\\]|\\.)*+'     # a value in single quotes
+    | "(?:[^"\\]|\\.)*+"     # or in double quotes
+    | [{}]
+    | %.*                    # a comment
+    | [^\s,{}%'"][^\s,{}%]*  # a bare value
+    | ['"]                   # a quote that is never closed
+    """,
+    re.X,
+)
 NEEDS_TOKENS = re.compile(r"""['"%{}?_]""")
 EMPTY_VALUE = re.compile(r",\s*,")
-MEKA_COUNT = re.compile(r"(?:^|[\s:'\"])-[Cc]\s*(-?\d{1,9})\b")
+MEKA_COUNT = re.compile(r"(?:^|[\s:'\"])-[Cc]\s*(-?\d{1,9})\b")  # of labels, as in @relation 'scene: -C 6'
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 Converter = Callable[[str], float]
+Entries = tuple[Sequence[int], list[float]]  # a row's column indices, and its values there
 
 
 class Attribute(NamedTuple):
@@ -37,8 +48,8 @@ def read_arff(source: str, text: Iterable[str]) -> Table:
     strings = [""]  # the value of a string or a date is its position here
     converters = [_converter(column, strings) for column in columns]
     rows = SparseRows()
-    numbers: list[int] = []
-    any_sparse = weighted = False
+    line_numbers: list[int] = []
+    any_sparse = any_weighted = False
     for number, line in lines:
         line = line.strip()
         if not line or line[0] == "%":
@@ -49,28 +60,39 @@ def read_arff(source: str, text: Iterable[str]) -> Table:
                 tokens = _tokens(line)
                 if not tokens:
                     continue
-                if tokens[-3::2] == ["{", "}"] and len(tokens) > 3:
-                    tokens, weighted = tokens[:-3], True
+                if _ends_in_weight(tokens):
+                    tokens, any_weighted = tokens[:-3], True
                 row = _any_row(tokens, columns, converters)
         except ValueError as error:
+            place = f"{source}, line {number}: data row {len(line_numbers) + 1}"
             hint = " (write ? for a missing value)" if EMPTY_VALUE.search(line) else ""
-            raise InputError(f"{source}, line {number}: data row {len(numbers) + 1} {error}{hint}.") from None
+            raise InputError(f"{place} {error}{hint}.") from None
         rows.add(*row)
-        numbers.append(number)
-        limits.check_shape(source, len(numbers), 0)
+        line_numbers.append(number)
+        limits.check_shape(source, len(line_numbers), 0)
         any_sparse |= line[0] == "{"
-    values = rows.matrix(len(columns), source, numbers)
+    values = rows.matrix(len(columns), source, line_numbers)
     table = Table(
         source,
         [column.name for column in columns],
-        numbers,
+        line_numbers,
         matrix=values if any_sparse else values.toarray(),
         declared_labels=label_count,
-        notices=(f"{source}: instance weights are ignored.",) if weighted else (),
+        notices=(f"{source}: instance weights are ignored.",) if any_weighted else (),
     )
-    worded = [one for one in columns if one.kind is not Kind.UNDECLARED and one.categories != ("0", "1")]
-    limits.check_shape(source, len(numbers), len(worded), stored_dense=True)
-    return replace(table, cells={column.name: _cells(table, column, strings) for column in worded})
+    non_numeric = [column for column in columns if not _is_numeric(column)]
+    limits.check_shape(source, len(line_numbers), len(non_numeric), stored_dense=True)
+    return replace(table, cells={column.name: _cells(table, column, strings) for column in non_numeric})
+
+
+def _ends_in_weight(tokens: list[str]) -> bool:
+    """As the row `1, 2, 3, {0.5}` does."""
+    return len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}"
+
+
+def _is_numeric(column: Attribute) -> bool:
+    """The categories 0 and 1 are their own codes."""
+    return column.kind is Kind.UNDECLARED or column.categories == ("0", "1")
 
 
 def _cells(table: Table, column: Attribute, strings: list[str]) -> Cells:
@@ -110,8 +132,9 @@ def _read_header(source: str, lines: Iterator[tuple[int, str]]) -> tuple[list[At
             elif keyword == "@attribute":
                 column = _attribute(tokens[1:])
                 column = column._replace(name=or_unnamed(column.name, len(columns)))
-                if columns.setdefault(column.name, column) is not column:
+                if column.name in columns:
                     raise ValueError(f"attribute {excerpt(column.name)} is declared twice")
+                columns[column.name] = column
             elif keyword:
                 raise ValueError(f"expected @relation, @attribute or @data, but found {excerpt(line)}")
         except ValueError as error:
@@ -137,36 +160,38 @@ def _attribute(tokens: list[str]) -> Attribute:
 
 
 def _converter(column: Attribute, strings: list[str]) -> Converter:
-    def kept(text: str) -> float:
+    """From a value as written to its number in the matrix. A string or a date is added to `strings`."""
+
+    def position_of_string(text: str) -> float:
         strings.append(text)
         return len(strings) - 1
 
     if column.categories:
         codes = {category: float(code) for code, category in enumerate(column.categories)}
         # A table that went through floats has 1.0 for the category 1.
-        return ({f"{name}.0": code for name, code in codes.items() if name.isdecimal()} | codes).__getitem__
-    return float if column.kind is Kind.UNDECLARED else kept
+        float_spellings = {f"{category}.0": code for category, code in codes.items() if category.isdecimal()}
+        return (float_spellings | codes).__getitem__
+    return float if column.kind is Kind.UNDECLARED else position_of_string
 
 
-def _plain_row(line: str, converters: list[Converter]) -> tuple[list[int] | range, list[float]] | None:
+def _plain_row(line: str, converters: list[Converter]) -> Entries | None:
     """The fast way, for a valid row with no quotes, comments, weights or missing values."""
     is_sparse = line[0] == "{" and line[-1] == "}"
     body = line[1:-1] if is_sparse else line
     if NEEDS_TOKENS.search(body):
         return None
     words = body.replace(",", " ").split()
+    indices: Sequence[int] = range(len(converters))
     try:
-        indices = list(map(int, words[::2])) if is_sparse else range(len(converters))
-        pairs = zip(indices, words[1::2] if is_sparse else words, strict=True)
-        return indices, [converters[index](word) for index, word in pairs]
+        if is_sparse:
+            indices, words = list(map(int, words[::2])), words[1::2]
+        return indices, [converters[index](word) for index, word in zip(indices, words, strict=True)]
     except (ValueError, LookupError):
         return None
 
 
-def _any_row(
-    tokens: list[str], columns: list[Attribute], converters: list[Converter]
-) -> tuple[list[int] | range, list[float]]:
-    indices: list[int] | range = range(len(columns))
+def _any_row(tokens: list[str], columns: list[Attribute], converters: list[Converter]) -> Entries:
+    indices: Sequence[int] = range(len(columns))
     if tokens[0] == "{":
         if tokens[-1] != "}" or len(tokens) % 2:
             raise ValueError("is cut off, or is not of the form {index value, ...}")

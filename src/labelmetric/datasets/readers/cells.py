@@ -10,10 +10,12 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from enum import Enum, auto
 from functools import cached_property
 from itertools import chain, count, islice
+from math import isnan
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -23,13 +25,14 @@ import pandas as pd
 from labelmetric._utils.arrays import Floats, Integers
 
 Part: TypeAlias = str | np.ndarray  # an array has a row for each cell, and is 2-D if the cells are vectors
-BETWEEN = "\0"  # the cells of a part
+BETWEEN = "\0"  # stands between the cells of a part
 AS_NUMBER = "\ufdd0"  # starts a `Number` in a part; Unicode keeps this code for such inner use
-NUMBER_AS_TEXT = re.compile(r"""="([-+\d.,eE]+)"|'([-+\d.,eE]+)'?""")
+NUMBER_AS_TEXT = re.compile(r"""="([-+\d.,eE]+)"|'([-+\d.,eE]+)'?""")  # ="007", '007 or '007'
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"})
 LONG_COLUMN = 20_000  # characters
 LARGEST_EXACT = 2**53  # whole number in a float
-_as_json = json.JSONEncoder(ensure_ascii=False, default=lambda value: _plain(value)).encode
+MOST_EXACT_DIGITS = 15  # that pandas parses as Python does
+_as_json = json.JSONEncoder(ensure_ascii=False, default=lambda value: _serializable(value)).encode
 
 
 class Number(str):
@@ -46,6 +49,8 @@ class Kind(Enum):
 
 
 class Distinct(NamedTuple):
+    """A column factorized, as by `pandas.factorize`."""
+
     words: list[str]  # in the order of their first rows
     codes: Integers  # each row's position in `words`
 
@@ -67,13 +72,8 @@ class Cells:
 
     def head(self, most: int = 1000) -> list[str]:
         """The first cells that hold a value."""
-
-        def each() -> Iterator[str]:
-            for part in self.parts:
-                for start in range(0, 1 if isinstance(part, str) else len(part), most):
-                    yield from _texts(part if isinstance(part, str) else part[start : start + most])
-
-        return list(islice((text for text in each() if not is_missing(text)), most))
+        texts = chain.from_iterable(_texts_lazily(part, step=most) for part in self.parts)
+        return list(islice((text for text in texts if not is_missing(text)), most))
 
     def first(self) -> str:
         part = self.parts[0]
@@ -85,10 +85,12 @@ class Cells:
 
     @cached_property
     def distinct(self) -> Distinct:
-        code_of: dict[str, int] = defaultdict(count().__next__)
+        code_of: dict[str, int] = defaultdict(count().__next__)  # a new cell gets the next code
         codes = [np.fromiter(map(code_of.__getitem__, _stored(part)), np.int32) for part in self.parts]
-        is_all_text = all(isinstance(part, str) and AS_NUMBER not in part for part in self.parts)
-        return Distinct(list(code_of if is_all_text else map(_restored, code_of)), np.concatenate(codes))
+        words = list(code_of)
+        if not all(map(_is_all_text, self.parts)):
+            words = list(map(_restored, words))
+        return Distinct(words, np.concatenate(codes))
 
     @property
     def is_numeric(self) -> bool:
@@ -96,26 +98,18 @@ class Cells:
         return all(_is_blank(part) or (not isinstance(part, str) and part.ndim == 1) for part in self.parts)
 
     def plain_numbers(self, mark: str) -> Floats | None:
-        """The values if each cell is missing or a bare number with this decimal mark, or none for ""."""
+        """The values, if each cell is missing or a bare number with this decimal mark ("" for no mark)."""
         if mark not in self._numbers:
-            quick = _short_numbers(self.parts, mark)
-            self._numbers[mark] = self._each_number(mark) if quick is None else quick
+            quick = _numbers_by_pandas(self.parts, mark)
+            self._numbers[mark] = _numbers_by_python(self.parts, mark) if quick is None else quick
         return self._numbers[mark]
-
-    def _each_number(self, mark: str) -> Floats | None:
-        found = []
-        for part in self.parts:
-            if (numbers := _plain_numbers(part, mark)) is None:
-                return None
-            found.append(numbers)
-        return np.concatenate(found)
 
     def vectors(self) -> Floats | None:
         """A row for each cell, if the format held every cell as a list of numbers of one length."""
-        widths = {None if isinstance(part, str) else part.shape[1:] for part in self.parts}
-        if len(widths) != 1 or not widths.pop():
+        matrices = [part for part in self.parts if not isinstance(part, str) and part.ndim > 1]
+        if len(matrices) < len(self.parts) or len({matrix.shape[1] for matrix in matrices}) != 1:
             return None
-        return np.concatenate(self.parts, dtype=np.float64)
+        return np.concatenate(matrices, dtype=np.float64)
 
     def take(self, rows: Integers) -> Self:
         if (numbers := self.vectors()) is not None:
@@ -135,35 +129,38 @@ def blank_part(n_rows: int) -> Part:
 def text_part(cells: Sequence[str]) -> Part:
     """From cells that are all plain text."""
     part = BETWEEN.join(map(str.strip, cells))
-    return BETWEEN.join(map(cleaned, cells)) if any(mark in part for mark in "='\ufeff\u200b") else part
+    needs_cleaning = any(mark in part for mark in "='\ufeff\u200b")
+    return BETWEEN.join(map(cleaned, cells)) if needs_cleaning else part
 
 
 def value_part(values: Sequence[Any]) -> Part:
     """From Python's values, as JSON, pandas and openpyxl give them."""
-    kinds = set(map(type, values))
-    if (
-        kinds == {str}
-        and (joined := "".join(values)).isascii()
-        and "\r" not in joined
-        and BETWEEN not in joined
-    ):
+    types = set(map(type, values))
+    if types == {str} and _needs_no_normalizing("".join(values)):
         return text_part(values)
+    numbers = _exact_array(values, types)
+    if numbers is not None:
+        return numbers
+    cells = map(as_cell, values)
+    return BETWEEN.join(AS_NUMBER + cell if isinstance(cell, Number) else cell for cell in cells)
+
+
+def _needs_no_normalizing(text: str) -> bool:
+    return text.isascii() and "\r" not in text and BETWEEN not in text
+
+
+def _exact_array(values: Sequence[Any], types: set[type]) -> np.ndarray | None:
+    """The values as an array, if they are numbers or equally long lists of numbers, and lose no digit."""
+    are_numbers = types <= {int, float, type(None)}
+    if not (are_numbers or (types <= {list, np.ndarray} and _starts_with_number(values[0]))):
+        return None
     try:
-        if kinds <= {int, float, type(None)} or (
-            kinds <= {list, np.ndarray} and _starts_with_number(values[0])
-        ):
-            numbers = np.array(values, dtype=float if type(None) in kinds else None)
-            if (
-                numbers.dtype.kind in "if"
-                and numbers.ndim < 3
-                and not (np.abs(numbers) > LARGEST_EXACT).any()
-            ):
-                return numbers
+        numbers = np.array(values, dtype=float if type(None) in types else None)
     except (ValueError, OverflowError):  # lists of several lengths, or a huge number
-        pass
-    return BETWEEN.join(
-        AS_NUMBER + cell if isinstance(cell, Number) else cell for cell in map(as_cell, values)
-    )
+        return None
+    if numbers.dtype.kind not in "if" or numbers.ndim > 2 or (np.abs(numbers) > LARGEST_EXACT).any():
+        return None
+    return numbers
 
 
 def cleaned(text: str) -> str:
@@ -172,7 +169,7 @@ def cleaned(text: str) -> str:
         return text
     text = text.strip().strip("\ufeff\u200b")
     match = NUMBER_AS_TEXT.fullmatch(text) if text[:1] in ("=", "'") else None
-    return match[1] or match[2] if match else text
+    return (match[1] or match[2]) if match else text
 
 
 def as_cell(value: Any) -> str:
@@ -189,12 +186,14 @@ def as_cell(value: Any) -> str:
         return ""
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
+    if isinstance(value, Integral):
+        return Number(int(value))
     if isinstance(value, Real | Decimal):
-        return Number(int(value) if isinstance(value, Integral) else str(float(value)).removesuffix(".0"))
+        return Number(str(float(value)).removesuffix(".0"))
     return str(value)
 
 
-def _plain(value: Any) -> Any:
+def _serializable(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return sorted(value, key=str) if isinstance(value, set | frozenset) else str(value)
@@ -208,12 +207,17 @@ def _is_blank(part: Part) -> bool:
     return isinstance(part, str) and not part.strip(BETWEEN)
 
 
+def _is_all_text(part: Part) -> bool:
+    return isinstance(part, str) and AS_NUMBER not in part
+
+
 def _stored(part: Part) -> list[str]:
+    """Its cells as a joined part stores them: a number starts with `AS_NUMBER`, and NaN is a blank."""
     if isinstance(part, str):
         return part.split(BETWEEN)
     if part.ndim > 1:
         return list(map(_as_json, part.tolist()))
-    return ["" if value != value else f"{AS_NUMBER}{value}".removesuffix(".0") for value in part.tolist()]
+    return ["" if isnan(value) else f"{AS_NUMBER}{value}".removesuffix(".0") for value in part.tolist()]
 
 
 def _restored(stored: str) -> str:
@@ -221,44 +225,80 @@ def _restored(stored: str) -> str:
 
 
 def _texts(part: Part) -> list[str]:
-    is_all_text = isinstance(part, str) and AS_NUMBER not in part
-    return _stored(part) if is_all_text else list(map(_restored, _stored(part)))
+    return _stored(part) if _is_all_text(part) else list(map(_restored, _stored(part)))
 
 
-def _short_numbers(parts: list[Part], mark: str) -> Floats | None:
-    """The quick way for a long column. pandas rounds as Python does, up to 15 digits and small exponents."""
+def _texts_lazily(part: Part, step: int) -> Iterator[str]:
+    """A long array is turned into text only as far as it is read."""
+    if isinstance(part, str):
+        yield from _texts(part)
+    else:
+        for start in range(0, len(part), step):
+            yield from _texts(part[start : start + step])
+
+
+def _numbers_by_pandas(parts: list[Part], mark: str) -> Floats | None:
+    """The quick way for a long column. None wherever pandas might round otherwise than Python does."""
     if sum(map(len, parts)) < LONG_COLUMN:
         return None
-    allowed, lines = f"0123456789-e\n{mark}".encode(), []
+    text = _one_number_a_line(parts, mark)
+    if text is None:
+        return None
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    longest_cell = np.diff(ends, prepend=-1).max() - 1
+    if longest_cell > MOST_EXACT_DIGITS:
+        return None
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(text),
+            sep=";",
+            decimal=mark or ".",
+            names=[0],
+            dtype=np.float64,
+            skip_blank_lines=False,
+        )
+    except ValueError:
+        return None
+    numbers = frame[0].to_numpy(copy=True)
+    sizes = np.abs(numbers[numbers != 0])
+    has_large_exponent = b"e" in text and ((sizes < 1e-7) | (sizes > 1e15)).any()
+    return None if has_large_exponent else numbers
+
+
+def _one_number_a_line(parts: list[Part], mark: str) -> bytes | None:
+    """None if some cell has a character that no bare number has."""
+    allowed = f"0123456789-e\n{mark}".encode()
+    pieces = []
     for part in parts:
         if not isinstance(part, str) or "\n" in part:
             return None
-        lines.append(f"{part}\n".replace(BETWEEN, "\n").encode(errors="replace"))
-        if lines[-1].translate(None, allowed):
+        piece = f"{part}\n".replace(BETWEEN, "\n").encode(errors="replace")
+        if piece.translate(None, delete=allowed):
             return None
-    text = b"".join(lines)
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    if np.diff(ends, prepend=-1).max() > 16:
-        return None
-    how: dict[str, Any] = {"sep": ";", "names": [0], "dtype": np.float64, "skip_blank_lines": False}
-    try:
-        numbers = pd.read_csv(io.BytesIO(text), decimal=mark or ".", **how)[0].to_numpy(copy=True)
-    except ValueError:
-        return None
-    sizes = np.abs(numbers[numbers != 0])
-    return None if b"e" in text and ((sizes < 1e-7) | (sizes > 1e15)).any() else numbers
+        pieces.append(piece)
+    return b"".join(pieces)
 
 
-def _plain_numbers(part: Part, mark: str) -> Floats | None:
+def _numbers_by_python(parts: list[Part], mark: str) -> Floats | None:
+    found = []
+    for part in parts:
+        numbers = _numbers_of_part(part, mark)
+        if numbers is None:
+            return None
+        found.append(numbers)
+    return np.concatenate(found)
+
+
+def _numbers_of_part(part: Part, mark: str) -> Floats | None:
     if not isinstance(part, str):
         return part.astype(np.float64) if part.ndim == 1 else None
     # Python alone reads 1_0 as a number, and the digits of other scripts.
     if not part.isascii() or any(other in part for other in "_.," if other != mark):
         return None
     words = (part.replace(",", ".") if mark == "," else part).split(BETWEEN)
-    for attempt in (words, ("nan" if is_missing(word) else word for word in words)):
-        try:
-            return np.fromiter(map(float, attempt), np.float64, len(words))
-        except ValueError:
-            continue
+    with suppress(ValueError):  # most columns have no missing value, and looking for one is slow
+        return np.fromiter(map(float, words), np.float64, len(words))
+    with suppress(ValueError):
+        with_nan = ("nan" if is_missing(word) else word for word in words)
+        return np.fromiter(map(float, with_nan), np.float64, len(words))
     return None

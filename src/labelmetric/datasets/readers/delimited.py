@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -17,31 +18,50 @@ from labelmetric.datasets.readers.table import FileOptions, Table
 from labelmetric.errors import InputError
 
 DELIMITERS = ("\t", ";", ",", "|", "::")  # of equally good ones, the first wins
-ONE_COLUMN = "\x1f"
+ONE_COLUMN = "\x1f"  # a delimiter that text does not hold, so that each line is one cell
 EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.I)
 QUOTED = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
 
 Chunks = Callable[[], Iterator[list[str]]]  # of lines; each call reads the file anew
 
 
+class Sniffed(NamedTuple):
+    """How well a delimiter divides a sample of lines."""
+
+    delimiter: str
+    has_expected_names: bool = False  # in one of the first rows
+    share: float = 0  # of the rows that have `width` cells
+    width: int = 0  # the commonest above 1
+
+
 def read_delimited(source: str, chunks: Chunks, options: FileOptions, n_lines: int = 0) -> Iterator[Table]:
     """With `n_lines`, a file that is past the limits is refused before it is read."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_LINE))
-    body = chunks()
-    first = next(body)
+    later_chunks = chunks()
+    first = next(later_chunks)
     if hint := EXCEL_HINT.fullmatch(first[0]):
-        delimiter, first[0] = hint[1], ""
+        delimiter = hint[1]
+        first[0] = ""
     else:
-        delimiter, width = _delimiter(source, chain.from_iterable(chunks()), options)
+        delimiter, width = _delimiter_and_width(source, chain.from_iterable(chunks()), options)
         limits.check_shape(source, n_lines, width, stored_dense=True)
     # The header is looked for row by row, which a short first chunk makes cheap.
-    body = chain(filter(None, [first[: 2 * SAMPLE_ROWS], first[2 * SAMPLE_ROWS :]]), body)
+    first_in_two = [first[: 2 * SAMPLE_ROWS], first[2 * SAMPLE_ROWS :]]
+    body = chain(filter(None, first_in_two), later_chunks)
     is_bare = delimiter == ONE_COLUMN and options.delimiter in ("", "\t")
     if is_bare or _is_unquoted(chain.from_iterable(chunks()), delimiter):
         batches = _unquoted_rows(body, delimiter)
     else:
-        batches = _rows(source, body, delimiter)
+        batches = _quoted_rows(source, body, delimiter)
     return Grid(source, options, delimiter=delimiter).tables(batches)
+
+
+def sniff(
+    source: str, sample: list[str], expected: Sequence[str] = (), delimiters: Sequence[str] = DELIMITERS
+) -> Sniffed:
+    """The delimiter that gives the expected names; else the most rows of one width; else the widest."""
+    tried = [_tried(source, sample, delimiter, expected) for delimiter in delimiters]
+    return max(tried, key=lambda one: (one.has_expected_names, one.share, one.width))
 
 
 def _is_unquoted(lines: Iterable[str], delimiter: str) -> bool:
@@ -52,44 +72,61 @@ def _is_unquoted(lines: Iterable[str], delimiter: str) -> bool:
 
 
 def _unquoted_rows(chunks: Iterable[list[str]], delimiter: str) -> Iterator[Rows | EvenRows]:
-    def bare(cell: str) -> str:
-        quoted = QUOTED.fullmatch(cell)
-        return quoted[1].replace('""', '"') if quoted else cell
-
+    """A row is a line. Quotes count only around a whole cell."""
     start = 1
     for lines in chunks:
-        numbers, start = range(start, start + len(lines)), start + len(lines)
+        line_numbers = range(start, start + len(lines))
+        start += len(lines)
         if columns := _even_columns(lines, delimiter, reads_quotes=False):
-            yield EvenRows(numbers, columns)
+            yield EvenRows(line_numbers, columns)
             continue
         rows = [line.split(delimiter) if line else [] for line in lines]
-        for at in (at for at, line in enumerate(lines) if '"' in line):
-            rows[at] = list(map(bare, rows[at]))
-        yield Rows(numbers, rows)
+        for at, line in enumerate(lines):
+            if '"' in line:
+                rows[at] = list(map(_without_quotes, rows[at]))
+        yield Rows(line_numbers, rows)
+
+
+def _without_quotes(cell: str) -> str:
+    quoted = QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
 
 
 def _even_columns(lines: list[str], delimiter: str, reads_quotes: bool) -> list[list[str]] | None:
-    """The quick way, for lines that are each a row of one width. A last cell shows where each ends."""
+    """The quick way, for lines that are each a row of one width; None for any others.
+
+    Each line gets one more cell. The rows are even if those cells make up the last column.
+    """
     if len(delimiter) > 1 or delimiter not in lines[0]:
         return None
+    n_delimiters = lines[0].count(delimiter)
     text = f"{delimiter}\n{delimiter}".join([*lines, ""])
     if '"' not in text:
-        cells, width = text.split(delimiter)[:-1], lines[0].count(delimiter) + 2
-        is_even = len(cells) == width * len(lines) and set(cells[width - 1 :: width]) == {"\n"}
-        return [cells[at::width] for at in range(width - 1)] if is_even else None
+        cells = text.split(delimiter)[:-1]
+        n_columns = n_delimiters + 1
+        step = n_columns + 1
+        is_even = len(cells) == step * len(lines) and set(cells[n_columns::step]) == {"\n"}
+        return [cells[at::step] for at in range(n_columns)] if is_even else None
     # pandas would pad every line to the first one's width, which must not outgrow the text.
-    if reads_quotes and lines[0].count(delimiter) * len(lines) <= len(text):
-        ended = io.StringIO(f"{delimiter}end\n".join([*lines, ""]))
-        with suppress(pd.errors.ParserError):
-            frame = pd.read_csv(
-                ended, sep=delimiter, header=None, dtype=object, na_filter=False, skipinitialspace=True
-            )
-            *columns, ends = frame.to_numpy().T.tolist()
-            return columns if ends == ["end"] * len(lines) else None
+    if reads_quotes and n_delimiters * len(lines) <= len(text):
+        return _even_columns_by_pandas(lines, delimiter)
     return None
 
 
-def _rows(source: str, chunks: Iterator[list[str]], delimiter: str) -> Iterator[Rows | EvenRows]:
+def _even_columns_by_pandas(lines: list[str], delimiter: str) -> list[list[str]] | None:
+    text = io.StringIO(f"{delimiter}end\n".join([*lines, ""]))
+    try:
+        frame = pd.read_csv(
+            text, sep=delimiter, header=None, dtype=object, na_filter=False, skipinitialspace=True
+        )
+    except pd.errors.ParserError:
+        return None
+    *columns, ends = frame.to_numpy().T.tolist()
+    return columns if ends == ["end"] * len(lines) else None
+
+
+def _quoted_rows(source: str, chunks: Iterator[list[str]], delimiter: str) -> Iterator[Rows | EvenRows]:
+    """A cell in quotes may hold delimiters and line ends."""
     start = 1
     for lines in chunks:
         if columns := _even_columns(lines, delimiter, reads_quotes=True):
@@ -98,19 +135,21 @@ def _rows(source: str, chunks: Iterator[list[str]], delimiter: str) -> Iterator[
             continue
         spanning = _spanning_rows(source, deque(lines), chunks, delimiter, start)
         while batch := list(islice(spanning, SAMPLE_ROWS)):
-            yield Rows([span.start for span, _ in batch], [cells for _, cells in batch])
-            start = batch[-1][0].stop
+            spans = [span for span, _ in batch]
+            yield Rows([span.start for span in spans], [cells for _, cells in batch])
+            start = spans[-1].stop
 
 
 def _spanning_rows(
     source: str, lines: deque[str], more: Iterator[list[str]], delimiter: str, start: int
 ) -> Iterator[tuple[range, list[str]]]:
     """Each row with its lines. It takes `more` only to finish a row."""
-    taken: list[str] = []
+    taken: list[str] = []  # the lines of the row that is being read
 
     def feed() -> Iterator[str]:
         while lines or taken:
-            lines.extend(() if lines else next(more, ()))
+            if not lines:
+                lines.extend(next(more, ()))
             if not lines:
                 raise csv.Error("a quote is never closed")
             taken.append(lines.popleft() + "\n")
@@ -129,9 +168,8 @@ def _spanning_rows(
 
 def _require_proper_quotes(lines: list[str], delimiter: str) -> None:
     """A stray quote would join rows in silence, up to the next one."""
-    unpadded = [
-        re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line) if '" ' in line else line for line in lines
-    ]
+    padded_closing_quote = rf'" +(?={re.escape(delimiter)}|$)'
+    unpadded = [re.sub(padded_closing_quote, '"', line) if '" ' in line else line for line in lines]
     try:
         list(csv.reader(unpadded, delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
@@ -141,35 +179,30 @@ def _require_proper_quotes(lines: list[str], delimiter: str) -> None:
         ) from None
 
 
-def _delimiter(source: str, lines: Iterator[str], options: FileOptions) -> tuple[str, int]:
-    """With the number of columns that it gives."""
-    start = list(islice(filter(str.strip, lines), 2 * SAMPLE_ROWS))
-    if len(options.expected) == 1 and names_all([start[0].strip('" ')], options.expected):
+def _delimiter_and_width(source: str, lines: Iterator[str], options: FileOptions) -> tuple[str, int]:
+    sample = list(islice(filter(str.strip, lines), 2 * SAMPLE_ROWS))
+    if len(options.expected) == 1 and names_all([sample[0].strip('" ')], options.expected):
         return ONE_COLUMN, 1
-    fits = {option: _regularity(source, start, option, options) for option in DELIMITERS}
-    best = max(fits, key=fits.__getitem__)
-    is_named, share, width = fits[best]
-    if options.header is False and options.may_be_bare and not is_named:
+    best = sniff(source, sample, options.expected)
+    if options.header is False and options.may_be_bare and not best.has_expected_names:
         # Bare lines may hold any delimiter, but seldom the same number in each.
-        is_fitting = not options.namings or width in map(len, options.namings)
-        if not (share == 1 and is_fitting and options.delimiter in (None, best)):
+        has_known_width = not options.namings or best.width in map(len, options.namings)
+        if not (best.share == 1 and has_known_width and options.delimiter in (None, best.delimiter)):
             return ONE_COLUMN, 1
-    return (best, width) if share else (",", 1)
+    return (best.delimiter, best.width) if best.share else (",", 1)
 
 
-def _regularity(
-    source: str, start: list[str], delimiter: str, options: FileOptions
-) -> tuple[bool, float, int]:
-    """Whether a row has the expected names, the share of rows that have one width above 1, and that width."""
-    sample: list[list[str]] = []
-    if not any(delimiter in line for line in start):
-        return False, 0, 0
-    if _is_unquoted(start, delimiter):
-        sample = next(_unquoted_rows([start], delimiter)).cells
+def _tried(source: str, sample: list[str], delimiter: str, expected: Sequence[str]) -> Sniffed:
+    if not any(delimiter in line for line in sample):
+        return Sniffed(delimiter)
+    rows: list[list[str]] = []
+    if _is_unquoted(sample, delimiter):
+        rows = next(_unquoted_rows([sample], delimiter)).cells
     else:
         with suppress(InputError):  # it is raised again if this delimiter wins
-            sample.extend(cells for _, cells in _spanning_rows(source, deque(start), iter(()), delimiter, 1))
-    widths = Counter(len(cells) for cells in sample if len(cells) > 1)
-    count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
-    is_named = any(len(cells) == width and names_all(cells, options.expected) for cells in sample[:20])
-    return is_named, count / max(len(sample), 1), width
+            for _, cells in _spanning_rows(source, deque(sample), iter(()), delimiter, 1):
+                rows.append(cells)
+    n_rows_of = Counter(len(cells) for cells in rows if len(cells) > 1)
+    width = max(n_rows_of, key=lambda width: (n_rows_of[width], width), default=0)
+    has_names = any(len(cells) == width and names_all(cells, expected) for cells in rows[:20])
+    return Sniffed(delimiter, has_names, n_rows_of[width] / max(len(rows), 1), width)

@@ -29,17 +29,35 @@ from labelmetric.errors import InputError, listing
 
 Origin: TypeAlias = Path | pd.DataFrame | list[dict[str, Any]]
 STANDARD_INPUT = Path("-")
-WORKBOOKS, JSON, NUMPY = (".xlsx", ".xlsm"), (".jsonl", ".ndjson", ".json"), (".npz", ".npy")
+DELIMITED = (".csv", ".tsv")
+WORKBOOKS = (".xlsx", ".xlsm")
+JSON_LINES = (".jsonl", ".ndjson")
+JSON = (*JSON_LINES, ".json")
+NUMPY = (".npz", ".npy")
 DATA_SUFFIXES = (".arff", ".csv", ".tsv", ".tab", ".mat", ".npz", ".svm", ".libsvm", ".txt", ".dat")
 SIDE_SUFFIXES = (*WORKBOOKS, *JSON, ".npy", ".parquet")  # in an archive, these may only describe the data
 PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".zip", ".rar")
 DATA_FILE_SUFFIXES = (*DATA_SUFFIXES, *SIDE_SUFFIXES, *PACKED_SUFFIXES)  # all that `read_file` reads
-ARFF_START = re.compile(r"(?:\s*+%.*+)*+\s*+@(relation|attribute)\b", re.I)
+
+# How each format starts, for a file whose suffix does not tell.
+ARFF_START = re.compile(r"(?:\s*+%.*+)*+\s*+@(relation|attribute)\b", re.I)  # after any comments
 SVM_START = re.compile(
-    r"(?:\s*+#.*+)*+\s*+(\d++[ \t]++\d++[ \t]++\d++[ \t]*+\n)?[\d, \t\n]*?(?<![^\s])\d++:[-+.\d]"
+    r"""
+    (?:\s*+\#.*+)*+ \s*+                        # comments
+    (\d++ [ \t]++ \d++ [ \t]++ \d++ [ \t]*+\n)?  # the line with the shape
+    [\d, \t\n]*?                                # labels
+    (?<![^\s]) \d++:[-+.\d]                     # the first index:value
+    """,
+    re.X,
 )
-JSON_START = re.compile(r'\s*+(\[\s*+)?\{\s*+"')
-FASTTEXT_START = re.compile(r"\s*+__label__[^\s,;]++([ \t]|[,;] ?__label__)|[^\n\t]*? __label__\S++ *+\n")
+JSON_START = re.compile(r'\s*+(\[\s*+)?\{\s*+"')  # {" or [{"
+FASTTEXT_START = re.compile(
+    r"""
+      \s*+ __label__[^\s,;]++ ([ \t] | [,;][ ]?__label__)  # the labels stand before the text
+    | [^\n\t]*? [ ]__label__\S++ [ ]*+\n                   # or after it
+    """,
+    re.X,
+)
 OTHER_FORMATS = {
     "tar": rb".{257}ustar(  )?\0",
     "xz": rb"\xfd7zXZ",
@@ -53,10 +71,12 @@ class Content:
     """A file, or an archive's member."""
 
     def __init__(self, source: str, name: str, data: Path | bytes) -> None:
-        self.source, self.suffix = source, PurePosixPath(name).suffix.lower()
-        self.open: Callable[[], BinaryIO] = (
-            partial(io.BytesIO, data) if isinstance(data, bytes) else partial(data.open, "rb")  # type: ignore[assignment]
-        )
+        self.source = source
+        self.suffix = PurePosixPath(name).suffix.lower()
+        self.data = data
+
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.data) if isinstance(self.data, bytes) else self.data.open("rb")
 
     def read(self, size: int = -1) -> bytes:
         with self.open() as stream:
@@ -81,17 +101,17 @@ def read_file(origin: Origin, options: FileOptions) -> Iterator[Table] | Variabl
     if isinstance(origin, list):
         return read_records(origin_name(origin), origin, options)
     content, xml = _open(origin)
-    source, suffix, mark = content.source, content.suffix, content.read(300)
-    if suffix == ".mat" or mark.startswith((b"MATLAB ", b"\x89HDF")):
+    source, suffix, start = content.source, content.suffix, content.read(300)
+    if suffix == ".mat" or start.startswith((b"MATLAB ", b"\x89HDF")):
         return read_matlab(source, content.read())
     if suffix in NUMPY:
         return read_npz(source, content.read())
     if suffix in WORKBOOKS:
         return read_workbook(source, content.read(), options)
-    if mark.startswith(b"PAR1\x15"):
+    if start.startswith(b"PAR1\x15"):
         return read_parquet(source, content.open(), options)
     for kind, pattern in OTHER_FORMATS.items():
-        if re.match(pattern, mark, re.S):
+        if re.match(pattern, start, re.S):
             raise InputError(f"{source}: is in the {kind} format; unpack it, or save it as CSV.")
     with content.open() as stream:
         encoding = options.encoding or encoding_of(stream, options.legacy_encoding)
@@ -115,7 +135,7 @@ def _read_text(
     n_lines = 0 if options.block else content.count_lines()
     if n_lines > limits.MOST_LINES:
         raise InputError(f"{source}: has {n_lines:,} lines, and the limit is {limits.MOST_LINES:,}.")
-    is_delimited = suffix in (".csv", ".tsv")
+    is_delimited = suffix in DELIMITED
     if suffix == ".arff" or ARFF_START.match(start):
         table = read_arff(source, chain.from_iterable(chunks()))
         if xml and options.reads_xml:  # it wins over a -C in the relation
@@ -124,7 +144,7 @@ def _read_text(
     if suffix in (".svm", ".libsvm") or (not is_delimited and SVM_START.match(start[:100_000])):
         return read_svm(source, chain.from_iterable(chunks()))
     if suffix in JSON or (not is_delimited and JSON_START.match(start)):
-        return read_json(source, chunks, options, suffix in (".jsonl", ".ndjson"))
+        return read_json(source, chunks, options, is_named_json_lines=suffix in JSON_LINES)
     if not is_delimited and FASTTEXT_START.match(start):
         return read_fasttext(source, chunks, options)
     return read_delimited(source, chunks, options, n_lines)
@@ -139,22 +159,24 @@ def readers_for(paths: Sequence[Path]) -> list[tuple[str, str]]:
         ".mat": [read_matlab],
         ".xml": [read_label_names],
         ".parquet": [read_parquet],
-        **{suffix: [*text, read_delimited] for suffix in (".csv", ".tsv")},
+        **{suffix: [*text, read_delimited] for suffix in DELIMITED},
         **{suffix: [read_npz] for suffix in NUMPY},
         **{suffix: [read_workbook] for suffix in WORKBOOKS},
         **{suffix: [*text, read_json] for suffix in JSON},
     }
     every = [read_fasttext, *chain.from_iterable(by_suffix.values())]
-    needed = [every if _belies_its_name(path) else by_suffix.get(_suffix(path), every) for path in paths]
-    return sorted({(reader.__module__, reader.__name__) for readers in needed for reader in readers})
+    needed = []
+    for path in paths:
+        needed += every if _starts_like_another_format(path) else by_suffix.get(_suffix(path), every)
+    return sorted({(reader.__module__, reader.__name__) for reader in needed})
 
 
 def _suffix(path: Path) -> str:
     return Path(re.sub(r"\.(gz|bz2)$", "", path.name.lower())).suffix
 
 
-def _belies_its_name(path: Path) -> bool:
-    """Whether a file starts like a format that wins over its suffix."""
+def _starts_like_another_format(path: Path) -> bool:
+    """Like one that `read_file` would take in spite of the file's suffix."""
     if not path.is_file():
         return False
     with path.open("rb") as stream:
@@ -182,10 +204,12 @@ def _open(path: Path) -> tuple[Content, Content | None]:
         return Content(str(path), path.name, path), xml
     members = unpack(path, lambda name: name.lower().endswith((*DATA_SUFFIXES, *SIDE_SUFFIXES, ".xml")))
     if kind in ("gzip", "bzip2"):
-        return Content(str(path), *members.popitem()), xml
+        name, data = members.popitem()
+        return Content(str(path), name, data), xml
     name = _data_member(path, list(members))
-    for option in sidecar_names(PurePosixPath(name).name):
-        if (inside := str(PurePosixPath(name).with_name(option))) in members:
+    for xml_name in sidecar_names(PurePosixPath(name).name):
+        inside = str(PurePosixPath(name).with_name(xml_name))
+        if inside in members:
             xml = Content(f"{path}:{inside}", inside, members[inside])
             break
     return Content(f"{path}:{name}", name, members[name]), xml
@@ -194,17 +218,17 @@ def _open(path: Path) -> tuple[Content, Content | None]:
 def _data_member(path: Path, names: list[str]) -> str:
     """The only data file, or the one named like the archive (Mulan packs its splits beside the whole)."""
     files = {name: PurePosixPath(name.lower()) for name in names}
-    options = [
+    candidates = [
         name
         for name, file in files.items()
         if file.suffix != ".xml" and not file.stem.startswith(("readme", "licen"))
     ]
-    if len(options) > 1:
-        options = [name for name in options if files[name].stem == path.stem.lower()] or options
-        options = [name for name in options if files[name].suffix not in SIDE_SUFFIXES] or options
-    if len(options) != 1:
+    # Each preference narrows the choice, unless it would leave nothing.
+    candidates = [name for name in candidates if files[name].stem == path.stem.lower()] or candidates
+    candidates = [name for name in candidates if files[name].suffix not in SIDE_SUFFIXES] or candidates
+    if len(candidates) != 1:
         raise InputError(
             f"{path}: must hold one data file, "
-            f"but holds {listing(options) or 'none'}; unpack it and name one."
+            f"but holds {listing(candidates) or 'none'}; unpack it and name one."
         )
-    return options[0]
+    return candidates[0]

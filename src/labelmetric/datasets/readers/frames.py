@@ -44,15 +44,24 @@ def read_parquet(source: str, stream: BinaryIO, options: FileOptions) -> Iterato
             n_rows, start = file.metadata.num_rows, 0
             if not options.block:
                 limits.check_shape(source, n_rows, file.metadata.num_columns, stored_dense=True)
-            # pandas keeps an index that is a range in the metadata alone, where a batch loses it.
-            indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-            ranges = [index for index in indexes if isinstance(index, dict)]
-            for part in file.iter_batches(options.block) if options.block and n_rows else [file.read()]:
+            indexes = _range_indexes(file)
+            parts = file.iter_batches(options.block) if options.block and n_rows else [file.read()]
+            for part in parts:
                 frame = part.to_pandas(integer_object_nulls=True)
-                for index in ranges:
-                    whole = pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
-                    frame.index = whole[start : start + len(frame)] if len(whole) == n_rows else frame.index
+                for index in indexes:
+                    if len(index) == n_rows:
+                        frame.index = index[start : start + len(frame)]
                 yield frame_table(source, frame, start + 1)
                 start += part.num_rows
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"{source}: is damaged, or is no Parquet file ({error}).") from error
+
+
+def _range_indexes(file: Any) -> list[pd.RangeIndex]:
+    """pandas keeps an index that is a range in the metadata alone, where a batch loses it."""
+    indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    return [
+        pd.RangeIndex(index["start"], index["stop"], index["step"], name=index["name"])
+        for index in indexes
+        if isinstance(index, dict)
+    ]

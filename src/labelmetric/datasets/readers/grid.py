@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from typing import NamedTuple
 
-from labelmetric.datasets.readers.cells import Part, cleaned, text_part
+from labelmetric.datasets.readers.cells import Cells, Part, cleaned, text_part
 from labelmetric.datasets.readers.header import Header, Row, find_header, used_width
 from labelmetric.datasets.readers.names import or_unnamed
 from labelmetric.datasets.readers.table import Batch, FileOptions, Table, gathered
@@ -37,6 +37,8 @@ class EvenRows(NamedTuple):
 
 @dataclass
 class Grid:
+    """Makes tables of the rows that a CSV or workbook reader gives."""
+
     source: str
     options: FileOptions
     counted_in: str = "line"
@@ -45,32 +47,20 @@ class Grid:
     is_ragged: bool = False  # whether a row may stop after its last value, as in a workbook
 
     def tables(self, batches: Iterator[Rows | EvenRows]) -> Iterator[Table]:
-        start, filled = [], list[Row]()
-        for batch in batches:
-            start.append(batch)
-            rows = (
-                (line, list(map(cleaned, cells)))
-                for line, cells in zip(batch.lines, batch.cells, strict=True)
-            )
-            filled += islice((row for row in rows if any(row[1])), SAMPLE_ROWS - len(filled))
-            if len(filled) == SAMPLE_ROWS:
-                break
-        if not filled:
+        first_batches, sample = _first_filled_rows(batches)
+        if not sample:
             raise InputError(f"{self.source}: has only empty cells.")
-        header = find_header(f"{self.source}, {self.counted_in}", filled, self.options)
+        header = find_header(f"{self.source}, {self.counted_in}", sample, self.options)
+        first_line, _ = sample[0]
         notices = []
-        if header.line > filled[0][0]:
+        if header.line > first_line:
             notices.append(
                 f"{self.source}: skipped the text above the header in {self.counted_in} {header.line}."
             )
+        body = self._body(chain(first_batches, batches), header)
         has_rows = False
-        for lines, columns in gathered(
-            self.source, self._body(chain(start, batches), header), self.options.block
-        ):
-            names = {at: header.names[at] if at < len(header.names) else "" for at in sorted(columns)}
-            cells = {
-                or_unnamed(name, at): columns[at] for at, name in names.items() if name or columns[at].head(1)
-            }
+        for lines, columns in gathered(self.source, body, self.options.block):
+            cells = _by_name(columns, header.names)
             yield Table(
                 self.source,
                 list(cells),
@@ -87,71 +77,104 @@ class Grid:
             raise InputError(f"{self.source}: has a header but no rows.")
 
     def _body(self, batches: Iterator[Rows | EvenRows], header: Header) -> Iterator[Batch]:
-        """Empty rows at the end are padding, and a short row there may be a comment or the totals."""
+        """The rows of data. Empty and short rows are held back, until it is seen whether data follows.
+
+        Empty rows at the end are padding, and a short row there may be a comment or the totals.
+        """
         width, named_width = len(header.names), used_width(header.names)
+        names = header.names[:named_width]
         empty: list[Row] = []
         short: list[Row] = []
         for batch in batches:
-            if (
-                not (empty or short)
-                and batch.lines[0] > header.line
-                and (parts := self._plain(batch, header))
-            ):
+            may_be_plain = not empty and not short and batch.lines[0] > header.line
+            if may_be_plain and (parts := self._plain_parts(batch, header)):
                 yield Batch(batch.lines, parts)
                 continue
             kept: list[Row] = []
             for line, written in zip(batch.lines, batch.cells, strict=True):
                 cells = list(map(cleaned, written))
-                if line <= header.line or (
-                    named_width > 1 and cells[:named_width] == header.names[:named_width]
-                ):
-                    continue  # joined files repeat the header
+                repeats_header = named_width > 1 and cells[:named_width] == names  # as joined files do
+                if line <= header.line or repeats_header:
+                    continue
                 if self._is_empty(cells, named_width):
-                    if self.options.keeps_empty_rows and (
-                        named_width == 1 or len(cells) > 1 or self.is_ragged
-                    ):
+                    is_blank_line = named_width != 1 and len(cells) <= 1 and not self.is_ragged
+                    if self.options.keeps_empty_rows and not is_blank_line:
                         empty.append((line, []))
                 elif len(cells) < named_width and not self.is_ragged:
                     short.append((line, cells))
-                elif short or (used_width(cells) > width and not self.is_ragged):
-                    raise self._wrong_width(
-                        *(short[0] if short else (line, cells[: used_width(cells)])), named_width
-                    )
+                elif short:
+                    raise self._wrong_width(*short[0], named_width)
+                elif used_width(cells) > width and not self.is_ragged:
+                    raise self._wrong_width(line, cells[: used_width(cells)], named_width)
                 else:
                     kept += [*empty, (line, cells)]
                     empty = []
             yield from self._padded(kept, width)
-        last = [(line, cells) for line, cells in short if not cells[0].startswith("#")]
-        for line, cells in last:
-            if len(last) > 1 or not TOTAL.fullmatch(cells[0]):
-                raise self._wrong_width(line, cells, named_width)
-        yield from self._padded(last, width)
+        yield from self._padded(self._totals(short, named_width), width)
 
-    def _plain(self, batch: Rows | EvenRows, header: Header) -> dict[int, Part] | None:
+    def _totals(self, short: list[Row], width: int) -> list[Row]:
+        """Of the short rows at the end, one may be the totals. The others must be comments."""
+        rows = [(line, cells) for line, cells in short if not cells[0].startswith("#")]
+        for line, cells in rows:
+            if len(rows) > 1 or not TOTAL.fullmatch(cells[0]):
+                raise self._wrong_width(line, cells, width)
+        return rows
+
+    def _plain_parts(self, batch: Rows | EvenRows, header: Header) -> dict[int, Part] | None:
         """The quick way, if every row is sure to be data: some column has a value in each."""
         if isinstance(batch, Rows) and len(set(map(len, batch.cells))) > 1:
             return None
         columns = batch.columns if isinstance(batch, EvenRows) else list(zip(*batch.cells, strict=True))
         if len(columns) != len(header.names):
             return None
-        named = zip(header.names, columns, strict=True)
-        if any((DASHES | {name}).isdisjoint(map(str.strip, cells)) for name, cells in named):
-            return dict(enumerate(map(self.as_part, columns)))
+        for name, cells in zip(header.names, columns, strict=True):
+            no_value = DASHES | {name}  # the name would be that of a repeated header
+            if no_value.isdisjoint(map(str.strip, cells)):
+                return dict(enumerate(map(self.as_part, columns)))
         return None
 
     def _is_empty(self, cells: list[str], width: int) -> bool:
         if not self.options.keeps_empty_rows:
             return DASHES.issuperset(cells)
-        return not any(cells) and not width == len(cells) == 1  # "" is how a lone empty cell is written
+        is_lone_cell = width == 1 and len(cells) == 1  # "" is how that is written if it is empty
+        return not any(cells) and not is_lone_cell
 
     def _padded(self, rows: list[Row], width: int) -> Iterator[Batch]:
-        if rows:
-            width = max(width, *(used_width(cells) for _, cells in rows))
-            columns = zip(*((cells + [""] * width)[:width] for _, cells in rows), strict=True)
-            yield Batch([line for line, _ in rows], dict(enumerate(map(self.as_part, columns))))
+        if not rows:
+            return
+        width = max(width, *(used_width(cells) for _, cells in rows))
+        padding = [""] * width
+        even_rows = [(cells + padding)[:width] for _, cells in rows]
+        columns = zip(*even_rows, strict=True)
+        yield Batch([line for line, _ in rows], dict(enumerate(map(self.as_part, columns))))
 
     def _wrong_width(self, line: int, cells: list[str], width: int) -> InputError:
         found = f"{len(cells)} values" if len(cells) != 1 else "1 value"
         return InputError(
             f"{self.source}, {self.counted_in} {line}: has {found}, but the header names {width} columns."
         )
+
+
+def _first_filled_rows(batches: Iterator[Rows | EvenRows]) -> tuple[list[Rows | EvenRows], list[Row]]:
+    """The batches that it had to take, and in them the first rows that hold anything."""
+    taken = []
+    filled: list[Row] = []
+    for batch in batches:
+        taken.append(batch)
+        for line, written in zip(batch.lines, batch.cells, strict=True):
+            cells = list(map(cleaned, written))
+            if any(cells):
+                filled.append((line, cells))
+            if len(filled) == SAMPLE_ROWS:
+                return taken, filled
+    return taken, filled
+
+
+def _by_name(columns: dict[int, Cells], names: list[str]) -> dict[str, Cells]:
+    """A column with neither a name nor a value is left out."""
+    found = {}
+    for at in sorted(columns):
+        name = names[at] if at < len(names) else ""
+        if name or columns[at].head(1):
+            found[or_unnamed(name, at)] = columns[at]
+    return found

@@ -34,12 +34,15 @@ def hdf5_variables(source: str, content: bytes) -> dict[str, Any]:
     def visit(path: str, item: Any) -> None:
         if path.startswith("#") or "MATLAB_sparse" in item.parent.attrs:
             return
-        name, kind = path.replace("/", "."), item.attrs.get("MATLAB_class")
+        name = path.replace("/", ".")
+        kind = item.attrs.get("MATLAB_class")
         if "MATLAB_sparse" in item.attrs:
             starts = member(item, "jc").astype(np.int64)
             shape = int(item.attrs["MATLAB_sparse"]), len(starts) - 1
             limits.check_shape(source, *shape)
-            values, rows = (member(item, key) if starts[-1] else np.empty(0) for key in ("data", "ir"))
+            values = rows = np.empty(0)
+            if starts[-1]:  # a matrix of zeros stores neither
+                values, rows = member(item, "data"), member(item, "ir")
             variables[name] = sparse.csc_array((values, rows.astype(np.int64), starts), shape=shape)
             variables[name].check_format(full_check=True)
         elif kind == b"cell" and name.endswith("_names"):

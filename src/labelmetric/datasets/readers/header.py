@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from statistics import median_high
 from typing import NamedTuple
 
 from labelmetric.datasets.readers.names import folded, names_all
@@ -20,86 +21,118 @@ class Header(NamedTuple):
 
 
 def used_width(cells: Sequence[str]) -> int:
-    return next((len(cells) - at for at, cell in enumerate(reversed(cells)) if cell), 0)
+    """The number of cells, up to the last that holds anything."""
+    for n_empty, cell in enumerate(reversed(cells)):
+        if cell:
+            return len(cells) - n_empty
+    return 0
 
 
 def find_header(place: str, rows: list[Row], options: FileOptions) -> Header:
     """`rows` are the first that hold anything."""
-    named = (
-        at
-        for at, (_, cells) in enumerate(rows)
-        if names_all(cells, options.expected) and (_filled(cells) > 1 or used_width(rows[-1][1]) == 1)
-    )
-    at = next(named, None)
+    at = _position_of_names(rows, options.expected)
     if options.header is False and at != 0:
         return Header(0, _given_names(place, rows, options.namings))
     if at is None:
-        at = 0 if options.header else _header_position(rows)
-        is_usual = any(folded(name) in options.usual for name in rows[at][1])
-        if not (options.header or is_usual) and (cause := _like_data(rows[at][1], rows[at + 1 :])):
-            raise InputError(
-                f"{place} {rows[at][0]}: {cause}; if the file has no header give --no-header "
-                "(header=False), and if this is its header, --header (header=True)."
-            )
+        at = 0 if options.header else _inferred_position(place, rows, options.usual)
     line, cells = rows[at]
     if repeated := [name for name, count in Counter(cells).items() if name and count > 1]:
         raise InputError(f"{place} {line}: two columns are named {excerpt(repeated[0])}.")
     return Header(line, cells)
 
 
+def _position_of_names(rows: list[Row], expected: Sequence[str]) -> int | None:
+    """Of the first row that has the expected names. A lone cell above wider rows is a title."""
+    _, last_cells = rows[-1]
+    has_one_column = used_width(last_cells) == 1
+    for at, (_, cells) in enumerate(rows):
+        if names_all(cells, expected) and (_n_filled(cells) > 1 or has_one_column):
+            return at
+    return None
+
+
+def _inferred_position(place: str, rows: list[Row], usual_names: Sequence[str]) -> int:
+    at = _position_below_titles(rows)
+    line, cells = rows[at]
+    if any(folded(name) in usual_names for name in cells):
+        return at
+    if cause := _why_like_data(cells, rows[at + 1 :]):
+        raise InputError(
+            f"{place} {line}: {cause}; if the file has no header give --no-header "
+            "(header=False), and if this is its header, --header (header=True)."
+        )
+    return at
+
+
 def _given_names(place: str, rows: list[Row], namings: Sequence[Sequence[str]]) -> list[str]:
-    (line, cells), width = rows[0], max(used_width(cells) for _, cells in rows)
+    line, first = rows[0]
+    width = max(used_width(cells) for _, cells in rows)
     if not namings:
-        return [f"column{at + 1}" for at in range(min(width, len(cells)))]
-    for size in (len(cells), width):
-        if found := [names for names in namings if len(names) == size]:
-            return list(found[0])
+        return [f"column{at + 1}" for at in range(min(width, len(first)))]
+    for size in (len(first), width):
+        for names in namings:
+            if len(names) == size:
+                return list(names)
     raise InputError(
-        f"{place} {line}: has {len(cells)} values, but --no-header names {len(namings[0])} columns."
+        f"{place} {line}: has {len(first)} values, but --no-header names {len(namings[0])} columns."
     )
 
 
-def _number(cell: str) -> float | None:
-    return any_number(cell) if cell else None
-
-
-def _like_data(header: list[str], body: list[Row]) -> str | None:
-    """Why it seems to be a row of data. pandas names columns 0, 1, 2, …"""
+def _why_like_data(header: list[str], body: list[Row]) -> str | None:
+    """Why the supposed header seems to be a row of data; None if it does not."""
     names = list(filter(None, header))
-    if len(names) >= 3 and any(names == [str(first + at) for at in range(len(names))] for first in (0, 1)):
+    if _are_column_numbers(names):
         return None
-    if all(_number(name) is not None for name in names):
+    is_number = [any_number(name) is not None for name in names]
+    if all(is_number):
         return "has only numbers"
-    has_number, signs = any(_number(name) is not None for name in names), []
+    alike = []
     for at, name in enumerate(header):
         below = [cells[at] for _, cells in body if len(cells) > at and cells[at] and cells != header]
-        numbers = [value for cell in below if (value := _number(cell)) is not None]
-        if name and below and len(numbers) == len(below):
-            if (value := _number(name)) is None:
-                return None
-            if min(numbers) <= value <= max(numbers):
-                signs.append(name)
-        elif name and below:
-            pieces = [re.split(r"[;|, ]+", cell) for cell in (name, *below)]
-            if sum(map(len, pieces)) < SENTENCE * len(pieces):
-                is_alike = set(pieces[0]) <= {one for row in pieces[1:] for one in row}
-            else:  # a survey's question may head a column of sentences, but hardly beside a number
-                is_alike = has_number and len(pieces[0]) >= SENTENCE
-            if is_alike:
-                signs.append(name)
-    return f"looks like data, as {excerpt(signs[0])} is like the values below it" if signs else None
+        if not name or not below:
+            continue
+        numbers = [number for number in map(any_number, below) if number is not None]
+        if len(numbers) == len(below):
+            value = any_number(name)
+            if value is None:
+                return None  # a word above numbers is their name
+            is_alike = min(numbers) <= value <= max(numbers)
+        else:
+            is_alike = _is_like_the_words_below(name, below, is_beside_a_number=any(is_number))
+        if is_alike:
+            alike.append(name)
+    return f"looks like data, as {excerpt(alike[0])} is like the values below it" if alike else None
 
 
-def _filled(cells: list[str]) -> int:
+def _are_column_numbers(names: list[str]) -> bool:
+    """pandas names columns 0, 1, 2, …, and others count from 1."""
+    counting = [str(number) for number in range(len(names) + 1)]
+    return len(names) >= 3 and names in (counting[:-1], counting[1:])
+
+
+def _is_like_the_words_below(name: str, below: list[str], is_beside_a_number: bool) -> bool:
+    words_of_cell = [re.split(r"[;|, ]+", cell) for cell in (name, *below)]
+    own, *others = words_of_cell
+    are_sentences = sum(map(len, words_of_cell)) >= SENTENCE * len(words_of_cell)
+    if are_sentences:  # a survey's question may head such a column, but hardly beside a number
+        return is_beside_a_number and len(own) >= SENTENCE
+    return set(own) <= {word for words in others for word in words}
+
+
+def _n_filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
 
-def _header_position(rows: list[Row]) -> int:
-    # Titles fill fewer cells than the header, which may leave only an index column unnamed.
-    typical = sorted(_filled(cells) for _, cells in rows)[len(rows) // 2]
-    width = sorted(used_width(cells) for _, cells in rows)[len(rows) // 2]
+def _position_below_titles(rows: list[Row]) -> int:
+    """Titles fill fewer cells than the header, which may leave only an index column unnamed."""
+    n_filled = [_n_filled(cells) for _, cells in rows]
+    typical_filled = median_high(n_filled)
+    typical_width = median_high(used_width(cells) for _, cells in rows)
     for at, (_, cells) in enumerate(rows):
-        if _filled(cells) >= max(typical - (not cells[0]), min(width, 2)) and used_width(cells) >= width:
-            is_data = at > 0 and any(cell and parse_number(cell, ".") is not None for cell in cells)
-            return at - 1 if is_data and 2 * _filled(rows[at - 1][1]) > typical else at
+        needed = typical_filled if cells[0] else typical_filled - 1
+        if n_filled[at] < max(needed, min(typical_width, 2)) or used_width(cells) < typical_width:
+            continue
+        has_number = any(cell and parse_number(cell, ".") is not None for cell in cells)
+        is_below_a_header_with_gaps = at > 0 and has_number and 2 * n_filled[at - 1] > typical_filled
+        return at - 1 if is_below_a_header_with_gaps else at
     return 0

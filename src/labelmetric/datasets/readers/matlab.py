@@ -1,6 +1,7 @@
 """The variables of a MATLAB file, through SciPy, after checks that SciPy leaves out."""
 
 import io
+import math
 import struct
 import warnings
 import zlib
@@ -32,9 +33,8 @@ def matlab_variables(source: str, content: bytes) -> dict[str, Any]:
             plain = io.BytesIO(_checked(source, content))
             for _, shape, kind in whosmat(plain):
                 if len(shape) == 2:
-                    limits.check_shape(
-                        source, max(shape), min(shape), stored_dense=kind not in ("sparse", "logical")
-                    )
+                    is_dense = kind not in ("sparse", "logical")
+                    limits.check_shape(source, max(shape), min(shape), stored_dense=is_dense)
             variables = dict(_flattened(loadmat(plain, spmatrix=False)))
         for value in variables.values():
             if sparse.issparse(value) and value.format == "csc":
@@ -78,10 +78,12 @@ def _checked(source: str, content: bytes) -> bytes:
 
 
 def _elements(stream: memoryview, order: str) -> list[tuple[int, memoryview]]:
+    """The type and body of each. An element is a tag of eight bytes and a body, padded to eight bytes."""
     elements, at = [], 0
     while at < len(stream):
         kind, size = struct.unpack_from(f"{order}II", stream, at)
-        start, step = 8, 8 + (size if kind == COMPRESSED else -(-size // 8) * 8)
+        padding = 0 if kind == COMPRESSED else -size % 8
+        start, step = 8, 8 + size + padding
         if kind >> 16:  # a small element shares its eight bytes with its tag
             kind, size, start, step = kind & 0xFFFF, kind >> 16, 4, 8
         if at + start + size > len(stream) or start + size > step:
@@ -102,9 +104,8 @@ def _is_plain_matrix(kind: int, body: memoryview, order: str) -> bool:
         return True
     (_, flags), (_, dimensions), _, *data = _elements(body, order)
     (flag,) = struct.unpack_from(f"{order}I", flags)
-    array_class, cells = flag & 0xFF, 1
-    for extent in struct.unpack(f"{order}{len(dimensions) // 4}i", dimensions):
-        cells *= extent
+    array_class = flag & 0xFF
+    cells = math.prod(struct.unpack(f"{order}{len(dimensions) // 4}i", dimensions))
     if len(flags) != 8 or len(dimensions) < 8:
         raise ValueError("a variable's header is wrong")
     if array_class == CELL:

@@ -23,31 +23,37 @@ def read_matlab(source: str, content: bytes) -> Variables:
 def read_npz(source: str, content: bytes) -> Variables:
     """Named arrays; or one matrix, as `numpy.save` or `scipy.sparse.save_npz` writes it."""
     try:
-        if content.startswith(b"\x93NUMPY"):
-            return Variables(source, {"X": _npy(source, "it", io.BytesIO(content), len(content))})
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            limits.check_unpacked(source, sum(info.file_size for info in archive.infolist()))
-            variables = {
-                info.filename.removesuffix(".npy"): _npy(
-                    source, info.filename, archive.open(info), info.file_size
-                )
-                for info in archive.infolist()
-            }
-        if {"format", "shape", "data"} <= variables.keys():
-            limits.check_shape(source, int(variables["shape"][0]), int(variables["shape"][1]))
-            variables = {"X": sparse.load_npz(io.BytesIO(content))}
-            if hasattr(variables["X"], "check_format"):
-                variables["X"].check_format(full_check=True)
-        for name in [name.removesuffix("_indptr") for name in variables if name.endswith("_indptr")]:
-            *parts, shape = (variables.pop(f"{name}_{part}") for part in SPARSE_PARTS)
-            limits.check_shape(source, int(shape[0]), int(shape[1]))
-            variables[name] = sparse.csr_array(tuple(parts), shape=tuple(shape))
-            variables[name].check_format(full_check=True)
+        return Variables(source, _arrays(source, content))
     except InputError:
         raise
     except Exception as error:  # zipfile and NumPy fail in many ways on damaged bytes
         raise InputError(f"{source}: is damaged, or is no NPZ file of plain arrays ({error}).") from error
-    return Variables(source, variables)
+
+
+def _arrays(source: str, content: bytes) -> dict[str, Any]:
+    if content.startswith(b"\x93NUMPY"):
+        return {"X": _npy(source, "it", io.BytesIO(content), len(content))}
+    arrays = {}
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        limits.check_unpacked(source, sum(info.file_size for info in archive.infolist()))
+        for info in archive.infolist():
+            name = info.filename.removesuffix(".npy")
+            arrays[name] = _npy(source, info.filename, archive.open(info), info.file_size)
+    is_from_scipy = {"format", "shape", "data"} <= arrays.keys()
+    if is_from_scipy:
+        limits.check_shape(source, int(arrays["shape"][0]), int(arrays["shape"][1]))
+        X = sparse.load_npz(io.BytesIO(content))
+        if hasattr(X, "check_format"):
+            X.check_format(full_check=True)
+        return {"X": X}
+    # A sparse matrix X may also lie in X_data, X_indices, X_indptr and X_shape.
+    sparse_names = [name.removesuffix("_indptr") for name in arrays if name.endswith("_indptr")]
+    for name in sparse_names:
+        data, indices, indptr, shape = (arrays.pop(f"{name}_{part}") for part in SPARSE_PARTS)
+        limits.check_shape(source, int(shape[0]), int(shape[1]))
+        arrays[name] = sparse.csr_array((data, indices, indptr), shape=tuple(shape))
+        arrays[name].check_format(full_check=True)
+    return arrays
 
 
 def _npy(source: str, name: str, member: IO[bytes], size: int) -> Any:

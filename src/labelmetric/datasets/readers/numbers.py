@@ -6,13 +6,14 @@ from collections.abc import Iterable
 
 from labelmetric.datasets.readers.cells import Number, is_missing
 
-PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.I | re.A)
-SPACE_GROUPED = re.compile(r"[+-]?\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3})+(?:[.,]\d+)?", re.A)
-TO_ASCII = {ord("−"): ord("-")} | {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # and full-width forms
+PLAIN = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf(?:inity)?)", re.I | re.A)  # -1.5e3
+SPACE_GROUPED = re.compile(r"[+-]?\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3})+(?:[.,]\d+)?", re.A)  # 1 234,5
+FULL_WIDTH_TO_ASCII = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+TO_ASCII = {ord("−"): ord("-")} | FULL_WIDTH_TO_ASCII
 AMOUNT = r"[+-]?\d(?:[\d., \u00a0\u202f]{0,30}\d)?"
-UNIT_BEFORE = re.compile(rf"(-?)([$€£¥₹])\s?({AMOUNT})")
-UNIT_AFTER = re.compile(rf"({AMOUNT})\s?([$€£¥₹]|°?[^\W\d_]{{1,4}}(?:/[a-z]+)?)")
-GROUPED = {
+UNIT_BEFORE = re.compile(rf"(-?)([$€£¥₹])\s?({AMOUNT})")  # -$5
+UNIT_AFTER = re.compile(rf"({AMOUNT})\s?([$€£¥₹]|°?[^\W\d_]{{1,4}}(?:/[a-z]+)?)")  # 5 €, 20°C or 50 km/h
+GROUPED = {  # by the decimal mark: 1,234.5 and 1.234,5
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?", re.A),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?", re.A),
 }
@@ -61,4 +62,6 @@ def split_unit(text: str) -> tuple[str, str] | None:
     """The number and the unit of a cell such as -$5 or 1,5 kg."""
     if match := UNIT_BEFORE.fullmatch(text):
         return match[1] + match[3], match[2]
-    return (match[1], match[2]) if (match := UNIT_AFTER.fullmatch(text)) else None
+    if match := UNIT_AFTER.fullmatch(text):
+        return match[1], match[2]
+    return None

@@ -16,17 +16,23 @@ from labelmetric.datasets.readers.names import or_unnamed
 from labelmetric.datasets.readers.table import Batch, FileOptions, Table, gathered
 from labelmetric.errors import InputError, excerpt, listing
 
-FASTTEXT_LABEL = re.compile(r"(?<![^\s,;])__label__((?:(?![,;]*__label__)\S)+)(?:[,;]+(?=__label__))?")
+FASTTEXT_LABEL = re.compile(
+    r"""
+    (?<![^\s,;]) __label__       # at the start of a word
+    ((?:(?![,;]*__label__)\S)+)  # the name, up to a space or the next label
+    (?:[,;]+(?=__label__))?      # what divides it from that one
+    """,
+    re.X,
+)
 MANY_KEYS, FEWEST_FILLED = 500, 0.05  # beyond so many keys, a record must have this share of them
 Records = Iterable[tuple[Sequence[int], list[Any]]]  # many at a time, with their lines
 
 
-def read_json(source: str, chunks: Chunks, options: FileOptions, by_name_is_lines: bool) -> Iterator[Table]:
+def read_json(
+    source: str, chunks: Chunks, options: FileOptions, is_named_json_lines: bool
+) -> Iterator[Table]:
     """A record on each line; or one document, with a list of records or a mapping of columns."""
-    start = [line.strip() for line in islice(filter(str.strip, chain.from_iterable(chunks())), 2)]
-    if all(line[0] == "{" for line in start) and (
-        len(start) > 1 or _is_one_record(_parsed(source, start[0], 1), by_name_is_lines)
-    ):
+    if _has_a_record_a_line(source, chunks, is_named_json_lines):
         records = (
             (numbers, _parsed_lines(source, numbers, lines)) for numbers, lines in _filled_lines(chunks)
         )
@@ -73,21 +79,31 @@ def _filled_lines(chunks: Chunks) -> Iterator[tuple[list[int], list[str]]]:
 def _by_row(document: dict[str, Any]) -> list[Any]:
     if set(document) - {"index"} == {"columns", "data"}:  # pandas' "split"
         return [dict(zip(document["columns"], row, strict=True)) for row in document["data"]]
-    if len(document) == 1 and all(isinstance(row, dict) for row in next(iter(document.values()))):
-        return list(*document.values())
+    if len(document) == 1:  # as in {"data": [records]}
+        (rows,) = document.values()
+        if all(isinstance(row, dict) for row in rows):
+            return list(rows)
     return list(pd.DataFrame(document, dtype=object).to_dict("records"))
 
 
-def _is_one_record(only_line: dict[str, Any], by_name_is_lines: bool) -> bool:
-    values = only_line.values()
-    if by_name_is_lines:  # unless pandas wrote its columns into it, each a mapping from the rows' numbers
+def _has_a_record_a_line(source: str, chunks: Chunks, is_named_json_lines: bool) -> bool:
+    lines = filter(None, map(str.strip, chain.from_iterable(chunks())))
+    first_two = list(islice(lines, 2))
+    if not all(line[0] == "{" for line in first_two):
+        return False
+    if len(first_two) > 1:
+        return True
+    # A lone line is one record, or else a mapping of columns.
+    values = _parsed(source, first_two[0], 1).values()
+    if is_named_json_lines:  # then only pandas' columns count, each a mapping from the rows' numbers
         return not all(isinstance(value, dict) and "".join(value).isdecimal() for value in values)
     return not all(isinstance(value, list | dict) for value in values)
 
 
 def _parsed_lines(source: str, numbers: list[int], lines: list[str]) -> list[Any]:
     with suppress(ValueError, RecursionError):  # all at once is quicker, and one by one finds the fault
-        if len(records := json.loads(f"[{','.join(lines)}]", strict=False)) == len(lines):
+        records = json.loads(f"[{','.join(lines)}]", strict=False)
+        if len(records) == len(lines):
             return list(records)
     return [_parsed(source, line, number) for number, line in zip(numbers, lines, strict=True)]
 
@@ -96,7 +112,8 @@ def _parsed(source: str, text: str, first_line: int) -> Any:
     try:
         return json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:
-        line, cause = first_line + getattr(error, "lineno", 1) - 1, getattr(error, "msg", error)
+        line = first_line + getattr(error, "lineno", 1) - 1
+        cause = getattr(error, "msg", error)
         raise InputError(f"{source}, line {line}: is not valid JSON ({cause}).") from None
 
 
@@ -117,9 +134,10 @@ def _tables(source: str, records: Records, counted_in: str, options: FileOptions
                     f"{source}, up to {counted_in} {lines[-1]}: has {len(every_key):,} different keys that "
                     f"hardly repeat, such as {listing(list(every_key)[-3:])}; nest those under one key."
                 )
-            yield Batch(
-                lines, {or_unnamed(str(key), 0): value_part([row.get(key) for row in rows]) for key in keys}
-            )
+            parts = {}
+            for key in keys:
+                parts[or_unnamed(str(key), 0)] = value_part([row.get(key) for row in rows])
+            yield Batch(lines, parts)
 
     for lines, cells in gathered(source, batches(), options.block):
         yield Table(source, list(cells), lines, cells, counted_in=counted_in, omits_empty_columns=True)

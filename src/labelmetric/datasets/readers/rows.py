@@ -11,7 +11,9 @@ from labelmetric.errors import InputError
 
 class SparseRows:
     def __init__(self) -> None:
-        self.values, self.columns, self.starts = array("d"), array("i"), array("q", [0])
+        self.values = array("d")
+        self.columns = array("i")
+        self.starts = array("q", [0])
 
     def add(self, columns: Iterable[int], values: Iterable[float]) -> None:
         self.columns.extend(columns)
@@ -26,7 +28,8 @@ class SparseRows:
             line = lines[int(np.searchsorted(starts, entry, side="right")) - 1]
             return InputError(f"{source}, line {line}: {what} {columns[entry]} {cause}.")
 
-        if (outside := np.flatnonzero((columns < 0) | (columns >= width))).size:
+        outside = np.flatnonzero((columns < 0) | (columns >= width))
+        if outside.size:
             raise refuse(outside[0], f"is outside 0 to {width - 1}")
         pointers = starts.astype(np.int32) if len(columns) < 2**31 else starts
         matrix = sparse.csr_array(
@@ -34,8 +37,9 @@ class SparseRows:
         )
         matrix.sort_indices()
         columns = matrix.indices
-        repeated = np.flatnonzero(columns[1:] == columns[:-1]) + 1
-        if (repeated := repeated[~np.isin(repeated, starts)]).size:
+        as_before = np.flatnonzero(columns[1:] == columns[:-1]) + 1
+        repeated = as_before[~np.isin(as_before, starts)]  # a row may start where the one before it ended
+        if repeated.size:
             raise refuse(repeated[0], "appears twice")
         matrix.eliminate_zeros()
         return matrix

@@ -6,8 +6,11 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from labelmetric.datasets.readers.delimited import sniff
 from labelmetric.datasets.readers.text import decode
 from labelmetric.errors import InputError, excerpt, listing
+
+OPTIONAL_COLUMNS = ("std", "note", "labels")  # like the required ones, they may be in any letter case
 
 
 class Line(dict[str, str]):
@@ -22,15 +25,17 @@ class Line(dict[str, str]):
     def number(self, column: str) -> float:
         text = self[column].replace(",", ".") if self.has_decimal_commas else self[column]
         try:
-            if math.isfinite(value := float(text.replace("−", "-"))):
-                return value
+            value = float(text.replace("−", "-"))
         except ValueError:
-            pass
-        raise self.error(f"{column} is {excerpt(self[column])}, which is not a finite number.")
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.error(f"{column} is {excerpt(self[column])}, which is not a finite number.")
+        return value
 
     def whole(self, column: str, lowest: int, highest: float = math.inf) -> int:
-        if (value := self.number(column)) % 1 or not lowest <= value <= highest:
-            allowed = f"from {lowest}" + f" to {highest}" * math.isfinite(highest)
+        value = self.number(column)
+        if not value.is_integer() or not lowest <= value <= highest:
+            allowed = f"from {lowest} to {highest}" if math.isfinite(highest) else f"from {lowest}"
             raise self.error(
                 f"{column} is {self[column]}, but {column}s are whole numbers that count {allowed}."
             )
@@ -42,20 +47,21 @@ def read_sheet(path: Path, required: Sequence[str]) -> Iterator[Line]:
     if not path.is_file():
         raise InputError(f"{path}: does not exist.")
     text = decode(str(path), path.read_bytes())
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    header_line = text.lstrip().partition("\n")[0]  # rows may be shorter, and may have decimal commas
+    delimiter = sniff(str(path), [header_line], delimiters=(",", ";", "\t")).delimiter
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows = ([cell.strip() for cell in row] for row in reader if "".join(row).strip())
-    header = [
-        name.lower() if name.lower() in (*required, "std", "note", "labels") else name
-        for name in next(rows, [])
-    ]
+    known = (*required, *OPTIONAL_COLUMNS)
+    header = [name.lower() if name.lower() in known else name for name in next(rows, [])]
     if absent := [name for name in required if name not in header]:
         raise InputError(f"{path}: has no column '{absent[0]}'; its header has {listing(header)}.")
     if twice := [name for at, name in enumerate(header) if name and name in header[:at]]:
         raise InputError(f"{path}: has two columns named {excerpt(twice[0])}.")
     for row in rows:
-        line = Line(zip(header, [*row, *[""] * len(header)], strict=False))
-        line.place, line.has_decimal_commas = f"{path}, line {reader.line_num}", delimiter != ","
+        padded = row + [""] * len(header)
+        line = Line(zip(header, padded, strict=False))
+        line.place = f"{path}, line {reader.line_num}"
+        line.has_decimal_commas = delimiter != ","
         if any(row[len(header) :]):
             raise line.error(f"has {len(row)} values, but the header names {len(header)} columns.")
         yield line

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
-
-from scipy import sparse
+from typing import NamedTuple
 
 from labelmetric.datasets import limits
 from labelmetric.datasets.readers.rows import SparseRows
@@ -15,58 +14,86 @@ SHAPE = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})(?:\s+(\d{1,18}))?\s*")
 NUMBER = re.compile(r"\d{1,9}")
 
 
+class Shape(NamedTuple):
+    n_rows: int
+    n_features: int
+    n_labels: int  # 0 if the shape line has only two numbers
+
+
 def read_svm(source: str, lines: Iterable[str]) -> Variables:
     """The matrices X and Y, whose columns keep their numbers; only X if the shape line has two numbers."""
-    shape: tuple[int, ...] | None = None
+    declared: Shape | None = None
     features, labels = SparseRows(), SparseRows()
-    numbers: list[int] = []
-    blank: list[int] = []
+    row_lines: list[int] = []
+    blank_lines: list[int] = []  # below the shape line
     for number, line in enumerate(lines, 1):
         body, comment, _ = line.partition("#")
         if not body.strip():
-            blank += [] if comment or not shape else [number]
-        elif not numbers and not shape and (match := SHAPE.fullmatch(body)):
-            shape = tuple(map(int, match.groups(default="0")))
-            limits.check_shape(f"{source}, line {number}", shape[0], max(shape[1:]))
+            if declared and not comment:
+                blank_lines.append(number)
+        elif not row_lines and not declared and (match := SHAPE.fullmatch(body)):
+            declared = Shape(*map(int, match.groups(default="0")))
+            _check_limits(f"{source}, line {number}", declared)
         else:
             try:
                 _add_row(body, features, labels)
             except ValueError as error:
                 raise InputError(f"{source}, line {number}: {error}.") from None
-            numbers.append(number)
-            limits.check_shape(source, len(numbers), 0)
+            row_lines.append(number)
+            limits.check_shape(source, len(row_lines), 0)
 
-    widths = shape[1:] if shape else [max(rows.columns, default=-1) + 1 for rows in (features, labels)]
-    limits.check_shape(source, len(numbers), max(widths))
-    if shape and 0 < shape[0] - len(numbers) <= len(blank):
-        # An empty line is a row with no labels and no features, if the declared count needs it.
-        empty, rest = blank[: shape[0] - len(numbers)], blank[shape[0] - len(numbers) :]
-        if not rest or rest[0] > max(numbers, default=0):
-            for _ in empty:
-                features.add([], [])
-                labels.add([], [])
-            numbers += empty
-    if shape and len(numbers) != shape[0]:
-        raise InputError(f"{source}: declares {shape[0]} rows but has {len(numbers)}; is it cut off?")
+    if declared:
+        for number in _lines_of_empty_rows(declared.n_rows, row_lines, blank_lines):
+            features.add([], [])
+            labels.add([], [])
+            row_lines.append(number)
+        if len(row_lines) != declared.n_rows:
+            raise InputError(
+                f"{source}: declares {declared.n_rows} rows but has {len(row_lines)}; is it cut off?"
+            )
+    shape = declared or Shape(len(row_lines), _width(features), _width(labels))
+    _check_limits(source, shape)
 
-    order = sorted(range(len(numbers)), key=numbers.__getitem__)
-    X = features.matrix(widths[0], source, numbers, "feature")[order]
-    Y: sparse.csr_array = labels.matrix(widths[1], source, numbers, "label")[order]
-    # Without a shape line, numbering starts at 1 unless a 0 appears.
-    first_feature, first_label = (int(not shape and 0 not in rows.columns) for rows in (features, labels))
-    arrays = {"X": X[:, first_feature:] if widths[0] else X, "Y": Y[:, first_label:] if widths[1] else Y}
-    if shape and not shape[2]:
+    file_order = sorted(range(len(row_lines)), key=row_lines.__getitem__)
+    arrays, first_numbers = {}, {}
+    for name, rows, width, what in (
+        ("X", features, shape.n_features, "feature"),
+        ("Y", labels, shape.n_labels, "label"),
+    ):
+        matrix = rows.matrix(width, source, row_lines, what)[file_order]
+        # Without a shape line, numbering starts at 1 unless a 0 appears.
+        first_numbers[name] = 0 if declared or 0 in rows.columns else 1
+        arrays[name] = matrix[:, first_numbers[name] :] if width else matrix
+    if declared and not declared.n_labels:
         del arrays["Y"]
-    return Variables(source, arrays, sorted(numbers), {"X": first_feature, "Y": first_label})
+    return Variables(source, arrays, sorted(row_lines), first_numbers)
+
+
+def _width(rows: SparseRows) -> int:
+    return max(rows.columns, default=-1) + 1
+
+
+def _check_limits(place: str, shape: Shape) -> None:
+    limits.check_shape(place, shape.n_rows, max(shape.n_features, shape.n_labels))
+
+
+def _lines_of_empty_rows(n_declared: int, row_lines: list[int], blank_lines: list[int]) -> list[int]:
+    """A blank line is a row with no labels and no features, if the declared count needs it."""
+    n_needed = n_declared - len(row_lines)
+    if not 0 < n_needed <= len(blank_lines):
+        return []
+    spare = blank_lines[n_needed:]
+    are_spare_at_the_end = not spare or spare[0] > max(row_lines, default=0)
+    return blank_lines[:n_needed] if are_spare_at_the_end else []
 
 
 def _add_row(body: str, features: SparseRows, labels: SparseRows) -> None:
     words = body.split()
     n_label_words = next((at for at, word in enumerate(words) if ":" in word), len(words))
-    listed = ",".join(words[:n_label_words])
-    if any(not a.endswith(",") and not b.startswith(",") for a, b in pairwise(words[:n_label_words])):
+    label_words = words[:n_label_words]
+    if not all(left.endswith(",") or right.startswith(",") for left, right in pairwise(label_words)):
         raise ValueError(f"expected labels between commas and then index:value, but found {excerpt(body)}")
-    relevant = [word for word in listed.split(",") if word]
+    relevant = [label for label in ",".join(label_words).split(",") if label]
     if wrong := [word for word in relevant if not NUMBER.fullmatch(word)]:
         raise ValueError(f"the label {excerpt(wrong[0])} is not a whole number from 0 up")
     columns, values = [], []

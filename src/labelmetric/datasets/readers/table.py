@@ -54,8 +54,9 @@ class Table:
     def __post_init__(self) -> None:
         if not self.n_rows:
             raise InputError(f"{self.source}: has no data rows.")
-        counts = Counter(() if self.numbering else self.names)
-        if repeated := [name for name, count in counts.items() if count > 1]:
+        if self.numbering:  # such names differ, and there may be millions
+            return
+        if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise InputError(f"{self.source}: two columns are named {excerpt(repeated[0])}.")
 
     @property
@@ -138,9 +139,15 @@ def gathered(source: str, batches: Iterable[Batch], block: int | None) -> Iterat
 
 
 def _joined(batches: list[Batch], keys: Iterable[Hashable]) -> Columns:
-    cells = {
-        key: Cells([parts[key] if key in parts else blank_part(len(lines)) for lines, parts in batches])
-        for key in keys
-    }
-    lines = [np.arange(one.start, one.stop) if isinstance(one, range) else one for one, _ in batches]
-    return Columns(np.concatenate(lines), cells)
+    cells = {}
+    for key in keys:
+        parts = [
+            batch.parts[key] if key in batch.parts else blank_part(len(batch.lines)) for batch in batches
+        ]
+        cells[key] = Cells(parts)
+    return Columns(np.concatenate([_as_array(batch.lines) for batch in batches]), cells)
+
+
+def _as_array(lines: Sequence[int]) -> Integers:
+    """NumPy would take a range number by number."""
+    return np.arange(lines.start, lines.stop) if isinstance(lines, range) else np.asarray(lines)

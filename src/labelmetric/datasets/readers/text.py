@@ -15,33 +15,39 @@ from labelmetric.errors import InputError
 WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 SAMPLE_BYTES = 2**20
 CHUNK_CHARACTERS = 2**18
+WEB_PAGE_START = re.compile(
+    r"""
+    \ufeff? \s*
+    (<\?xml[^>]*> \s*)?  # a declaration
+    (<!--.*?--> \s*)?    # a comment
+    <(!doctype[ ]html|html|head|body)\b
+    """,
+    re.I | re.S | re.X,
+)
 
 
 def is_web_page(start: bytes | str) -> bool:
     text = start[:500] if isinstance(start, str) else start[:500].decode("utf-8", "ignore")
-    return bool(
-        re.match(
-            r"\ufeff?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|body)\b",
-            text,
-            re.I | re.S,
-        )
-    )
+    return bool(WEB_PAGE_START.match(text))
 
 
 def encoding_of(stream: BinaryIO, legacy: str = "cp1252") -> str:
-    """UTF-8, UTF-16 or UTF-32 if it is one of those, and else `legacy`.
-
-    It is judged on the first part that is not plain ASCII, so that a long file is never in memory.
-    """
-    while (sample := stream.read(SAMPLE_BYTES)) and sample.isascii() and b"\0" not in sample:
-        pass
-    while sample[-1:] >= b"\x80" and (more := stream.read(4)):  # it must not end within a character
-        sample += more
-    is_wide = b"\0" in sample
-    candidates = ["utf_8", *WIDE] if is_wide else ["utf_8"]
+    """UTF-8, UTF-16 or UTF-32 if it is one of those, and else `legacy`."""
+    sample = _first_part_beyond_ascii(stream)
+    candidates = ["utf_8", *WIDE] if b"\0" in sample else ["utf_8"]
     matches = from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
     found = matches[0].encoding if matches else legacy
     return "utf_8" if found == "ascii" else found
+
+
+def _first_part_beyond_ascii(stream: BinaryIO) -> bytes:
+    """Only that can tell the encoding, so a long file is never in memory. Empty if all is ASCII."""
+    sample = stream.read(SAMPLE_BYTES)
+    while sample and sample.isascii() and b"\0" not in sample:
+        sample = stream.read(SAMPLE_BYTES)
+    while not sample[-1:].isascii() and (more := stream.read(4)):  # it must not end within a character
+        sample += more
+    return sample
 
 
 def read_chunks(source: str, stream: BinaryIO, encoding: str) -> Iterator[list[str]]:
@@ -50,7 +56,8 @@ def read_chunks(source: str, stream: BinaryIO, encoding: str) -> Iterator[list[s
     try:
         with io.TextIOWrapper(stream, encoding) as text:
             while chunk := text.read(CHUNK_CHARACTERS):
-                chunk += "" if chunk.endswith("\n") else text.readline(limits.LONGEST_LINE + 1)
+                if not chunk.endswith("\n"):
+                    chunk += text.readline(limits.LONGEST_LINE + 1)
                 lines = unicodedata.normalize("NFC", chunk).removesuffix("\n").split("\n")
                 if "\0" in chunk or len(chunk) > limits.LONGEST_LINE:
                     _refuse_damage(source, lines, n_read + 1)

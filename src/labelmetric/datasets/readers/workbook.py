@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from itertools import islice, repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 from labelmetric.datasets import limits
 from labelmetric.datasets.readers.cells import Number, as_cell, value_part
@@ -20,8 +20,16 @@ from labelmetric.errors import InputError, excerpt, listing, nearest_name
 
 LITERAL = re.compile(r'"[^"]*"|\\.')  # in a number format
 ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")  # a control character, such as the carriage return _x000D_
-FORMULA, MERGED = re.compile(rb"<(?:\w+:)?f[ >]"), re.compile(rb'<(?:\w+:)?mergeCell ref="(\w+:\w+)"')
+FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")  # the element <f> in a sheet's XML
+MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="(\w+:\w+)"')
 LONGEST_GAP = 10_000  # empty rows
+
+
+class Merge(NamedTuple):
+    """A range of merged cells."""
+
+    column: int  # the first, from 0
+    last_row: int
 
 
 def read_workbook(source: str, content: bytes, options: FileOptions) -> Iterator[Table]:
@@ -73,20 +81,22 @@ class Workbook:
 
     def chosen_sheet(self, options: FileOptions) -> str:
         """The one that is named, or the only visible one with data, or with the expected columns."""
-        if (named := options.sheet) is not None:
+        named = options.sheet
+        if named is not None:
             if named not in self.titles:
                 raise InputError(f"{self.source}: has no sheet '{named}'; {nearest_name(named, self.titles)}")
             return named
-        starts = {
-            sheet.title: [list(map(_shown, row)) for row in islice(_cells(sheet), SAMPLE_ROWS)]
-            for sheet in self.values.worksheets
-            if sheet.sheet_state == "visible"
-        }
-        filled = [title for title, rows in starts.items() if sum(map(any, rows)) > 1]
-        fitting = [
-            title for title in filled if any(names_all(row, options.expected) for row in starts[title])
-        ]
-        if len(titles := fitting or filled or self.titles[:1]) > 1:
+        with_data, with_expected = [], []
+        for sheet in self.values.worksheets:
+            if sheet.sheet_state != "visible":
+                continue
+            rows = [list(map(_shown, row)) for row in islice(_cells(sheet), SAMPLE_ROWS)]
+            if sum(any(row) for row in rows) > 1:
+                with_data.append(sheet.title)
+                if any(names_all(row, options.expected) for row in rows):
+                    with_expected.append(sheet.title)
+        titles = with_expected or with_data or self.titles[:1]
+        if len(titles) > 1:
             raise InputError(
                 f"{self.source}: has data in the sheets {listing(titles)}; choose one with --sheet."
             )
@@ -98,17 +108,17 @@ class Workbook:
         markup = self.archive.read(sheet._worksheet_path)
         # Finding formulas costs another pass, which most workbooks do not need.
         formulas = _cells(self._opened(data_only=False)[title]) if FORMULA.search(markup) else repeat(())
-        merges, merged = _merges_by_first_row(markup), dict[int, tuple[int, str]]()
+        merges = _merges_by_first_row(markup)
+        merged: dict[int, tuple[int, str]] = {}  # by column: down to which row, and the value
         last_filled = widest = n_read = 0
         for number, (row, written) in enumerate(zip(_cells(sheet), formulas, strict=False), 1):
             _require_calculated(source, row, written)
             cells = list(map(_shown, row))
-            n_read, width = n_read + len(cells), used_width(cells)
+            n_read += len(cells)
+            width = used_width(cells)
             widest = max(widest, width)
-            is_far = width and (
-                number - last_filled > LONGEST_GAP or number * widest > limits.MOST_WORKBOOK_CELLS
-            )
-            if is_far or n_read > limits.MOST_WORKBOOK_CELLS:
+            is_far = number - last_filled > LONGEST_GAP or number * widest > limits.MOST_WORKBOOK_CELLS
+            if (width and is_far) or n_read > limits.MOST_WORKBOOK_CELLS:
                 raise InputError(
                     f"{source}, cell {row[width - 1].coordinate}: lies over {LONGEST_GAP:,} empty rows below "
                     f"the table, or takes it past the limit of {limits.MOST_WORKBOOK_CELLS:,} cells; "
@@ -116,23 +126,25 @@ class Workbook:
                 )
             if not width:
                 continue
-            merged |= {at: (last, cells[at]) for at, last in merges.get(number, ()) if at < width}
+            for merge in merges.get(number, ()):
+                if merge.column < width:
+                    merged[merge.column] = merge.last_row, cells[merge.column]
             cells = cells[:width] + [""] * (widest - width)
-            for at, (last, value) in merged.items():
-                cells[at] = value if number <= last else cells[at]
+            for column, (last_row, value) in merged.items():
+                if number <= last_row:
+                    cells[column] = value
             yield from ((empty, []) for empty in range(last_filled + 1, number))
             yield number, cells
             last_filled = number
 
 
-def _merges_by_first_row(markup: bytes) -> dict[int, list[tuple[int, int]]]:
-    """Each as the position of its first column, and its last row."""
+def _merges_by_first_row(markup: bytes) -> dict[int, list[Merge]]:
     from openpyxl.utils import range_boundaries
 
-    found: dict[int, list[tuple[int, int]]] = {}
+    found: dict[int, list[Merge]] = {}
     for reference in MERGED.findall(markup):
         first_column, first_row, _, last_row = range_boundaries(reference.decode())
-        found.setdefault(first_row, []).append((first_column - 1, last_row))
+        found.setdefault(first_row, []).append(Merge(first_column - 1, last_row))
     return found
 
 
@@ -151,7 +163,8 @@ def _cells(sheet: Any) -> Iterator[Any]:
 
 
 def _shown(cell: Any) -> str:
-    if (value := cell.value) is None:
+    value = cell.value
+    if value is None:
         return ""
     if isinstance(value, str):
         value = ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), value)

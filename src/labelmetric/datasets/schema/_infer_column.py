@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
-from labelmetric.datasets.readers.cells import Cells, Kind, is_missing
+from labelmetric.datasets.readers.cells import LARGEST_EXACT, Cells, Kind, is_missing
 from labelmetric.datasets.readers.names import folded, spelling_key
 from labelmetric.datasets.readers.numbers import parse_number
 from labelmetric.datasets.readers.table import Table
-from labelmetric.datasets.schema._collections import collection, literal
+from labelmetric.datasets.schema._collections import Shortened, collection, literal
 from labelmetric.datasets.schema._numbers import number_column
-from labelmetric.datasets.schema._separators import Doubt, find_separator, split
+from labelmetric.datasets.schema._separators import AmbiguousTags, find_separator, split
 from labelmetric.datasets.schema._words import (
     ID_NAME,
     SERIAL_NAME,
@@ -26,8 +27,10 @@ from labelmetric.datasets.schema.options import Options
 from labelmetric.errors import InputError, excerpt
 
 DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([ T].*)?")
-WORDY = re.compile(r"\W*[^\W\d_][^\d/@=_]*")
-FEW_CATEGORIES, MOST_CATEGORIES = 20, 1000
+WORDY = re.compile(r"\W*[^\W\d_][^\d/@=_]*")  # it starts with a letter, and is no code, path or address
+UNSPACED_PAIR = re.compile(f"([{UNSPACED}]{{2}})")  # which is about a word
+FEW_CATEGORIES = 20
+MOST_CATEGORIES = 1000
 SENTENCE = 3  # words
 MANY_ROWS = 20  # in fewer, whole numbers may all differ by chance
 
@@ -35,9 +38,8 @@ MANY_ROWS = 20  # in fewer, whole numbers may all differ by chance
 def stated_column(table: Table, name: str, role: Role, options: Options) -> Column:
     if role is Role.CATEGORY:
         cells = table.column(name)
-        return Column(
-            name, role, categories=cells.categories or _spellings(filter(None, cells.distinct.words))
-        )
+        categories = cells.categories or _spellings(filter(None, cells.distinct.words))
+        return Column(name, role, categories=categories)
     if role is Role.LIST:
         return _list_column(table, name, _stated_separators(table, name, options))
     return Column(name, role, why=Unused.STATED if role is Role.DROPPED else None)
@@ -47,13 +49,10 @@ def inferred_column(table: Table, name: str, options: Options) -> Column:
     if name not in table.cells:
         return Column(name, Role.NUMBER)
     cells = table.cells[name]
-    if cells.kind in (Kind.STRINGS, Kind.DATES):
-        is_text = cells.kind is Kind.STRINGS and _is_text(name, cells, least_words=SENTENCE)
-        return (
-            Column(name, Role.TEXT)
-            if is_text
-            else _dropped(name, Unused.DATE if cells.kind is Kind.DATES else Unused.STRING)
-        )
+    if cells.kind is Kind.DATES:
+        return _dropped(name, Unused.DATE)
+    if cells.kind is Kind.STRINGS:
+        return Column(name, Role.TEXT) if _is_text(name, cells) else _dropped(name, Unused.STRING)
     if cells.categories:
         return _declared_column(table, name)
     if not cells.head(1):
@@ -62,11 +61,8 @@ def inferred_column(table: Table, name: str, options: Options) -> Column:
         return _dropped(name, Unused.ID)
     if column := _collection_column(table, name):
         return column
-    if (
-        cells.kind is Kind.UNDECLARED
-        and not _is_flag(cells)
-        and (column := number_column(table, name, options.decimal))
-    ):
+    may_be_numbers = cells.kind is Kind.UNDECLARED and not _is_flag(cells)
+    if may_be_numbers and (column := number_column(table, name, options.decimal)):
         is_serial = table.n_rows >= MANY_ROWS and SERIAL_NAME.fullmatch(name) and _names_the_rows(table, name)
         return _dropped(name, Unused.ID) if is_serial else column
     return _word_column(table, name)
@@ -75,9 +71,9 @@ def inferred_column(table: Table, name: str, options: Options) -> Column:
 def mean_words(cells: Cells) -> float:
     """The words in a cell, on average; 0 if the column is mostly numbers or codes."""
     sample = cells.head()
-    pieces = [
-        piece for cell in sample for piece in re.sub(f"([{UNSPACED}]{{2}})", r" \1 ", cell[:1000]).split()
-    ]
+    pieces: list[str] = []
+    for cell in sample:
+        pieces += UNSPACED_PAIR.sub(r" \1 ", cell[:1000]).split()
     n_words = sum(bool(WORDY.fullmatch(piece)) for piece in pieces)
     return n_words / len(sample) if 2 * n_words > len(pieces) else 0
 
@@ -90,17 +86,16 @@ def _declared_column(table: Table, name: str) -> Column:
     categories = table.cells[name].categories
     if len(categories) == table.n_rows > 2:  # a value for every row only names the rows
         return _dropped(name, Unused.ID)
-    return (
-        Column(name, Role.FLAG)
-        if are_yes_and_no(categories)
-        else Column(name, Role.CATEGORY, categories=categories)
-    )
+    if are_yes_and_no(categories):
+        return Column(name, Role.FLAG)
+    return Column(name, Role.CATEGORY, categories=categories)
 
 
 def _names_the_rows(table: Table, name: str) -> bool:
     """Whether each row has a whole number or a word of its own."""
     cells = table.cells[name]
-    if (numbers := cells.plain_numbers(".")) is not None and np.abs(numbers).max() < 2**53:
+    numbers = cells.plain_numbers(".")
+    if numbers is not None and np.abs(numbers).max() < LARGEST_EXACT:
         return not (numbers % 1).any() and len(np.unique(numbers)) == table.n_rows
     words = cells.distinct.words
     return len(words) == table.n_rows and not any(map(is_missing, words))
@@ -116,40 +111,49 @@ def _is_flag(cells: Cells) -> bool:
 
 def _word_column(table: Table, name: str) -> Column:
     cells = table.cells[name]
-    distinct = cells.distinct
+    distinct = cells.distinct.words
     if _is_flag(cells):
-        is_ticked = {spelling_key(word) for word in distinct.words if not is_missing(word)} <= TICKS
+        is_ticked = {spelling_key(word) for word in distinct if not is_missing(word)} <= TICKS
         return Column(name, Role.FLAG, blank_is_no=is_ticked)
     if all(map(DATE.fullmatch, cells.head())):
         return _dropped(name, Unused.DATE)
-    n_filled = table.n_rows - (distinct.counts()[distinct.words.index("")] if "" in distinct.words else 0)
-    is_varied = len(distinct.words) > 10 * MOST_CATEGORIES  # whatever their spellings
-    words = (
-        []
-        if is_varied
-        else [word for word in distinct.words if not is_missing(word) or word.casefold() == "none"]
-    )
-    categories = _spellings(words)
-    if separators := _list_separators(words or cells.head()):
+    is_far_too_varied = len(distinct) > 10 * MOST_CATEGORIES  # to be categories, whatever the spellings
+    if is_far_too_varied:
+        words = cells.head()
+    else:
+        words = [word for word in distinct if not is_missing(word) or word.casefold() == "none"]
+    if separators := _list_separators(words):
         return _list_column(table, name, separators)
-    count = len(categories)
-    if (
-        is_varied
-        or 2 < count == table.n_rows
-        or count > min(max(FEW_CATEGORIES, table.n_rows / 2), MOST_CATEGORIES)
-    ):
-        return Column(name, Role.TEXT) if _is_text(name, cells, SENTENCE) else _dropped(name, Unused.VARIED)
-    hardly_repeats = count > max(2, 0.8 * n_filled)
-    if (count > FEW_CATEGORIES or hardly_repeats) and mean_words(cells) >= SENTENCE + (not hardly_repeats):
+    categories = _spellings(words)
+    if is_far_too_varied or _are_too_many(len(categories), table.n_rows):
+        return Column(name, Role.TEXT) if _is_text(name, cells) else _dropped(name, Unused.VARIED)
+    if _are_sentences(cells, len(categories)):
         return Column(name, Role.TEXT)
-    if count > FEW_CATEGORIES and ID_NAME.fullmatch(name):
+    if len(categories) > FEW_CATEGORIES and ID_NAME.fullmatch(name):
         return _dropped(name, Unused.REPEATED_ID)
     return Column(name, Role.CATEGORY, categories=categories)
 
 
-def _is_text(name: str, cells: Cells, least_words: int) -> bool:
-    words = mean_words(cells)
-    return words >= least_words or bool(words and TEXT_NAME.fullmatch(folded(name)))
+def _are_too_many(n_categories: int, n_rows: int) -> bool:
+    has_one_for_each_row = n_categories == n_rows and n_rows > 2
+    most = min(max(FEW_CATEGORIES, n_rows / 2), MOST_CATEGORIES)
+    return has_one_for_each_row or n_categories > most
+
+
+def _are_sentences(cells: Cells, n_categories: int) -> bool:
+    """For cells that are few enough to be categories. Those that repeat must be longer to count as text."""
+    words, counts = cells.distinct.words, cells.distinct.counts()
+    n_blank = counts[words.index("")] if "" in words else 0
+    n_filled = counts.sum() - n_blank
+    hardly_repeat = n_categories > max(2, 0.8 * n_filled)
+    if hardly_repeat:
+        return mean_words(cells) >= SENTENCE
+    return n_categories > FEW_CATEGORIES and mean_words(cells) >= SENTENCE + 1
+
+
+def _is_text(name: str, cells: Cells) -> bool:
+    n_words = mean_words(cells)
+    return n_words >= SENTENCE or (n_words > 0 and bool(TEXT_NAME.fullmatch(folded(name))))
 
 
 def _spellings(words: Iterable[str]) -> tuple[str, ...]:
@@ -170,20 +174,27 @@ def _collection_column(table: Table, name: str) -> Column | None:
         return _dropped(name, Unused.RECORDS)
     try:
         lists = [collection(cell) for cell in head]
-    except ValueError as error:
-        if "shortened" in str(error):
-            raise InputError(
-                f"{table.source}: column {excerpt(name)} {error}; save it whole, or --drop it."
-            ) from None
+    except Shortened as error:
+        raise InputError(
+            f"{table.source}: column {excerpt(name)} {error}; save it whole, or --drop it."
+        ) from None
+    except ValueError:
         return _dropped(name, Unused.RECORDS) if all(cell[-1] in "]}" for cell in head) else None
     if None in lists:
         return None
-    items = [item for one in lists for item in one or ()]
-    lengths = {len(one or ()) for one in lists} - {0}
-    are_numbers = items and all(parse_number(item, ".") is not None for item in items)
-    if are_numbers and (len(lengths) == 1 or not all(item.lstrip("-").isdecimal() for item in items)):
-        return Column(name, Role.VECTOR, width=len(next(filter(None, lists))))
+    filled = [items for items in lists if items]
+    if _are_vectors(filled):
+        return Column(name, Role.VECTOR, width=len(filled[0]))
     return _list_column(table, name, ())
+
+
+def _are_vectors(lists: list[list[str]]) -> bool:
+    """Whole numbers in lists of several lengths are items, such as the ids of products."""
+    items = list(chain.from_iterable(lists))
+    if not items or any(parse_number(item, ".") is None for item in items):
+        return False
+    are_whole = all(item.lstrip("-").isdecimal() for item in items)
+    return len(set(map(len, lists))) == 1 or not are_whole
 
 
 def _list_separators(words: list[str]) -> tuple[str, ...]:
@@ -192,7 +203,9 @@ def _list_separators(words: list[str]) -> tuple[str, ...]:
         if any(mark in word for word in words):
             items = [item for word in words for item in split(word, [mark])]
             is_short = sum(item.count(" ") for item in items) < SENTENCE * len(items) / 2
-            if is_short and len(set(items)) < len(words) and len(items) >= 1.5 * len(set(items)):
+            n_distinct = len(set(items))
+            are_shared = n_distinct < len(words) and len(items) >= 1.5 * n_distinct
+            if is_short and are_shared:
                 return (mark,)
     return ()
 
@@ -201,19 +214,18 @@ def _stated_separators(table: Table, name: str, options: Options) -> tuple[str, 
     cells = table.column(name)
     plain = [word for word in cells.distinct.words if not is_missing(word) and word[0] not in "[{("]
     try:
-        return tuple(filter(None, [find_separator(plain, table.n_rows).mark]))
-    except Doubt as doubt:
+        mark = find_separator(plain, table.n_rows).mark
+    except AmbiguousTags as error:
         if options.separator:
             return options.separator
-        raise InputError(f"{table.place_of(name, doubt.cell)}: {doubt}.") from None
+        raise InputError(f"{table.place_of(name, error.cell)}: {error}.") from None
+    return (mark,) if mark else ()
 
 
 def _list_column(table: Table, name: str, separators: tuple[str, ...]) -> Column:
     items = _spellings({item for listed in read_items(table, name, separators) for item in listed})
     if len(items) > MOST_CATEGORIES:
         return Column(name, Role.TEXT)
-    return (
-        Column(name, Role.LIST, categories=items, separators=separators)
-        if items
-        else _dropped(name, Unused.EMPTY)
-    )
+    if not items:
+        return _dropped(name, Unused.EMPTY)
+    return Column(name, Role.LIST, categories=items, separators=separators)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import numpy as np
 
@@ -19,10 +19,10 @@ from labelmetric.datasets.schema._paths import absence, with_columns
 from labelmetric.datasets.schema._tags import tag_columns
 from labelmetric.datasets.schema._words import TAG_COLUMN_NAMES, TICKS, are_yes_and_no, truth
 from labelmetric.datasets.schema.definition import FEATURE_ROLES, Column, Role, Unused
-from labelmetric.datasets.schema.options import ROLE_OF_OPTION, Options, names
+from labelmetric.datasets.schema.options import Options
 from labelmetric.errors import InputError, excerpt, listing
 
-UNKNOWN_NUMBERS = {-1, -9, -99, -999, 0.5, 9, 99, 999}
+UNKNOWN_NUMBERS = {-1, -9, -99, -999, 0.5, 9, 99, 999}  # what people write for a label that is not known
 
 
 class MissingLabels(InputError):
@@ -39,28 +39,22 @@ def chosen_columns(table: Table, choice: int | Sequence[str]) -> tuple[Table, li
         return table, list(table.names[:choice] if choice > 0 else table.names[choice:])
     table, found = with_columns(table, choice)
     if None in found:
-        raise (InputError if any(found) else MissingLabels)(absence(table, choice, found, "label"))
+        message = absence(table, choice, found, "label")
+        raise InputError(message) if any(found) else MissingLabels(message)
     chosen = set(found)
     return table, [name for name in table.names if name in chosen]
 
 
 def plain_label_columns(table: Table, options: Options, regression: bool) -> list[str]:
     """The columns named like tags; else the yes/no columns, if they stand together at one end."""
-    stated = {folded(name) for option in ROLE_OF_OPTION for name in names(getattr(options, option))}
-    free = (
-        [name for name in table.cells if folded(name) not in stated]
-        if table.matrix is None and not regression
-        else []
-    )
-    named = [name for name in free if _stem(name) in TAG_COLUMN_NAMES and not _is_flag(table.cells[name])]
-    # Such as label, label2 and label3.
-    if (
-        len({_stem(name).removesuffix("s") for name in named}) == 1
-        and sum(folded(one) == _stem(one) for one in named) < 2
-    ):
-        return named
-    if not named and (flags := _flags_at_one_end(table, free, options)):
-        return flags
+    if table.matrix is None and not regression:
+        stated = set(map(folded, options.columns_with_a_role))
+        free = [name for name in table.cells if folded(name) not in stated]
+        named = [name for name in free if _stem(name) in TAG_COLUMN_NAMES and not _is_flag(table.cells[name])]
+        if _are_one_series(named):
+            return named
+        if not named and (flags := _flags_at_one_end(table, free, options)):
+            return flags
     raise MissingLabels(
         f"{table.source}: does not say which columns are labels; give --labels their names, their count "
         "(negative for the last columns), a Mulan XML file, or a file that holds them."
@@ -68,7 +62,8 @@ def plain_label_columns(table: Table, options: Options, regression: bool) -> lis
 
 
 def is_named_alike(name: str, tag_column: str) -> bool:
-    return folded(name) != _stem(name) == _stem(tag_column)
+    """As label2 is like label."""
+    return _is_numbered(name) and _stem(name) == _stem(tag_column)
 
 
 def label_columns(
@@ -81,30 +76,40 @@ def label_columns(
 ) -> list[Column]:
     if regression:
         return [_target(table, name, options) for name in chosen]
-    worded = [table.cells[name] for name in chosen if name in table.cells]
-    if table.matrix is None and (_are_tags(worded) or (options.separator and not all(map(_is_flag, worded)))):
-        return tag_columns(table, chosen, options.separator, are_known, notices)
-    columns = [Column(name, Role.LABEL) for name in chosen]
     if table.matrix is not None:
-        return columns
+        return [Column(name, Role.LABEL) for name in chosen]
+    cells = [table.cells[name] for name in chosen]
+    if _are_tags(cells) or (options.separator and not all(map(_is_flag, cells))):
+        return tag_columns(table, chosen, options.separator, are_known, notices)
     # A blank is a no only where no label has a no spelt out; beside a tick, it always is.
-    words = [_some_words(cells) for cells in worded]
-    has_no = any(truth(word) is False for some in words for word in some)
-    columns = [
-        replace(column, blank_is_no=not has_no or (bool(some) and set(map(folded, some)) <= TICKS))
-        for column, some in zip(columns, words, strict=True)
-    ]
-    if blank := [
-        column.name
-        for column in columns
-        if column.blank_is_no and "" in table.cells[column.name].distinct.words
-    ]:
-        notices.append(f"{table.source}: took a blank in {listing(map(excerpt, blank))} as a no.")
+    words = list(map(_some_words, cells))
+    has_no = any(truth(word) is False for word in chain.from_iterable(words))
+    columns, with_blanks = [], []
+    for name, own_words in zip(chosen, words, strict=True):
+        is_ticked = bool(own_words) and set(map(folded, own_words)) <= TICKS
+        blank_is_no = is_ticked or not has_no
+        columns.append(Column(name, Role.LABEL, blank_is_no=blank_is_no))
+        if blank_is_no and "" in table.cells[name].distinct.words:
+            with_blanks.append(name)
+    if with_blanks:
+        notices.append(f"{table.source}: took a blank in {listing(map(excerpt, with_blanks))} as a no.")
     return columns
 
 
 def _stem(name: str) -> str:
+    """The folded name, without a number at its end."""
     return re.sub(r"[ .-]?\d+$", "", folded(name))
+
+
+def _is_numbered(name: str) -> bool:
+    return _stem(name) != folded(name)
+
+
+def _are_one_series(names: list[str]) -> bool:
+    """Such as label, label2 and label3; but not tags and labels, nor tag and tags."""
+    stems = {_stem(name).removesuffix("s") for name in names}
+    unnumbered = [name for name in names if not _is_numbered(name)]
+    return len(stems) == 1 and len(unnumbered) <= 1
 
 
 def _some_words(cells: Cells) -> Counter[str]:
@@ -126,39 +131,46 @@ def _is_flag(cells: Cells) -> bool:
 def _is_nearly_flag(cells: Cells) -> bool:
     """Yes and no, but for a mark that may mean "unknown". It is to be refused, not made a feature."""
     counts = _some_words(cells)
-    for odd, count in counts.items() if len(counts) <= 3 else ():
-        is_mark = (number := any_number(odd)) is None or number in UNKNOWN_NUMBERS
+    if len(counts) > 3:
+        return False
+    for odd, count in counts.items():
+        number = any_number(odd)
         others = set(counts) - {odd}
-        if is_mark and 2 * count < counts.total() and are_yes_and_no(others) and (len(others) > 1 or number):
+        # A word beside a lone "yes" is rather a second category.
+        may_mean_unknown = len(others) > 1 if number is None else number in UNKNOWN_NUMBERS
+        is_minority = 2 * count < counts.total()
+        if may_mean_unknown and is_minority and are_yes_and_no(others):
             return True
     return False
 
 
 def _are_tags(columns: list[Cells]) -> bool:
-    counts = sum(map(_some_words, columns), Counter[str]())
+    counts: Counter[str] = Counter()
+    for cells in columns:
+        counts += _some_words(cells)
     if len(columns) == 1:
         return not counts or not all(truth(word) is not None for word in counts)
-    n_worded = sum(
+    n_tag_cells = sum(
         count for word, count in counts.items() if truth(word) is None and any_number(word) is None
     )
-    return 2 * n_worded > counts.total()
+    return 2 * n_tag_cells > counts.total()
 
 
 def _flags_at_one_end(table: Table, free: list[str], options: Options) -> list[str]:
     """Two or more, with every feature on one side of them. Ids, dates and texts may stand anywhere."""
     flags = [name for name in free if _is_flag(table.cells[name])]
-    if (
-        len(flags) + sum(_is_nearly_flag(table.cells[name]) for name in free if name not in flags) < 2
-        or not flags
-    ):
+    others = [name for name in free if name not in flags]
+    nearly_flags = [name for name in others if _is_nearly_flag(table.cells[name])]
+    if not flags or len(flags) + len(nearly_flags) < 2:
         return []
-    roles = {name: _role(table, name, options) for name in free if name not in flags}
+    roles = {name: _role(table, name, options) for name in others}
     roles |= dict.fromkeys([*options.categories, *options.lists], Role.CATEGORY)
     ordered = [name for name in table.names if name in flags or roles.get(name) in FEATURE_ROLES]
     has_text = Role.TEXT in roles.values() or bool(options.text)
     for from_end in (ordered[::-1], ordered):
         run = set(takewhile(lambda name: name in flags or _is_nearly_flag(table.cells[name]), from_end))
-        if len(run) > 1 and run >= set(flags) and (len(run) < len(ordered) or has_text):
+        leaves_a_feature = len(run) < len(ordered) or has_text
+        if len(run) > 1 and run >= set(flags) and leaves_a_feature:
             return [name for name in ordered if name in run]
     return []
 

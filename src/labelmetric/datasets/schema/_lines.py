@@ -36,7 +36,8 @@ def ends_in_totals(table: Table, texts: Sequence[str], known_words: Sequence[str
 def holds_answers(cells: Cells) -> bool:
     """As a labelling tool writes them, where a person was asked about one tag at a time."""
     words = set(map(spelling_key, cells.head(200)))
-    return words <= {*ANSWERS, "ignore"} and len({ANSWERS.get(word) for word in words} - {None}) == 2
+    meanings = {ANSWERS[word] for word in words if word in ANSWERS}
+    return words <= {*ANSWERS, "ignore"} and meanings == {True, False}
 
 
 def item_key(table: Table, columns: Sequence[Column], labels: Labels, id_name: str | None) -> tuple[str, ...]:
@@ -45,25 +46,23 @@ def item_key(table: Table, columns: Sequence[Column], labels: Labels, id_name: s
     has_answers = any(column.role is Role.ANSWER for column in columns)
     if labels.sum(axis=1).max() > 1:
         return ()
-    ids = (
-        [id_name]
-        if id_name
-        else [
-            column.name
-            for column in columns
-            if ID_NAME.fullmatch(column.name) and column.why is not Unused.STATED
-        ]
-    )
+    texts = [column.name for column in columns if column.role is Role.TEXT]
+    not_dropped = [column.name for column in columns if column.why is not Unused.STATED]
+    ids = [id_name] if id_name else [name for name in not_dropped if ID_NAME.fullmatch(name)]
     for name in ids:
+        if "" in table.column(name).distinct.words:
+            continue
         items = item_of_line(table, [name])
-        if "" in table.column(name).distinct.words or _by_item(items, labels).sum(axis=1).max() < 2:
+        most_tags = _by_item(items, labels).sum(axis=1).max()
+        if most_tags < 2:
             continue
         others = [other for other in inputs if other != name]
         differing = [other for other in others if item_of_line(table, [name, other]).max() > items.max()]
         if others and not differing:
             return (name,)
-        texts = [column.name for column in columns if column.role is Role.TEXT]
-        if differing and (set(texts).isdisjoint(differing) if texts else 2 * len(differing) <= len(others)):
+        # The lines of an id seem to be one item if their texts agree, or else half of their features.
+        mostly_agree = set(texts).isdisjoint(differing) if texts else 2 * len(differing) <= len(others)
+        if differing and mostly_agree:
             raise InputError(
                 f"{table.source}: seems to have a line for each {excerpt(name)} and tag, but such lines "
                 f"differ in {listing(map(excerpt, differing))}. Give that to --drop, or to --answer if it "
@@ -92,7 +91,9 @@ def joined_lines(
     is_yes = _answers(table, answer)
     yes, no = (_by_item(items, labels.values.multiply(side[:, None])) for side in (is_yes, ~is_yes))
     n_answers = yes + no
-    for item in np.flatnonzero((n_answers == 1).sum(axis=1) < len(labels.names))[:1]:
+    unsettled = np.flatnonzero((n_answers == 1).sum(axis=1) < len(labels.names))
+    if len(unsettled):
+        item = unsettled[0]
         counts = n_answers[[item]].toarray().ravel()
         label = int(np.argmax(counts != 1))
         found = "both a yes and a no" if counts[label] else "no answer, which is not a no,"
@@ -115,5 +116,6 @@ def _answers(table: Table, name: str) -> Booleans:
 
 
 def _by_item(items: Integers, labels: Labels) -> Labels:
+    """A row for each item, with the labels of all its lines."""
     lines = sparse.csr_array((np.ones(len(items)), (items, np.arange(len(items)))))
     return with_storage((lines @ sparse.csr_array(labels)).sign(), as_sparse=True)

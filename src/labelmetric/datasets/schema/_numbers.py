@@ -16,7 +16,7 @@ from labelmetric.errors import InputError, excerpt, listing
 USUAL_MARK = {",": ".", ";": ","}  # beside a delimiter
 OTHER_MARK = {".": ",", ",": "."}
 CODE = re.compile(r"\d+[^\W\d_]")  # such as the seat 12C
-UNIT_LETTERS = set("dghklmstw")
+UNIT_LETTERS = set("dghklmstw")  # which after a number are a unit, as in 5g, and no code
 ENOUGH_CELLS = 3  # for their common form to be evidence
 WAY_OUT = "; if it holds no numbers, give it to --categories, --text or --drop"
 
@@ -29,7 +29,8 @@ def number_column(table: Table, name: str, stated_mark: str | None) -> Column | 
     if cells.plain_numbers("") is not None:
         return Column(name, Role.NUMBER, stated_mark or "", unit="")
     head = cells.head()
-    if 10 * sum(any_number(_amount(word)[0]) is not None for word in head) < len(head):
+    n_numbers = sum(any_number(number) is not None for number, _ in map(_amount, head))
+    if 10 * n_numbers < len(head):
         return None
     for mark in stated_mark or ".,":
         is_plain_point = mark == "." and USUAL_MARK.get(table.delimiter) != ","
@@ -37,22 +38,23 @@ def number_column(table: Table, name: str, stated_mark: str | None) -> Column | 
             return Column(name, Role.NUMBER, mark, unit="")
     words = [word for word in cells.distinct.words if not is_missing(word)]
     unit = _unit(table, name, words)
-    amounts = [_amount(word)[0] for word in words] if unit else words
+    amounts = [number for number, _ in map(_amount, words)] if unit else words
     if wrong := [word for word, amount in zip(words, amounts, strict=True) if any_number(amount) is None]:
         counts = dict(zip(cells.distinct.words, cells.distinct.counts(), strict=True))
-        if 2 * sum(map(counts.__getitem__, wrong)) > sum(map(counts.__getitem__, words)):
+        if 2 * sum(counts[word] for word in wrong) > sum(counts[word] for word in words):
             return None
         raise _fault(table, name, wrong[0], f"is not a number, unlike the rest of the column{WAY_OUT}")
     mark = stated_mark or _decimal_mark(table, name, dict(zip(amounts, words, strict=True)))
-    has_thousands = bool(mark) and any(
-        OTHER_MARK[mark] in one and not isinstance(one, Number) for one in amounts
-    )
+    written = (amount for amount in amounts if not isinstance(amount, Number))
+    has_thousands = bool(mark) and any(OTHER_MARK[mark] in amount for amount in written)
     return Column(name, Role.NUMBER, mark, has_thousands, unit)
 
 
 def _amount(word: str) -> tuple[str, str]:
     """The number and its unit. A % stays with the number, which it divides."""
-    return (word, "%") if word.endswith("%") else split_unit(word) or (word, "")
+    if word.endswith("%"):
+        return word, "%"
+    return split_unit(word) or (word, "")
 
 
 def _unit(table: Table, name: str, words: list[str]) -> str:
@@ -79,18 +81,17 @@ def _decimal_mark(table: Table, name: str, word_of: dict[str, str]) -> str:
         raise _fault(
             table, name, word_of[with_comma], "has a decimal comma, but other rows have a decimal point"
         )
+    if marks:
+        return marks.pop()
     doubtful = [amount for amount in amounts if "." in amount or "," in amount]
-    if marks or not doubtful:
-        return marks.pop() if marks else ""
-    usual, written = (
-        USUAL_MARK.get(table.delimiter, ""),
-        {mark for mark in ".," for one in doubtful if mark in one},
-    )
+    if not doubtful:
+        return ""
+    usual = USUAL_MARK.get(table.delimiter, "")
+    written = {mark for mark in ".," if any(mark in amount for amount in doubtful)}
     if written == {"."} and usual != ",":
         return "."
-    is_beside_small_wholes = len(doubtful) < len(amounts) and all(
-        len(one) < 4 or one in doubtful for one in amounts
-    )
+    wholes = set(amounts) - set(doubtful)
+    is_beside_small_wholes = bool(wholes) and all(len(whole) < 4 for whole in wholes)  # as 1.234 beside 987
     if usual and len(amounts) >= ENOUGH_CELLS and (written == {","} or is_beside_small_wholes):
         return usual
     raise _fault(table, name, word_of[doubtful[0]], _two_readings(doubtful[0]))
@@ -112,13 +113,15 @@ class NumberReader:
         self, table: Table, name: str, column: Column, trained_on: str | None, stated_mark: str | None
     ) -> None:
         self.table, self.name, self.column, self.stated_mark = table, name, column, stated_mark
-        self.usual, self.notices = USUAL_MARK.get(table.delimiter, ""), list[str]()
+        self.notices: list[str] = []
+        self.usual = USUAL_MARK.get(table.delimiter, "")
         self.is_saved_otherwise = table.delimiter != trained_on and self.usual not in ("", column.decimal)
 
     def values(self) -> Floats:
         cells: Cells = self.table.column(self.name)
         if not (self.column.unit or self.column.blank_is_no):
-            for mark in ("", *(mark for mark in ".," if self._mark_of_doubtful(mark) == mark)):
+            sure_marks = [mark for mark in ".," if self._mark_of_doubtful(mark) == mark]
+            for mark in ["", *sure_marks]:
                 if (values := cells.plain_numbers(mark)) is not None:
                     return values
         words, codes = cells.distinct
@@ -142,7 +145,8 @@ class NumberReader:
         amount, unit = _amount(word)
         by_mark = {mark: value for mark in ".," if (value := parse_number(amount, mark)) is not None}
         if not by_mark:
-            if (meaning := truth(word)) is None:
+            meaning = truth(word)
+            if meaning is None:
                 raise _fault(self.table, self.name, word, "is not a number")
             return float(meaning)
         if len(set(by_mark.values())) == 1:
@@ -162,7 +166,6 @@ class NumberReader:
         cause = f"has {found}, but had {wanted} in training"
         if "%" in (unit, expected) or (unit and expected):
             raise _fault(self.table, self.name, word, f"{cause}; write every row alike")
-        notice = (
-            f"{self.table.source}: column {excerpt(self.name)} {cause}; its numbers are taken as they stand."
-        )
-        self.notices = self.notices or [notice]
+        if not self.notices:  # one for a column is enough
+            place = f"{self.table.source}: column {excerpt(self.name)}"
+            self.notices.append(f"{place} {cause}; its numbers are taken as they stand.")

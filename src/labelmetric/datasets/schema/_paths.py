@@ -17,7 +17,8 @@ ABSENT = object()
 
 def with_columns(table: Table, wanted: Sequence[str]) -> tuple[Table, list[str | None]]:
     """The table with a column for each wanted path too, and the name of each wanted column in it."""
-    found, added = matching(wanted, table.names), {}
+    found = matching(wanted, table.names)
+    added: dict[str, Cells] = {}
     records: dict[str, list[Any]] = {}
     for at, path in enumerate(wanted):
         if found[at] is None and (root := root_of(table, path)):
@@ -26,9 +27,13 @@ def with_columns(table: Table, wanted: Sequence[str]) -> tuple[Table, list[str |
             steps = path.split(".")[root.count(".") + 1 :]
             if (cells := _picked(table.cells[root], records[root], steps)) is not None:
                 found[at], added[path] = path, cells
-    return replace(
-        table, names=[*table.names, *added], cells={**table.cells, **added}
-    ) if added else table, found
+    return _extended(table, added), found
+
+
+def _extended(table: Table, added: dict[str, Cells]) -> Table:
+    if not added:
+        return table
+    return replace(table, names=[*table.names, *added], cells={**table.cells, **added})
 
 
 def required(table: Table, wanted: Sequence[str], what: str) -> tuple[Table, list[str]]:
@@ -45,13 +50,12 @@ def with_blank_keys(table: Table, wanted: Sequence[str]) -> Table:
     table, found = with_columns(table, wanted)
     absent = [name for name, match in zip(wanted, found, strict=True) if match is None]
     are_records = table.omits_empty_columns and any(found)
-    blank = {
-        name: Cells([blank_part(table.n_rows)]) for name in absent if are_records or root_of(table, name)
-    }
-    return replace(table, names=[*table.names, *blank], cells={**table.cells, **blank}) if blank else table
+    blank = [name for name in absent if are_records or root_of(table, name)]
+    return _extended(table, {name: Cells([blank_part(table.n_rows)]) for name in blank})
 
 
 def absence(table: Table, wanted: Sequence[str], found: Sequence[str | None], what: str) -> str:
+    """The message for the first wanted column that was not found."""
     name, claimed = wanted[found.index(None)], set(found)
     hint = nearest_name(name, [other for other in table.names if other not in claimed])
     if table.delimiter and not hint.startswith("did"):
@@ -68,29 +72,34 @@ def root_of(table: Table, path: str) -> str | None:
 
 def unnested(table: Table, whole: Sequence[str]) -> Table:
     """With a column for each key in a column of records, at any depth. The `whole` ones stay as they are."""
-    kept = set(map(name_key, whole))
-
-    def leaves(name: str, cells: Cells) -> Iterator[tuple[str, Cells]]:
-        head = cells.head(20)
-        if name_key(name) not in kept and head and all(isinstance(_value(cell), dict) for cell in head):
-            values = _parsed(cells)
-            records = [value for value in values if isinstance(value, dict)]
-            keys = dict.fromkeys(chain.from_iterable(records))
-            if keys and not is_too_sparse(len(keys), len(records), sum(map(len, records))):
-                for key in keys:
-                    yield from leaves(
-                        f"{name}.{key}", _cells(cells, [_field(value, key) for value in values])
-                    )
-                return
-        yield name, cells
-
-    nested = {name: dict(leaves(name, cells)) for name, cells in table.cells.items()}
-    if all(list(found) == [name] for name, found in nested.items()):
+    whole_keys = set(map(name_key, whole))
+    leaves_of = {name: dict(_leaves(name, cells, whole_keys)) for name, cells in table.cells.items()}
+    if all(list(leaves) == [name] for name, leaves in leaves_of.items()):
         return table
-    names = list(dict.fromkeys(leaf for name in table.names for leaf in nested.get(name, [name])))
-    return replace(
-        table, names=names, cells={leaf: cells for found in nested.values() for leaf, cells in found.items()}
-    )
+    names: list[str] = []
+    for name in table.names:
+        names += leaves_of.get(name, [name])
+    cells: dict[str, Cells] = {}
+    for leaves in leaves_of.values():
+        cells |= leaves
+    return replace(table, names=list(dict.fromkeys(names)), cells=cells)
+
+
+def _leaves(name: str, cells: Cells, whole_keys: set[str]) -> Iterator[tuple[str, Cells]]:
+    """The column itself; or if it holds records, the leaves of each key."""
+    head = cells.head(20)
+    if name_key(name) in whole_keys or not head or not all(isinstance(_value(cell), dict) for cell in head):
+        yield name, cells
+        return
+    values = _parsed(cells)
+    records = [value for value in values if isinstance(value, dict)]
+    keys = dict.fromkeys(chain.from_iterable(records))
+    if not keys or is_too_sparse(len(keys), len(records), sum(map(len, records))):
+        yield name, cells
+        return
+    for key in keys:
+        fields = [value.get(key) if isinstance(value, dict) else None for value in values]
+        yield from _leaves(f"{name}.{key}", _cells(cells, fields), whole_keys)
 
 
 def _value(cell: str) -> Any:
@@ -99,10 +108,6 @@ def _value(cell: str) -> Any:
 
 def _parsed(cells: Cells) -> list[Any]:
     return list(map(_value, cells.distinct.words))
-
-
-def _field(value: Any, key: Any) -> Any:
-    return value.get(key) if isinstance(value, dict) else None
 
 
 def _cells(root: Cells, values: list[Any]) -> Cells:
@@ -123,13 +128,16 @@ def _at(value: Any, steps: list[str]) -> Any:
     if not steps:
         return value
     if isinstance(value, dict):
+        keys = {str(key): key for key in value}
         for count in range(len(steps), 0, -1):  # a key may hold a dot itself
-            keys = {str(key): key for key in value}
-            if (key := matching([".".join(steps[:count])], keys)[0]) is not None:
+            (key,) = matching([".".join(steps[:count])], keys)
+            if key is not None:
                 return _at(value[keys[key]], steps[count:])
     elif isinstance(value, list) and steps[0].isdecimal():
-        return _at(value[int(steps[0])], steps[1:]) if int(steps[0]) < len(value) else ABSENT
+        position = int(steps[0])
+        return _at(value[position], steps[1:]) if position < len(value) else ABSENT
     elif isinstance(value, list):
-        found = [one for item in value if (one := _at(item, steps)) is not ABSENT]
+        of_items = [_at(item, steps) for item in value]
+        found = [one for one in of_items if one is not ABSENT]
         return found[0] if len(found) == 1 and isinstance(found[0], list) else found
     return ABSENT

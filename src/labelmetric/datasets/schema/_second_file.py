@@ -51,14 +51,17 @@ def attached_labels(
     labels = read_labels(other, columns, known, options.decimal)
     if not other.has_header and columns[0].role is not Role.TAGS:
         labels = labels._replace(names=list(map(str, range(len(chosen)))))
-    return (_joined(table, other, key, labels, options) if key else labels), key
+    if key:
+        labels = _joined(table, other, key, labels, options)
+    return labels, key
 
 
 def _label_columns(other: Table, key: Key | None, options: Options) -> tuple[Table, list[str]]:
     """Those that are stated; else the one that is named like tags; else all but the key."""
     if options.labels is not None:
         return chosen_columns(other, options.labels)
-    rest = [name for name in other.names if name not in (key.theirs if key else None, options.answer)]
+    key_name = key.theirs if key else None
+    rest = [name for name in other.names if name not in (key_name, options.answer)]
     named = [name for name in rest if folded(name) in TAG_COLUMN_NAMES]
     return other, named if len(named) == 1 else rest
 
@@ -74,16 +77,15 @@ def _with_header(other: Table, table: Table, options: Options) -> Table:
     if not (has_one_more or is_named or any(matching(first, [*table.cells, *stated]))):
         return other
     body = other.take(np.arange(1, other.n_rows))
-    return replace(
-        body, names=first, cells=dict(zip(first, body.cells.values(), strict=True)), has_header=True
-    )
+    cells = dict(zip(first, body.cells.values(), strict=True))
+    return replace(body, names=first, cells=cells, has_header=True)
 
 
 def _key(table: Table, other: Table, options: Options) -> Key | None:
-    """A column with the same name in both files, or else one whose values all occur in one of the other's."""
-    candidates = (
-        [name for name in other.cells if folded(name) not in TAG_COLUMN_NAMES] if len(other.names) > 1 else []
-    )
+    """A column with the same name in both files, or else one whose values mostly occur in the other file."""
+    if len(other.names) < 2:  # its one column holds the labels
+        return None
+    candidates = [name for name in other.cells if folded(name) not in TAG_COLUMN_NAMES]
     stated = list(filter(None, matching([options.id], table.names))) if options.id else []
     namesakes = zip(matching(candidates, stated or table.cells), candidates, strict=True)
     shared = [Key(ours, theirs) for ours, theirs in namesakes if ours]
@@ -93,10 +95,12 @@ def _key(table: Table, other: Table, options: Options) -> Key | None:
     for key in shared:
         if _names_rows(table, key.ours):
             return key
-    for ours in stated or filter(lambda name: _names_rows(table, name), table.cells):
-        names = set(table.column(ours).distinct.words)
+    our_candidates = stated or (name for name in table.cells if _names_rows(table, name))
+    for ours in our_candidates:
+        ids = set(table.column(ours).distinct.words)
         for theirs in candidates:
-            if 2 * len(names.intersection(other.cells[theirs].distinct.words)) > len(names):
+            shared_ids = ids.intersection(other.cells[theirs].distinct.words)
+            if 2 * len(shared_ids) > len(ids):
                 return Key(ours, theirs)
     return None
 
@@ -113,7 +117,7 @@ def _names_rows(table: Table, name: str) -> bool:
 def _joined(table: Table, other: Table, key: Key, labels: LabelArray, options: Options) -> LabelArray:
     """An id may have several lines, one for each of its tags."""
     if sparse.issparse(labels.values):
-        answer = options.answer and matching([options.answer], other.names)[0]
+        answer = matching([options.answer], other.names)[0] if options.answer else None
         other, labels = joined_lines(other, [key.theirs], labels, answer)
     elif item_of_line(other, [key.theirs]).max() + 1 < other.n_rows:
         raise InputError(f"{other.source}: an id has several lines of targets.")

@@ -17,7 +17,13 @@ from labelmetric.datasets.readers.names import spelling_key
 from labelmetric.datasets.readers.numbers import parse_number
 from labelmetric.datasets.readers.table import Table
 from labelmetric.datasets.schema._collections import are_flags, collection, literal
-from labelmetric.datasets.schema._separators import Doubt, find_separator, split, split_known
+from labelmetric.datasets.schema._separators import (
+    AmbiguousTags,
+    Separator,
+    find_separator,
+    split,
+    split_known,
+)
 from labelmetric.datasets.schema._words import truth
 from labelmetric.datasets.schema.definition import Column, Role
 from labelmetric.errors import InputError, excerpt, listing
@@ -38,13 +44,7 @@ def tag_columns(
         notices.append(f"{table.source}: read {excerpt(names[0])} as 0/1 vectors of {width} labels.")
         return [Column(names[0], Role.TAGS, width=width)]
     if not separators and not are_labels_known:
-        parsed = [(name, *one) for name in names for one in _parsed(table, name, len(names) > 1)]
-        plain = {_unescaped(word): (name, word) for name, word, items in parsed if items is None}
-        is_divided = len(names) > 1 or any(items for _, _, items in parsed)
-        try:
-            mark, remark = find_separator(list(plain), table.n_rows, is_divided)
-        except Doubt as doubt:
-            raise InputError(f"{table.place_of(*plain[doubt.cell])}: {doubt}.") from None
+        mark, remark = _inferred_separator(table, names)
         if mark or remark:
             how = f"divided the tags at {mark!r}" if mark else "took each cell as a single tag"
             notices.append(f"{table.source}: {how}; {remark or '--separator names another mark'}.")
@@ -52,35 +52,64 @@ def tag_columns(
     return [Column(name, Role.TAGS, separators=separators) for name in names]
 
 
+def _inferred_separator(table: Table, names: Sequence[str]) -> Separator:
+    plain: dict[str, tuple[str, str]] = {}  # each cell that is no list, with its column and as it is written
+    has_lists = False
+    for name in names:
+        for word, items in _parsed(table, name, is_one_of_several=len(names) > 1):
+            if items is None:
+                plain[_unescaped(word)] = name, word
+            elif items:
+                has_lists = True
+    try:
+        return find_separator(list(plain), table.n_rows, is_divided=len(names) > 1 or has_lists)
+    except AmbiguousTags as error:
+        name, word = plain[error.cell]
+        raise InputError(f"{table.place_of(name, word)}: {error}.") from None
+
+
 def read_tags(table: Table, columns: Sequence[Column], known: Collection[str]) -> tuple[Labels, list[str]]:
     """The labels and their names. An empty cell is a row with no label."""
     if width := columns[0].width:
         return _read_vectors(table, columns[0].name, width), list(map(str, range(width)))
-    keys, tags_by_column, counts = set(map(spelling_key, known)), [], Counter[str]()
+    known_keys = set(map(spelling_key, known))
+    tags_by_column = []
+    counts: Counter[str] = Counter()
     for column in columns:
-        _require_every_flag(table, column.name)
-        tags_of_word = [
-            _divided(_unescaped(word), column, keys) if items is None else items
-            for word, items in _parsed(table, column.name, len(columns) > 1)
-        ]
-        tags_by_column.append(tags_of_word)
-        for tags, n_rows in zip(
-            tags_of_word, table.column(column.name).distinct.counts().tolist(), strict=True
-        ):
+        tags_of_words = _tags_of_words(table, column, known_keys, is_one_of_several=len(columns) > 1)
+        tags_by_column.append(tags_of_words)
+        rows_of_words = table.column(column.name).distinct.counts().tolist()
+        for tags, n_rows in zip(tags_of_words, rows_of_words, strict=True):
             for tag in tags:
                 counts[tag] += n_rows
-    spellings: dict[str, str] = {}
+    names, position_of = _label_names(counts)
+    by_column = []
+    for column, tags_of_words in zip(columns, tags_by_column, strict=True):
+        positions = [[position_of[tag] for tag in tags] for tags in tags_of_words]
+        codes = table.column(column.name).distinct.codes
+        by_column.append(flags_of(positions, len(names))[codes])
+    return with_storage(reduce(add, by_column).sign(), as_sparse=True), names
+
+
+def _tags_of_words(
+    table: Table, column: Column, known_keys: Collection[str], is_one_of_several: bool
+) -> list[list[str]]:
+    """The tags of each distinct cell."""
+    _require_every_flag(table, column.name)
+    return [
+        _divided(_unescaped(word), column, known_keys) if items is None else items
+        for word, items in _parsed(table, column.name, is_one_of_several)
+    ]
+
+
+def _label_names(counts: Counter[str]) -> tuple[list[str], dict[str, int]]:
+    """The labels in order, each in its commonest spelling; and the position of every spelling among them."""
+    commonest: dict[str, str] = {}
     for tag, _ in counts.most_common():
-        spellings.setdefault(spelling_key(tag), tag)
-    positions = {key: position for position, key in enumerate(sorted(spellings))}
-    position_of = {tag: positions[spelling_key(tag)] for tag in counts}
-    by_column = (
-        flags_of([[position_of[tag] for tag in tags] for tags in tags_of_word], len(positions))[
-            table.column(column.name).distinct.codes
-        ]
-        for column, tags_of_word in zip(columns, tags_by_column, strict=True)
-    )
-    return with_storage(reduce(add, by_column).sign(), as_sparse=True), [spellings[key] for key in positions]
+        commonest.setdefault(spelling_key(tag), tag)
+    keys = sorted(commonest)
+    position_of_key = {key: at for at, key in enumerate(keys)}
+    return [commonest[key] for key in keys], {tag: position_of_key[spelling_key(tag)] for tag in counts}
 
 
 def flags_of(positions: list[list[int]], width: int) -> Labels:
@@ -121,11 +150,15 @@ def _parsed(table: Table, name: str, is_one_of_several: bool) -> Iterator[tuple[
 
 def _require_every_flag(table: Table, name: str) -> None:
     """Where some cells spell out a label's no, a cell that leaves that label out does not know."""
-    words = table.column(name).distinct.words
-    flags = {word: value for word in words if word[:1] == "{" and are_flags(value := literal(word))}
-    spelt_out = {label for marks in flags.values() for label, mark in marks.items() if not mark}
-    for word in words if spelt_out else ():
-        if (word in flags or not word) and (absent := sorted(map(str, spelt_out - set(flags.get(word, ()))))):
+    flags_of_word: dict[str, dict[object, object]] = {}
+    for word in table.column(name).distinct.words:
+        if not word:
+            flags_of_word[word] = {}
+        elif word.startswith("{") and are_flags(value := literal(word)):
+            flags_of_word[word] = value
+    spelt_out = {label for flags in flags_of_word.values() for label, mark in flags.items() if not mark}
+    for word, flags in flags_of_word.items():
+        if absent := sorted(map(str, spelt_out - set(flags))):
             raise InputError(
                 f"{table.place_of(name, word)}: the tag cell {excerpt(word)} leaves {listing(absent)} "
                 "unknown, while other rows say no; give it a value, or remove the row."
@@ -133,6 +166,7 @@ def _require_every_flag(table: Table, name: str) -> None:
 
 
 def _marks(word: str, items: list[str] | None) -> list[str]:
+    """The entries of a cell, if it is a vector: [0, 1, 1], 011 or 0;1;1."""
     if items is not None:
         return items
     return list(word) if BITS.fullmatch(word) else re.split(r"\s*[;|,]\s*|\s+", word)
@@ -146,23 +180,27 @@ def _vector_width(table: Table, name: str) -> int:
     """The number of labels if the cells are 0/1 vectors, and 0 if they are tags, even the tags 0 and 1."""
     vectors = []
     for word, items in _parsed(table, name, is_one_of_several=False):
-        vectors.append(marks := _marks(word, items))
+        marks = _marks(word, items)
         if not all(map(_is_mark, marks)):
             return 0
+        vectors.append(marks)
     words, lengths = table.column(name).distinct.words, set(map(len, vectors))
     if max(lengths) < 2 or (len(lengths - {0}) > 1 and any(map(BITS.fullmatch, words))):  # tags such as 100
         return 0
-    are_binary = all(truth(mark) is not None or is_missing(mark) for marks in vectors for mark in marks)
-    has_repeats = any(len(set(marks)) < len(marks) for marks in vectors)
-    is_vector = (are_binary and has_repeats) or (len(lengths) == 1 and (are_binary or _mostly_bits(vectors)))
-    return next(filter(None, map(len, vectors))) if is_vector else 0
+    are_binary = all(truth(mark) is not None or is_missing(mark) for mark in chain.from_iterable(vectors))
+    has_repeats = any(len(set(marks)) < len(marks) for marks in vectors)  # which tags would not have
+    has_one_length = len(lengths) == 1
+    if are_binary:
+        are_vectors = has_repeats or has_one_length
+    else:  # vectors with a stray value, which reading refuses
+        are_vectors = has_repeats and has_one_length and _are_mostly_bits(vectors)
+    return next(len(marks) for marks in vectors if marks) if are_vectors else 0
 
 
-def _mostly_bits(vectors: list[list[str]]) -> bool:
-    marks = [mark for vector in vectors for mark in vector]
-    return any(len(set(one)) < len(one) for one in vectors) and 2 * sum(
-        mark in ("0", "1") for mark in marks
-    ) > len(marks)
+def _are_mostly_bits(vectors: list[list[str]]) -> bool:
+    marks = list(chain.from_iterable(vectors))
+    n_bits = sum(mark in ("0", "1") for mark in marks)
+    return 2 * n_bits > len(marks)
 
 
 def _read_vectors(table: Table, name: str, width: int) -> Labels:

@@ -14,14 +14,15 @@ from labelmetric.errors import InputError, excerpt
 def read_times(table: Table, name: str) -> Floats:
     """Numbers, or dates of one form. Where day and month could be swapped, that must not change the order."""
     cells = table.column(name)
-    if (numbers := cells.plain_numbers(".")) is not None and np.isfinite(numbers).all():
+    numbers = cells.plain_numbers(".")
+    if numbers is not None and np.isfinite(numbers).all():
         return numbers
     words, codes = cells.distinct
-    readings = [_seconds(words, form) for form in _forms(words[0])]
-    whole = [seconds for seconds in readings if not np.isnan(seconds).any()]
+    by_form = [_seconds(words, form) for form in _forms(words[0])]
+    whole = [seconds for seconds in by_form if not np.isnan(seconds).any()]
     if not whole:
-        wrong = np.isnan(min(readings, key=lambda seconds: np.isnan(seconds).sum()))
-        word = "" if "" in words else words[wrong.argmax()]
+        best = min(by_form, key=lambda seconds: np.isnan(seconds).sum())
+        word = "" if "" in words else words[np.isnan(best).argmax()]
         raise InputError(
             f"{table.cell(name, word)} is no time like the others; "
             "give every row a number, or a date such as 2024-01-31."
@@ -35,6 +36,7 @@ def read_times(table: Table, name: str) -> Floats:
 
 
 def _forms(word: str) -> list[str]:
+    """The date formats that it may have. Nobody writes the day between the year and the month."""
     if word[:4].isdecimal() and word[4:5] == "-":
         return ["ISO8601"]
     with warnings.catch_warnings(action="ignore"):

@@ -28,7 +28,7 @@ class LabelArray(NamedTuple):
 def feature_table(file: Variables, choice: Choice) -> Table:
     label_name = _label_variable(file, choice)
     others = [name for name, value in file.arrays.items() if name != label_name and _is_matrix(value)]
-    others = [name for name in others if file.arrays[name].shape != (1, 1)] or others
+    others = [name for name in others if file.arrays[name].shape != (1, 1)] or others  # MATLAB's scalars
     name = _named(others, FEATURE_NAMES) or _named(file.arrays, FEATURE_NAMES)
     if name is None and len(others) != 1:
         found = listing(file.arrays) or "nothing"
@@ -46,18 +46,18 @@ def feature_table(file: Variables, choice: Choice) -> Table:
         numbering=numbering,
     )
     if unused := _named(file.arrays, ("test_data", "x_test")):
-        table = replace(
-            table, notices=(f"{file.source}: read {name} and {label_name}; {unused} is not used.",)
-        )
+        notice = f"{file.source}: read {name} and {label_name}; {unused} is not used."
+        table = replace(table, notices=(notice,))
     names = _names(file, "feature_names", X.shape[1])
     return replace(table, names=names, numbering=None) if names else table
 
 
 def own_labels(file: Variables, choice: Choice, n_rows: int) -> LabelArray | None:
     """`choice` may name a variable, or some of the labels. None if they are columns among the features."""
-    if (name := _label_variable(file, choice)) is None:
+    name = _label_variable(file, choice)
+    if name is None:
         return None
-    values, names = label_array(file, name, n_rows)
+    values, names = _label_array(file, name, n_rows)
     if choice is None or (isinstance(choice, tuple) and _named([name], choice)):
         return LabelArray(values, names)
     if isinstance(choice, int):
@@ -83,12 +83,13 @@ def only_labels(file: Variables, choice: Choice, n_rows: int) -> LabelArray:
         raise InputError(
             f"{file.source}: needs labels named Y, but holds {listing(file.arrays) or 'nothing'}."
         )
-    return label_array(file, name or matrices[0], n_rows)
+    return _label_array(file, name or matrices[0], n_rows)
 
 
-def label_array(file: Variables, name: str, n_rows: int) -> LabelArray:
+def _label_array(file: Variables, name: str, n_rows: int) -> LabelArray:
     Y, first = _matrix(file, name), file.first_numbers.get(name, 0)
-    if Y.shape[1] == n_rows and not file.lines and (Y.shape[0] != n_rows or _named([name], LABELS_BY_ROWS)):
+    may_be_transposed = Y.shape[1] == n_rows and not file.lines
+    if may_be_transposed and (Y.shape[0] != n_rows or _named([name], LABELS_BY_ROWS)):
         Y = Y.T
     if Y.shape[0] != n_rows:
         raise InputError(f"{file.source}: the features have {n_rows} rows, but {name} has shape {Y.shape}.")
@@ -128,18 +129,21 @@ def _matrix(file: Variables, name: str) -> Any:
         )
     limits.check_shape(file.source, *matrix.shape)
     with np.errstate(invalid="ignore"):
-        return (
-            sparse.csr_array(matrix, dtype=np.float64)
-            if sparse.issparse(matrix)
-            else matrix.astype(np.float64)
-        )
+        if sparse.issparse(matrix):
+            return sparse.csr_array(matrix, dtype=np.float64)
+        return matrix.astype(np.float64)
 
 
-def _names(file: Variables, kind: str, count: int) -> list[str] | None:
-    if (key := _named(file.arrays, (kind,))) is None:
+def _names(file: Variables, variable: str, count: int) -> list[str] | None:
+    """Those that the variable lists, if the file has it."""
+    key = _named(file.arrays, (variable,))
+    if key is None:
         return None
     listed = () if sparse.issparse(file.arrays[key]) else np.ravel(file.arrays[key])
-    names = [or_unnamed("".join(map(str, np.ravel(name))).strip(), at) for at, name in enumerate(listed)]
+    names = []
+    for at, entry in enumerate(listed):
+        name = "".join(map(str, np.ravel(entry)))  # in a cell array, each is an array itself
+        names.append(or_unnamed(name.strip(), at))
     if len(set(names)) != count or len(names) != count:
         raise InputError(f"{file.source}: {key} must hold {count} distinct names.")
     return names

@@ -7,9 +7,21 @@ from labelmetric.datasets.readers.names import spelling_key
 
 TAG_COLUMN_NAMES = ("tags", "labels", "tag", "label", "categories", "classes", "topics", "genres", "keywords")
 ID_NAME = re.compile(
-    r"(?i:.*[ _.-])?(?i:id|uuid|guid|hash)|.*[a-z]I[dD]|(?i:index|key|row|no\.?|nr\.?|#|unnamed: 0)"
+    r"""
+      (?i:.*[ _.-])? (?i:id|uuid|guid|hash)           # id, Ticket ID, user_uuid
+    | .*[a-z]I[dD]                                    # ticketId
+    | (?i:index|key|row|no\.?|nr\.?|\#|unnamed:[ ]0)
+    """,
+    re.X,
 )
-SERIAL_NAME = re.compile(r"(?i:(.*[ _.-])?(no|nr|num|number|nummer|idx)\.?)|.*[a-z]N(o|r|umber)|.*#")
+SERIAL_NAME = re.compile(
+    r"""
+      (?i:(.*[ _.-])? (no|nr|num|number|nummer|idx)\.?)  # Order no.
+    | .*[a-z]N(o|r|umber)                                # orderNo
+    | .*\#
+    """,
+    re.X,
+)
 TEXT_NAME = re.compile(
     r"(.* )?(text|title|subject|description|body|comment|message|content|abstract|review)s?"
 )
@@ -26,8 +38,13 @@ LETTERS_THAT_GO_TOGETHER = ({"y", "n"}, {"t", "f"}, {"x"})
 
 
 def truth(word: str) -> bool | None:
-    word = spelling_key(word)
-    return True if word in TRUE_WORDS else False if word in FALSE_WORDS else None
+    """True for a yes, False for a no, and None for any other word."""
+    key = spelling_key(word)
+    if key in TRUE_WORDS:
+        return True
+    if key in FALSE_WORDS:
+        return False
+    return None
 
 
 def are_yes_and_no(words: Iterable[str]) -> bool:

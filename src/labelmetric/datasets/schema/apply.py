@@ -21,7 +21,7 @@ from labelmetric.datasets.schema._paths import required, with_blank_keys, with_c
 from labelmetric.datasets.schema._separators import split_known
 from labelmetric.datasets.schema._tags import flags_of
 from labelmetric.datasets.schema._times import read_times
-from labelmetric.datasets.schema.definition import FEATURE_ROLES, Column, Role, Schema
+from labelmetric.datasets.schema.definition import FEATURE_ROLES, Column, Feature, Role, Schema
 from labelmetric.datasets.schema.options import names as names_in
 from labelmetric.errors import InputError, excerpt
 
@@ -34,9 +34,9 @@ class Inputs(NamedTuple):
 
 def read_inputs(table: Table, schema: Schema, stated_mark: str | None, notices: list[str]) -> Inputs:
     """Columns are found by name. `stated_mark` is the decimal mark, if the user says that it is another."""
-    features, texts = schema.having(*FEATURE_ROLES), [column.name for column in schema.having(Role.TEXT)]
-    table = with_blank_keys(table, [column.name for column in features] + texts)
-    if table.numbering is not None and (numbers := _numbers_of(schema)) is not None:
+    features, texts = schema.having(*FEATURE_ROLES), schema.names_of(Role.TEXT)
+    table = with_blank_keys(table, schema.names_of(*FEATURE_ROLES) + texts)
+    if table.numbering is not None and (numbers := _numbering_of(schema)) is not None:
         n_others = len(schema.columns) - len(features) or len(names_in(schema.label_choice))
         X = _by_number(table, table.numbering, numbers, n_others)
     else:
@@ -53,10 +53,7 @@ def read_inputs(table: Table, schema: Schema, stated_mark: str | None, notices: 
         X = side_by_side(table, list(zip(names, features, strict=True)), read, as_sparse=not is_dense)
     _refuse_infinity(table, X, schema)
     table, names = required(table, texts, "text")
-    text = {
-        own: ["" if is_missing(cell) else str(cell) for cell in table.column(name).texts()]
-        for own, name in zip(texts, names, strict=True)
-    }
+    text = {in_schema: _texts(table, in_table) for in_schema, in_table in zip(texts, names, strict=True)}
     return Inputs(X, text, _ids(table, schema))
 
 
@@ -85,12 +82,15 @@ def side_by_side(
     """`read` for each column, but a run of plain numbers in the table's matrix is copied in one slice."""
 
     def is_copied(named: tuple[str, Column]) -> bool:
-        return named[0] not in table.cells and named[1].role not in (Role.CATEGORY, Role.LIST, Role.VECTOR)
+        name, column = named
+        return name not in table.cells and column.role not in (Role.CATEGORY, Role.LIST, Role.VECTOR)
 
     blocks: list[Matrix] = [np.empty((table.n_rows, 0))]
     for copied, run in groupby(columns, is_copied):
-        alike = list(run)
-        blocks += [table.numbers([name for name, _ in alike])] if copied else [read(*one) for one in alike]
+        if copied:
+            blocks.append(table.numbers([name for name, _ in run]))
+        else:
+            blocks += [read(name, column) for name, column in run]
     if as_sparse:
         return sparse.hstack(list(map(sparse.csc_array, blocks)), format="csc").tocsr()
     return np.hstack(list(map(dense, blocks)))
@@ -99,10 +99,10 @@ def side_by_side(
 def read_items(
     table: Table, name: str, separators: Sequence[str], known: Sequence[str] = ()
 ) -> list[list[str]]:
-    """Of each distinct cell in a column of lists."""
-    keys, found = set(map(spelling_key, known)), []
-    distinct = table.column(name).distinct
-    for word in distinct.words:
+    """The items of each distinct cell in a column of lists."""
+    keys = set(map(spelling_key, known))
+    found = []
+    for word in table.column(name).distinct.words:
         try:
             items = [] if is_missing(word) else collection(word)
         except ValueError as error:
@@ -111,9 +111,15 @@ def read_items(
     return found
 
 
+def _texts(table: Table, name: str) -> list[str]:
+    return ["" if is_missing(cell) else str(cell) for cell in table.column(name).texts()]
+
+
 def _ids(table: Table, schema: Schema) -> list[str] | None:
-    table, found = with_columns(table, [schema.id.name] if schema.id else [])
-    return list(map(str, table.column(found[0]).texts())) if found and found[0] else None
+    if schema.id is None:
+        return None
+    table, (name,) = with_columns(table, [schema.id.name])
+    return list(map(str, table.column(name).texts())) if name else None
 
 
 def _feature(
@@ -137,17 +143,18 @@ def _feature(
 
 
 def _finder(categories: Sequence[str]) -> Callable[[str], int | None]:
-    """A category's position by its own spelling, or else by a looser one."""
-    spellings: tuple[Callable[[str], str], ...] = (str, spelling_key, _without_padding)
-    lookups = [{spelt(category): at for at, category in enumerate(categories)} for spelt in spellings]
+    """A function that gives a category's position by its own spelling, or else by a looser one."""
+    by_spelling = {category: at for at, category in enumerate(categories)}
+    by_key = {spelling_key(category): at for at, category in enumerate(categories)}
+    by_number = {_without_padding(category): at for at, category in enumerate(categories)}
 
     def position(word: str) -> int | None:
-        if is_missing(word):  # unless it is a category, such as the region NA
-            return lookups[0].get(
-                word, lookups[1].get(spelling_key(word)) if word.casefold() == "none" else None
-            )
-        found = (lookup.get(spelt(word)) for spelt, lookup in zip(spellings, lookups, strict=True))
-        return next((at for at in found if at is not None), None)
+        if word in by_spelling:  # even if it could mean "missing", as the region NA could
+            return by_spelling[word]
+        if is_missing(word):
+            return by_key.get(spelling_key(word)) if word.casefold() == "none" else None
+        at = by_key.get(spelling_key(word))
+        return by_number.get(_without_padding(word)) if at is None else at
 
     return position
 
@@ -159,16 +166,18 @@ def _without_padding(word: str) -> str:
 
 def _categories(table: Table, name: str, column: Column, notices: list[str]) -> Matrix:
     words, codes = table.column(name).distinct
-    positions, count = list(map(_finder(column.categories), words)), len(column.categories)
-    if new := [
-        word for word, at in zip(words, positions, strict=True) if at is None and not is_missing(word)
-    ]:
+    positions = list(map(_finder(column.categories), words))
+    new = [word for word, at in zip(words, positions, strict=True) if at is None and not is_missing(word)]
+    if new:
         notices.append(f"{table.cell(name, new[0])} is a new category, and counts as missing.")
-    choices = np.arange(count)[:, None] if count <= 2 else sparse.eye_array(count)
-    choices = sparse.vstack([sparse.csr_array(choices), np.full((1, choices.shape[1]), np.nan)], format="csr")
-    chosen = np.array([count if at is None else at for at in positions])[codes]
-    limits.check_shape(table.source, int((chosen == count).sum()), count, stored_dense=True)
-    return choices[chosen]
+    # The encoding has a row for each category, and a last one of NaN for a missing value.
+    n_categories = missing = len(column.categories)
+    one_hot = np.arange(n_categories)[:, None] if n_categories <= 2 else sparse.eye_array(n_categories)
+    nan_row = np.full((1, one_hot.shape[1]), np.nan)
+    encoding = sparse.vstack([sparse.csr_array(one_hot), nan_row], format="csr")
+    chosen = np.array([missing if at is None else at for at in positions])[codes]
+    limits.check_shape(table.source, int((chosen == missing).sum()), n_categories, stored_dense=True)
+    return encoding[chosen]
 
 
 def _items(table: Table, name: str, column: Column, notices: list[str]) -> Matrix:
@@ -179,17 +188,20 @@ def _items(table: Table, name: str, column: Column, notices: list[str]) -> Matri
         notices.append(
             f"{table.source}: {excerpt(new[0])} in column {excerpt(name)} is a new item, and is left out."
         )
-    positions = [[at for item in items if (at := position_of[item]) is not None] for items in lists]
+    known = {item: at for item, at in position_of.items() if at is not None}
+    positions = [[known[item] for item in items if item in known] for items in lists]
     return flags_of(positions, len(column.categories))[table.column(name).distinct.codes]
 
 
 def _vectors(table: Table, name: str, width: int) -> Floats:
     cells = table.column(name)
-    if (whole := cells.vectors()) is not None and whole.shape[1] == width:
+    whole = cells.vectors()
+    if whole is not None and whole.shape[1] == width:
         return whole
     rows = np.full((len(cells.distinct.words), width), np.nan)
     for row, word in zip(rows, cells.distinct.words, strict=True):
-        if (numbers := _vector(word)) is None or len(numbers) not in (0, width):
+        numbers = _vector(word)
+        if numbers is None or len(numbers) not in (0, width):
             raise InputError(f"{table.cell(name, word)} is not a list of {width} numbers, as the others are.")
         row[: len(numbers)] = numbers
     return rows[cells.distinct.codes]
@@ -199,7 +211,7 @@ def _vector(word: str) -> list[float] | None:
     if is_missing(word):
         return []
     with suppress(ValueError):  # the quick way
-        if word[0] + word[-1] == "[]" and "_" not in word:
+        if word.startswith("[") and word.endswith("]") and "_" not in word:
             return list(map(float, word[1:-1].replace(",", " ").split()))
     with suppress(ValueError):
         numbers = [parse_number(item, ".") for item in collection(word) or [word]]
@@ -207,13 +219,16 @@ def _vector(word: str) -> list[float] | None:
     return None
 
 
-def _numbers_of(schema: Schema) -> range | None:
+def _numbering_of(schema: Schema) -> range | None:
     """The features' numbers, if they are an unbroken run such as f1, f2, f3."""
-    features = schema.features
-    if schema.numbering is not None or not features or not re.fullmatch(r"f\d+", features[0].name):
+    if schema.numbering is not None:
         return schema.numbering
-    numbers = range(first := int(features[0].name[1:]), first + len(features))
-    return numbers if features == [(f"f{number}", None) for number in numbers] else None
+    features = schema.features
+    if not features or not re.fullmatch(r"f\d+", features[0].name):
+        return None
+    first = int(features[0].name[1:])
+    numbers = range(first, first + len(features))
+    return numbers if features == [Feature(f"f{number}") for number in numbers] else None
 
 
 def _by_number(table: Table, present: range, wanted: range, n_other_columns: int) -> Matrix:
@@ -224,9 +239,8 @@ def _by_number(table: Table, present: range, wanted: range, n_other_columns: int
         return rows
     if table.omits_empty_columns:
         shape = rows.shape[0], max(present.stop, wanted.stop)
-        return sparse.csr_array((rows.data, rows.indices + present.start, rows.indptr), shape)[
-            :, wanted.start : wanted.stop
-        ]
+        from_zero = sparse.csr_array((rows.data, rows.indices + present.start, rows.indptr), shape)
+        return from_zero[:, wanted.start : wanted.stop]
     if len(present) == len(wanted):
         return rows
     if len(present) != len(wanted) + n_other_columns:
@@ -240,5 +254,6 @@ def _refuse_infinity(table: Table, X: Matrix, schema: Schema) -> None:
     if np.isinf(X.data if sparse.issparse(X) else X).any():
         entries = sparse.coo_array(X)
         first = np.isinf(entries.data).argmax()
-        name = [name for feature in schema.features for name in feature.column_names][entries.col[first]]
+        names = [name for feature in schema.features for name in feature.column_names]
+        name = names[entries.col[first]]
         raise InputError(f"{table.place(entries.row[first])}: the feature {excerpt(name)} is infinite.")

@@ -98,6 +98,9 @@ class Schema:
     def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
 
+    def names_of(self, *roles: Role) -> list[str]:
+        return [column.name for column in self.having(*roles)]
+
     @cached_property
     def features(self) -> Sequence[Feature]:
         if self.numbering is not None:

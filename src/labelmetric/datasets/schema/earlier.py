@@ -55,8 +55,8 @@ def _from_roles(features: Sequence[Feature], label_names: list[str], roles: Role
             return Column(name, Role.FLAG, blank_is_no=True)
         return Column(name, Role.NUMBER, unit=units.get(name))
 
-    is_numbered = isinstance(features, Numbered)
-    columns = [] if is_numbered else [column(*feature) for feature in features]
+    numbering = features.numbers if isinstance(features, Numbered) else None
+    columns = [column(*feature) for feature in features] if numbering is None else []
     columns += [Column(name, Role.TEXT) for name in roles.text]
     if roles.id:
         columns.append(Column(roles.id, Role.ID, why=Unused.ID if roles.id in roles.inferred else None))
@@ -64,7 +64,7 @@ def _from_roles(features: Sequence[Feature], label_names: list[str], roles: Role
         columns += [Column(name, Role.TAGS, separators=roles.separator) for name in roles.labels]
     return Schema(
         columns=tuple(columns),
-        numbering=features.numbers if isinstance(features, Numbered) else None,
+        numbering=numbering,
         label_names=tuple(label_names),
         label_choice=roles.labels,
         names_by_number=roles.label_names,
@@ -74,16 +74,17 @@ def _from_roles(features: Sequence[Feature], label_names: list[str], roles: Role
 
 
 def roles_of(schema: Schema) -> Roles:
-    id_column, labels = schema.id, schema.having(*LABEL_ROLES)
+    id_column = schema.id
     has_cells = any(column.unit is not None or column.role is Role.TEXT for column in schema.columns)
+    every_name = tuple(column.name for column in schema.columns) if has_cells else ()
     return Roles(
-        labels=tuple(column.name for column in labels) or schema.label_choice,
+        labels=tuple(schema.names_of(*LABEL_ROLES)) or schema.label_choice,
         id=id_column.name if id_column else None,
-        text=tuple(column.name for column in schema.having(Role.TEXT)),
+        text=tuple(schema.names_of(Role.TEXT)),
         drop=tuple(column.name for column in schema.columns if column.why is Unused.STATED),
         header=None if schema.header is None else False,
         label_names=schema.names_by_number,
-        columns=schema.header or tuple(column.name for column in schema.columns if has_cells),
+        columns=schema.header or every_name,
         units=tuple((column.name, column.unit) for column in schema.columns if column.unit is not None),
         inferred=(id_column.name,) if id_column and id_column.why else (),
         delimiter=None if schema.header is None else schema.delimiter,

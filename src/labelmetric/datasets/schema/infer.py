@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from labelmetric.datasets.readers.cells import Cells
+from labelmetric.datasets.readers.names import is_unnamed, or_unnamed
 from labelmetric.datasets.readers.table import Table
 from labelmetric.datasets.schema._infer_column import (
     FEW_CATEGORIES,
@@ -21,24 +23,26 @@ from labelmetric.datasets.schema._variables import LabelArray
 from labelmetric.datasets.schema._words import ID_NAME, TAG_COLUMN_NAMES
 from labelmetric.datasets.schema.definition import INPUT_ROLES, Column, Role, Schema, Unused
 from labelmetric.datasets.schema.labelling import Labelling
-from labelmetric.datasets.schema.options import ROLE_OF_OPTION, Options, names
+from labelmetric.datasets.schema.options import ROLE_OF_OPTION, Options
 from labelmetric.errors import InputError, excerpt, listing
 
-WORDED_ROLES = (Role.TEXT, Role.CATEGORY, Role.LIST)
+PANDAS_INDEX = or_unnamed("", 0)
+WORDED_ROLES = (Role.TEXT, Role.CATEGORY, Role.LIST)  # whose cells are words, not numbers
 MAY_NAME_THE_ROWS = (Unused.ID, Unused.REPEATED_ID, Unused.VARIED, Unused.STRING)  # the likeliest first
 
 
 def with_nested_columns(table: Table, options: Options) -> Table:
     """A column of records becomes a column for each key, unless it is named as a whole or like tags."""
-    whole = [name for option in ROLE_OF_OPTION for name in names(getattr(options, option))]
-    return unnested(table, [*whole, *(options.label_columns or TAG_COLUMN_NAMES)])
+    label_columns = options.label_columns or TAG_COLUMN_NAMES
+    return unnested(table, [*options.columns_with_a_role, *label_columns])
 
 
 def inferred_schema(
     found: Labelling, options: Options, notices: list[str]
 ) -> tuple[Schema, Table, LabelArray]:
     """With the table and its labels, since several lines may be one row."""
-    labels, (table, stated) = found.labels, _stated_roles(found.table, options)
+    labels = found.labels
+    table, stated = _stated_roles(found.table, options)
     schema = Schema(
         label_names=tuple(labels.names),
         label_choice=None if found.columns or options.label_file else options.labels,
@@ -52,22 +56,21 @@ def inferred_schema(
     columns = _every_column(table, stated, found, options)
     key: tuple[str, ...] = ()
     if [column.role for column in found.columns] == [Role.TAGS]:
-        key = item_key(
-            table, columns, labels.values, next((name for name in stated if stated[name] is Role.ID), None)
-        )
+        stated_id = next((name for name, role in stated.items() if role is Role.ID), None)
+        key = item_key(table, columns, labels.values, stated_id)
     answer = next((column.name for column in columns if column.role is Role.ANSWER), None)
     if answer and not key:
         raise InputError(f"{table.source}: has answers in {excerpt(answer)}, but not one tag on each line.")
     if key:
-        n_lines, (table, labels) = table.n_rows, joined_lines(table, key, labels, answer)
+        n_lines = table.n_rows
+        table, labels = joined_lines(table, key, labels, answer)
         notices.append(
             f"{table.source}: joined its {n_lines} lines into {table.n_rows} rows, "
             f"one for each {listing(map(excerpt, key))}."
         )
-        columns = [
-            one if one.role is Role.ANSWER else again
-            for one, again in zip(columns, _every_column(table, stated, found, options), strict=True)
-        ]
+        # The joined rows are judged anew. Only the answers no longer show what they are.
+        anew = _every_column(table, stated, found, options)
+        columns = [old if old.role is Role.ANSWER else new for old, new in zip(columns, anew, strict=True)]
     columns = _settled(table, columns, stated, labels, notices)
     if not any(column.role in INPUT_ROLES for column in columns):
         dropped = listing(f"{excerpt(column.name)} ({column.why.value})" for column in columns if column.why)
@@ -79,9 +82,10 @@ def inferred_schema(
 def _stated_roles(table: Table, options: Options) -> tuple[Table, dict[str, Role]]:
     roles: dict[str, Role] = {}
     for option, role in ROLE_OF_OPTION.items():
-        if role is not Role.ANSWER or not options.label_file:
-            table, found = required(table, names(getattr(options, option)), f"--{option} column")
-            roles |= dict.fromkeys(found, role)
+        if role is Role.ANSWER and options.label_file:
+            continue  # that column lies in the second file
+        table, found = required(table, options.columns_given_to(option), f"--{option} column")
+        roles |= dict.fromkeys(found, role)
     return table, roles
 
 
@@ -101,7 +105,7 @@ def _every_column(table: Table, stated: dict[str, Role], found: Labelling, optio
             return stated_column(table, name, stated[name], options)
         if name == found.key:
             return Column(name, Role.DROPPED, why=Unused.ID)
-        if name in holders and "".join(table.cells[name].head(1)).startswith(("[", "{")):
+        if name in holders and any(cell.startswith(("[", "{")) for cell in table.cells[name].head(1)):
             return Column(name, Role.DROPPED, why=Unused.RECORDS)
         if table.has_header and any(is_named_alike(name, one) for one in tags):
             return Column(name, Role.DROPPED, why=Unused.LIKE_TAGS)
@@ -114,9 +118,10 @@ def _every_column(table: Table, stated: dict[str, Role], found: Labelling, optio
 
 def _unnamed_column(table: Table, name: str) -> Column | None:
     """One past the header's last name holds a stray remark, or else what the user must explain."""
-    if not (table.is_sheet and name.startswith("Unnamed: ")):
+    if not table.is_sheet or not is_unnamed(name):
         return None
-    if not all(later.startswith("Unnamed: ") for later in table.names[table.names.index(name) :]):
+    later_names = table.names[table.names.index(name) :]
+    if not all(map(is_unnamed, later_names)):
         return None
     distinct = table.cells[name].distinct
     rows = np.flatnonzero(np.array([bool(word) for word in distinct.words])[distinct.codes])
@@ -133,13 +138,9 @@ def _settled(
 ) -> list[Column]:
     """With the id chosen, and without a column that repeats the labels."""
     if not any(column.role in INPUT_ROLES for column in columns):
-        columns = [
-            Column(one.name, Role.TEXT)
-            if one.why is Unused.VARIED and mean_words(table.cells[one.name]) > 1
-            else one
-            for one in columns
-        ]
-    leaks, doubts = Leaks(table, *labels), []
+        columns = [_as_last_resort(table, column) for column in columns]
+    leaks = Leaks(table, labels.values, labels.names)
+    doubts: list[tuple[Column, str]] = []
     n_inputs = sum(column.role in INPUT_ROLES for column in columns)
     for at, column in enumerate(columns):
         if column.role not in INPUT_ROLES or column.name in stated or column.name not in table.cells:
@@ -158,10 +159,17 @@ def _settled(
     return columns
 
 
+def _as_last_resort(table: Table, column: Column) -> Column:
+    """Where there is no other feature, a dropped column of short phrases is taken as text."""
+    if column.why is Unused.VARIED and mean_words(table.cells[column.name]) > 1:
+        return Column(column.name, Role.TEXT)
+    return column
+
+
 def _id_position(table: Table, columns: list[Column]) -> int | None:
     for why in MAY_NAME_THE_ROWS:
         for at, column in enumerate(columns):
-            if column.why is not why or column.name == "Unnamed: 0":
+            if column.why is not why or column.name == PANDAS_INDEX:
                 continue
             if why in (Unused.ID, Unused.REPEATED_ID):
                 return at
@@ -172,9 +180,11 @@ def _id_position(table: Table, columns: list[Column]) -> int | None:
 
 
 def _doubts(table: Table, column: Column) -> list[str]:
-    cells, doubts = table.cells[column.name], []
-    if cells.categories:
+    """Why its inferred role may be wrong. Each is the end of a sentence that starts with its name."""
+    cells = table.cells[column.name]
+    if cells.categories:  # the format declares them
         return []
+    doubts = []
     if ID_NAME.fullmatch(column.name) and column.role is not Role.TEXT:
         doubts.append("is named like an id, but is used as a feature; --id or --drop leaves it out")
     elif column.role is Role.CATEGORY and len(column.categories) > FEW_CATEGORIES:
@@ -182,9 +192,7 @@ def _doubts(table: Table, column: Column) -> list[str]:
             f"became {len(column.categories)} features, one a category; "
             "if it is an id, give it to --id or --drop"
         )
-    elif (
-        column.role is Role.NUMBER and table.n_rows >= MANY_ROWS and _counts_the_rows(cells.plain_numbers(""))
-    ):
+    elif column.role is Role.NUMBER and table.n_rows >= MANY_ROWS and _counts_the_rows(cells):
         doubts.append(
             "counts up with the rows, so it may tell their order and no more; --id or --drop leaves it out"
         )
@@ -193,7 +201,8 @@ def _doubts(table: Table, column: Column) -> list[str]:
     return doubts
 
 
-def _counts_the_rows(numbers: np.ndarray | None) -> bool:
+def _counts_the_rows(cells: Cells) -> bool:
+    numbers = cells.plain_numbers("")
     if numbers is None or (numbers % 1).any():
         return False
     steps = np.diff(numbers)
@@ -208,20 +217,18 @@ def _decisions(table: Table, inferred: list[Column]) -> list[str]:
             f"{table.source}: dropped {listing(dropped)} from the features; "
             "--text or --categories keeps a column."
         )
-    alike = defaultdict[str, list[str]](list)
+    alike: dict[str, list[str]] = defaultdict(list)
     for column in inferred:
-        if (
-            column.name in table.cells
-            and not table.cells[column.name].categories
-            and (how := _decision(column))
-        ):
+        is_declared = column.name not in table.cells or table.cells[column.name].categories
+        if not is_declared and (how := _decision(column)):
             alike[how].append(excerpt(column.name))
     return notices + [f"{table.source}: took {listing(columns)} as {how}." for how, columns in alike.items()]
 
 
 def _decision(column: Column) -> str:
     if column.role is Role.NUMBER:
-        return "numbers " + number_form(column) if number_form(column) else ""
+        form = number_form(column)
+        return f"numbers {form}" if form else ""
     return {
         Role.TEXT: "text; --drop leaves a column out",
         Role.CATEGORY: "categories",

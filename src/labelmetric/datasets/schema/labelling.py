@@ -35,7 +35,7 @@ def find_labels(
     """What is stated wins over the schema of a training table, and that over what the file says or shows."""
     names_by_number = options.label_names or (known.names_by_number if known else ())
     known_names = known.label_names if known and not names_by_number else ()
-    choice = options.labels if options.labels is not None or not known else known.label_choice
+    choice = known.label_choice if known and options.labels is None else options.labels
     if options.label_file:
         labels, key = attached_labels(table, options, regression, known_names, notices)
         found = Labelling(table, labels, key=key.ours if key else None)
@@ -44,15 +44,17 @@ def find_labels(
     else:
         table, columns = _columns(table, options, known, regression, notices)
         found = Labelling(table, read_labels(table, columns, known_names, options.decimal), tuple(columns))
-    if not names_by_number:
-        return found
-    names_by_number = by_number(table.source, found.labels.names, names_by_number)
-    named, names = (
-        [names_by_number[int(number)] for number in found.labels.names],
-        list(filter(None, names_by_number)),
-    )
-    labels = LabelArray(aligned(table.source, found.labels.values, named, names)[0], names)
-    return replace(found, labels=labels, names_by_number=names_by_number)
+    return _with_names(found, names_by_number) if names_by_number else found
+
+
+def _with_names(found: Labelling, names: tuple[str, ...]) -> Labelling:
+    """Labels that the file gives by number get their names. Each name is a label, even if no row has it."""
+    source, numbers = found.table.source, found.labels.names
+    names_by_number = by_number(source, numbers, names)
+    present = [names_by_number[int(number)] for number in numbers]
+    every_name = list(filter(None, names_by_number))
+    values, _ = aligned(source, found.labels.values, present, every_name)
+    return replace(found, labels=LabelArray(values, every_name), names_by_number=names_by_number)
 
 
 def _columns(
@@ -60,14 +62,13 @@ def _columns(
 ) -> tuple[Table, list[Column]]:
     choice: int | Sequence[str] | None = options.labels
     if choice is None and known:
-        stored = known.having(*LABEL_ROLES)
-        choice = [column.name for column in stored] or known.label_choice
-        table, found = with_columns(table, [column.name for column in stored])
+        stored, stored_names = known.having(*LABEL_ROLES), known.names_of(*LABEL_ROLES)
+        choice = stored_names or known.label_choice
+        table, found = with_columns(table, stored_names)
         is_of_same_kind = all((column.role is Role.TARGET) == regression for column in stored)
         if stored and all(found) and is_of_same_kind and not options.separator:
-            return table, [
-                replace(column, name=str(name)) for column, name in zip(stored, found, strict=True)
-            ]
+            renamed = [replace(column, name=str(name)) for column, name in zip(stored, found, strict=True)]
+            return table, renamed
         if not any(found) and known.label_names and all(matching(known.label_names, table.names)):
             choice = known.label_names
     if choice is None:

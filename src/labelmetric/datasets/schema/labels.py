@@ -45,7 +45,10 @@ def marks(table: Table, column: Column) -> Floats:
     def value(word: str) -> float:
         if is_missing(word):
             return 0.0 if column.blank_is_no and not word else np.nan
-        if (number := any_number(word)) is None and (number := truth(word)) is None:
+        number = any_number(word)
+        if number is None:
+            number = truth(word)
+        if number is None:
             raise InputError(
                 f"{table.place_of(column.name, word)}: the label {excerpt(column.name)} is "
                 f"{excerpt(word)}, not 0/1, true/false or yes/no."
@@ -56,7 +59,8 @@ def marks(table: Table, column: Column) -> Floats:
 
 
 def checked(table: Table, labels: LabelArray, regression: bool) -> LabelArray:
-    return labels._replace(values=(_checked_targets if regression else _checked_labels)(table, *labels))
+    check = _checked_targets if regression else _checked_labels
+    return LabelArray(check(table, labels.values, labels.names), labels.names)
 
 
 def _checked_labels(table: Table, values: Matrix, names: Sequence[str]) -> Labels:
@@ -66,16 +70,18 @@ def _checked_labels(table: Table, values: Matrix, names: Sequence[str]) -> Label
     is_signed = entries.nnz == values.shape[0] * values.shape[1]
     wrong = np.flatnonzero((entries.data != 1) & ~(is_signed & (entries.data == -1)))
     if wrong.size:
-        row, value = entries.row[wrong[0]], entries.data[wrong[0]]
+        row, column, value = entries.row[wrong[0]], entries.col[wrong[0]], entries.data[wrong[0]]
         cause = f"is missing in data row {row + 1}" if np.isnan(value) else f"is {value:g}, not 0 or 1"
-        raise InputError(f"{table.place(row)}: the label {excerpt(names[entries.col[wrong[0]]])} {cause}.")
+        raise InputError(f"{table.place(row)}: the label {excerpt(names[column])} {cause}.")
     entries.data = np.maximum(entries.data, 0)
     return with_storage(entries, as_sparse=True)
 
 
 def _checked_targets(table: Table, values: Matrix, names: Sequence[str]) -> Floats:
     targets = dense(values)
-    for row, column in np.argwhere(~np.isfinite(targets))[:1]:
+    wrong = np.argwhere(~np.isfinite(targets))
+    if len(wrong):
+        row, column = wrong[0]
         raise InputError(f"{table.place(row)}: the target {excerpt(names[column])} is missing or infinite.")
     return targets
 
@@ -107,7 +113,10 @@ def aligned(
         if sorted(places) != list(range(len(wanted))):
             raise InputError(f"{source}: has the targets {listing(names)}, not {listing(wanted)}.")
         return targets[:, np.argsort(places)], {}
-    counts, known = targets.sum(axis=0), np.flatnonzero(places >= 0)
-    unseen = {names[at]: int(counts[at]) for at in np.flatnonzero((places < 0) & (counts > 0)).tolist()}
+    counts = targets.sum(axis=0)
+    known = np.flatnonzero(places >= 0)
+    left_out = np.flatnonzero((places < 0) & (counts > 0))
+    unseen = {names[at]: int(counts[at]) for at in left_out.tolist()}
+    # The product moves each known column to its place, and adds up two spellings of one label.
     move = sparse.csr_array((np.ones(len(known)), (known, places[known])), shape=(len(names), len(wanted)))
     return with_storage((targets @ move).sign(), as_sparse=True), unseen

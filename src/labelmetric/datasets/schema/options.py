@@ -56,25 +56,40 @@ class Options:
     def label_columns(self) -> tuple[str, ...]:
         return self.labels if isinstance(self.labels, tuple) and not self.label_file else ()
 
+    @property
+    def columns_with_a_role(self) -> list[str]:
+        return [name for option in ROLE_OF_OPTION for name in self.columns_given_to(option)]
+
+    def columns_given_to(self, option: str) -> tuple[str, ...]:
+        return names(getattr(self, option))
+
 
 OPTIONS = [field.name for field in fields(Options) if field.name not in ("labels", "label_file")]
 
 
 def names(value: Any) -> tuple[str, ...]:
     """One name, several or none."""
-    return () if value is None else (str(value),) if isinstance(value, str | int) else tuple(map(str, value))
+    if value is None:
+        return ()
+    if isinstance(value, str | int):
+        return (str(value),)
+    return tuple(map(str, value))
 
 
 def stated_options(
     source: str, labels: LabelChoice, beside: object, has_like: bool, **options: Any
 ) -> Options:
+    """A second file that `labels` names may lie `beside` the data."""
     if unknown := [key for key in options if key not in OPTIONS]:
         raise TypeError(f"Unknown option '{unknown[0]}'; {nearest_name(unknown[0], OPTIONS)}")
     given = {key: value for key, value in options.items() if value is not None}
-    if has_like and (fixed := [key for key in SETTLED_BY_LIKE if given.get(key)]):
-        raise InputError(f"`{fixed[0]}` cannot be given with `like`, which settles the features.")
-    given |= {key: names(given[key]) for key in (*SETTLED_BY_LIKE, "separator") if key in given}
-    if not isinstance(given.get("header", True), bool):
+    for key in SETTLED_BY_LIKE:
+        if has_like and given.get(key):
+            raise InputError(f"`{key}` cannot be given with `like`, which settles the features.")
+    for key in (*SETTLED_BY_LIKE, "separator"):
+        if key in given:
+            given[key] = names(given[key])
+    if "header" in given and not isinstance(given["header"], bool):
         given["header"] = names(given["header"])
     if "encoding" in given:
         given["encoding"] = _known_encoding(given["encoding"])
@@ -86,7 +101,8 @@ def stated_options(
         given["label_names"] = _label_names(given["label_names"], given.get("encoding", "cp1252"))
     if second := label_file(labels, beside):
         given["label_file"] = second
-        labels = (list(labels[1:]) or None) if isinstance(labels, list | tuple) else None
+        columns_there = list(labels[1:]) if isinstance(labels, list | tuple) else []
+        labels = columns_there or None
     choice = label_choice(labels)
     found = Options(tuple(choice) if isinstance(choice, list) else choice, **given)
     _require_one_role(source, found)
@@ -101,9 +117,11 @@ def file_options(
     is_piped: bool = False,
 ) -> FileOptions:
     """New rows may lack the training file's labels, or all that the model does not read."""
-    inputs = [column.name for column in known.having(*INPUT_ROLES)] if known else []
-    may_be_bare = bool(known and len(known.having(Role.TEXT)) == len(inputs) == 1)
-    header, given, delimiter = None, tuple[str, ...](), None
+    inputs = known.names_of(*INPUT_ROLES) if known else []
+    may_be_bare = bool(known and len(inputs) == 1 and known.having(Role.TEXT))  # a text on each line
+    header: bool | None
+    given: tuple[str, ...] = ()  # the names for a file with no header
+    delimiter: str | None = None
     if isinstance(options.header, tuple):
         header, given = False, options.header
     elif known and known.header is not None and not options.header:
@@ -114,13 +132,15 @@ def file_options(
         header = options.header
     namings = [given] if given else []
     if given and known:
-        labels = {column.name for column in known.having(*LABEL_ROLES)} | set(names(known.label_choice))
+        labels = {*known.names_of(*LABEL_ROLES), *names(known.label_choice)}
         namings.append(tuple(name for name in given if name not in labels))
         namings.append(tuple(name for name in given if name in inputs))
-    stored = known.encoding if known and known.encoding and not known.encoding.startswith("utf") else None
+    legacy_encoding = FileOptions.legacy_encoding
+    if known and known.encoding and not known.encoding.startswith("utf"):
+        legacy_encoding = known.encoding
     return FileOptions(
         encoding=options.encoding,
-        legacy_encoding=stored or FileOptions.legacy_encoding,
+        legacy_encoding=legacy_encoding,
         sheet=options.sheet,
         header=header,
         expected=inputs if known else [*options.label_columns, *options.text],
@@ -143,14 +163,16 @@ def label_choice(labels: LabelChoice) -> int | list[str] | None:
         if not len(labels):
             raise InputError("`labels` is an empty list; name at least one column.")
         return [str(name) for name in labels]
-    xml = Path(labels)
-    return read_label_names(str(xml), _content(xml)) if xml.suffix.lower() == ".xml" else [str(labels)]
+    path = Path(labels)
+    if path.suffix.lower() == ".xml":
+        return read_label_names(str(path), _content(path))
+    return [str(labels)]
 
 
 def _require_one_role(source: str, options: Options) -> None:
     first = dict.fromkeys(options.label_columns, "labels")
     for option in ROLE_OF_OPTION:
-        for name in names(getattr(options, option)):
+        for name in options.columns_given_to(option):
             if first.setdefault(name, option) != option:
                 raise InputError(f"{source}: '{name}' is given to both --{first[name]} and --{option}.")
 

@@ -1,1 +1,1 @@
-"""Data: sources, readers, preparation and folds."""
+"""Data: fetching files, reading them by a schema, and preparing a data set."""

@@ -1,15 +1,17 @@
 """The statistics of COMMU's Table 2, and warnings about the data."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from labelmetric._utils.arrays import Matrix, dense, distinct_label_sets, with_storage
+from labelmetric._utils.arrays import Booleans, Integers, Matrix, dense, distinct_label_sets, with_storage
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.errors import listing
 
 RARE_BELOW = 10  # rows: with ten folds, some test fold is sure to lack such a label
+FEWEST_ID_ROWS = 10  # in fewer, whole numbers may all differ by chance
 
 
 def statistics(data: Dataset) -> dict[str, Any]:
@@ -29,50 +31,59 @@ def statistics(data: Dataset) -> dict[str, Any]:
 
 def audit(data: Dataset) -> list[str]:
     """One sentence for each thing that could distort a neighbour-based result."""
-    X, used = data.X, np.arange(0)
-    if sparse.issparse(X):  # a short file may declare millions of columns
-        used = np.unique(X.indices)
-        X = sparse.csr_array((X.data, np.searchsorted(used, X.indices), X.indptr), (X.shape[0], len(used)))
-    X, used = with_storage(X), used if sparse.issparse(X) else np.arange(X.shape[1])
-    names, labels = data.feature_names, data.label_names
-    values = X.data if sparse.issparse(X) else X
-    n_missing = int(np.isnan(values).sum())
+    X, used = _without_unused_columns(data.X)
+    names = data.feature_names
     low, high = _extremes(X)
-    by_row, by_column = sparse.csr_array(X), sparse.csr_array(X.T)
-    constant = ~(high > low)
-    is_varied = np.zeros(len(names), dtype=bool)
-    is_varied[used[~constant]] = True
-    counted = {
-        "missing values, which are imputed from the training rows": n_missing,
-        "rows whose features are all zero": int((np.diff(by_row.indptr) == 0).sum()),
-        "rows with the same features as an earlier row (duplicates)": int(_repeats(by_row).sum()),
-    }
-    if data.text:
-        counted = {what: count for what, count in counted.items() if not what.startswith("rows")}
-    named = {
-        "constant features": (names, np.flatnonzero(~is_varied)),
-        "features that duplicate an earlier one": (names, used[_repeats(by_column) & ~constant]),
-        "id-like features, with another whole number in every row": (names, used[_id_like(by_column)]),
-    }
+    varies = high > low
+    findings = [f"{what}: {count}." for what, count in _counts(data, X) if count]
+
+    by_column = sparse.csr_array(X.T)
+    is_constant = np.ones(len(names), dtype=bool)
+    is_constant[used[varies]] = False
+    findings += _listed("Constant features", names, np.flatnonzero(is_constant))
+    findings += _listed("Features that duplicate an earlier one", names, used[_repeats(by_column) & varies])
+    findings += _listed(
+        "Id-like features, with another whole number in every row", names, used[_id_like(by_column)]
+    )
     if sparse.issparse(data.targets):
-        carriers = data.targets.sum(axis=0)
-        counted["rows with no label"] = int((data.targets.sum(axis=1) == 0).sum())
-        named["labels that never occur"] = labels, np.flatnonzero(carriers == 0)
-        named[f"rare labels, in fewer than {RARE_BELOW} rows"] = (
-            labels,
-            np.flatnonzero((carriers > 0) & (carriers < RARE_BELOW)),
-        )
-    findings = [f"{what.capitalize()}: {count}." for what, count in counted.items() if count]
-    findings += [
-        f"{what.capitalize()}: {len(found)} ({listing((among[at] for at in found[:3]), 3, len(found))})."
-        for what, (among, found) in named.items()
-        if len(found)
-    ]
-    ranges = (high - low)[~constant]
+        n_rows = data.targets.sum(axis=0)
+        rare = np.flatnonzero((n_rows > 0) & (n_rows < RARE_BELOW))
+        findings += _listed("Labels that never occur", data.label_names, np.flatnonzero(n_rows == 0))
+        findings += _listed(f"Rare labels, in fewer than {RARE_BELOW} rows", data.label_names, rare)
+
+    ranges = (high - low)[varies]
     if ranges.size and ranges.max() > 100 * np.median(ranges):
-        widest = names[used[~constant][ranges.argmax()]]
+        widest = names[used[varies][ranges.argmax()]]
         findings.append(f"The range of {widest} is over 100 times the median range: consider scaling.")
     return findings
+
+
+def _without_unused_columns(X: Matrix) -> tuple[Matrix, Integers]:
+    """With the positions of the columns that are left. A short file may declare millions."""
+    if not sparse.issparse(X):
+        return with_storage(X), np.arange(X.shape[1])
+    used = np.unique(X.indices)
+    columns = np.searchsorted(used, X.indices)
+    return with_storage(sparse.csr_array((X.data, columns, X.indptr), (X.shape[0], len(used)))), used
+
+
+def _counts(data: Dataset, X: Matrix) -> Iterator[tuple[str, int]]:
+    values = X.data if sparse.issparse(X) else X
+    yield "Missing values, which are imputed from the training rows", int(np.isnan(values).sum())
+    if not data.text:  # which would tell such rows apart
+        by_row = sparse.csr_array(X)
+        yield "Rows whose features are all zero", int((np.diff(by_row.indptr) == 0).sum())
+        yield "Rows with the same features as an earlier row (duplicates)", int(_repeats(by_row).sum())
+    if sparse.issparse(data.targets):
+        yield "Rows with no label", int((data.targets.sum(axis=1) == 0).sum())
+
+
+def _listed(what: str, names: Sequence[str], positions: Integers) -> list[str]:
+    """A sentence with the count and the first three names; none if there is nothing to list."""
+    if not len(positions):
+        return []
+    first = [names[at] for at in positions[:3]]
+    return [f"{what}: {len(positions)} ({listing(first, 3, len(positions))})."]
 
 
 def _extremes(X: Matrix) -> tuple[Any, Any]:
@@ -85,22 +96,23 @@ def _rows(matrix: sparse.csr_array) -> list[slice]:
     return list(map(slice, matrix.indptr[:-1], matrix.indptr[1:]))
 
 
-def _repeats(matrix: sparse.csr_array) -> Any:
-    first: dict[int, int] = {}
-    keys = (hash((matrix.indices[row].tobytes(), matrix.data[row].tobytes())) for row in _rows(matrix))
-    return np.array([first.setdefault(key, at) != at for at, key in enumerate(keys)], dtype=bool)
+def _repeats(matrix: sparse.csr_array) -> Booleans:
+    """For each row, whether an earlier one is the same."""
+    seen: set[int] = set()
+    is_repeat = np.zeros(matrix.shape[0], dtype=bool)
+    for at, row in enumerate(_rows(matrix)):
+        key = hash((matrix.indices[row].tobytes(), matrix.data[row].tobytes()))
+        is_repeat[at] = key in seen
+        seen.add(key)
+    return is_repeat
 
 
-def _id_like(by_column: sparse.csr_array) -> Any:
+def _id_like(by_column: sparse.csr_array) -> Booleans:
     n_rows = by_column.shape[1]
-    columns = (by_column.data[column] for column in _rows(by_column))
-    return np.array(
-        [
-            n_rows > 9
-            and len(values) >= n_rows - 1
-            and not (values % 1).any()
-            and len(np.unique(values)) == len(values)
-            for values in columns
-        ],
-        dtype=bool,
-    )
+
+    def is_id(values: np.ndarray) -> bool:
+        if n_rows < FEWEST_ID_ROWS or len(values) < n_rows - 1:  # the id 0 is not stored
+            return False
+        return not (values % 1).any() and len(np.unique(values)) == len(values)
+
+    return np.array([is_id(by_column.data[column]) for column in _rows(by_column)], dtype=bool)

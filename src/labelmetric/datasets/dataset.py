@@ -20,7 +20,40 @@ __all__ = ["Dataset", "Feature"]
 class Dataset:
     """Features `X` (sparse if the file is; NaN where missing) and labels `Y`, with their names.
 
-    Text is no part of `X`. It stays in `text`, by column, until a step that is fitted on training rows.
+    `load` makes one from a file. Text is no part of `X`. It stays in `text`, by column, until a step that
+    is fitted on training rows.
+
+    Parameters
+    ----------
+    X : ndarray or sparse array of shape (n_rows, n_features)
+        The features.
+    targets : sparse array or ndarray of shape (n_rows, n_labels)
+        `Y` as it is stored: sparse for labels, dense for real-valued targets.
+    features : sequence of Feature
+        The name of each feature, with its categories if it has any. More than two categories take a
+        column of `X` each.
+    label_names : list of str
+        The name of each column of `Y`.
+    notices : list of str, optional
+        What was dropped or inferred in reading the file.
+    name : str, default=""
+        The file's name, without suffixes.
+    text : dict of str to list of str, optional
+        The cells of each text column.
+    ids : list of str, optional
+        Each row's id, if the file has a column of them.
+    roles : Roles, optional
+        The columns' roles, in the form that models of formats 1 to 3 store.
+    dropped : dict of str to str, optional
+        For each column that was left out of the features, the reason.
+    unseen_labels : dict of str to int, optional
+        The labels that `load` left out because its `like` lacks them, each with its number of rows.
+    schema : Schema, optional
+        Each column's role, and how its cells were read.
+    groups : ndarray of shape (n_rows,), optional
+        Each row's group, if `load` was given `group`.
+    times : ndarray of shape (n_rows,), optional
+        Each row's time as a number, if `load` was given `time`.
 
     Examples
     --------
@@ -30,48 +63,68 @@ class Dataset:
     """
 
     X: Matrix
-    targets: Matrix  # Y as stored: sparse for labels, dense for real-valued targets
+    targets: Matrix
     features: Sequence[Feature]
     label_names: list[str]
     notices: list[str] = field(default_factory=list)
-    name: str = ""  # its file's, without suffixes
+    name: str = ""
     text: dict[str, list[str]] = field(default_factory=dict)
     ids: list[str] | None = None
     roles: Roles = field(default_factory=Roles)
-    dropped: dict[str, str] = field(default_factory=dict)  # why, by column
-    unseen_labels: dict[str, int] = field(default_factory=dict)  # those that `like` lacks, with their rows
-    schema: Schema | None = field(default=None, repr=False)  # how its file was read
-    groups: np.ndarray | None = field(default=None, repr=False)  # by row, if `load` was given `group`
-    times: np.ndarray | None = field(default=None, repr=False)  # by row, if `load` was given `time`
+    dropped: dict[str, str] = field(default_factory=dict)
+    unseen_labels: dict[str, int] = field(default_factory=dict)
+    schema: Schema | None = field(default=None, repr=False)
+    groups: np.ndarray | None = field(default=None, repr=False)
+    times: np.ndarray | None = field(default=None, repr=False)
 
     @cached_property
     def Y(self) -> Any:
-        """Rows × labels, as a 0/1 array."""
+        """The labels as 0 and 1, or the real-valued targets, in an ndarray of shape (n_rows, n_labels)."""
         return self.targets.astype(np.int64).toarray() if sparse.issparse(self.targets) else self.targets
 
     @property
     def feature_names(self) -> Sequence[str]:
+        """The name of each column of `X`."""
         if isinstance(self.features, Numbered):
             return Numbered(self.features.numbers, str)
         return [name for feature in self.features for name in feature.column_names]
 
     def is_empty(self) -> Booleans:
-        """For each row, whether all its features are zero and all its texts blank."""
+        """Find the rows that hold nothing.
+
+        Returns
+        -------
+        ndarray of bool, of shape (n_rows,)
+            Whether all of a row's features are zero and all its texts blank.
+        """
         n_filled = np.ravel((self.X != 0).sum(axis=1))
         for cells in self.text.values():
             n_filled = n_filled + [bool(cell.strip()) for cell in cells]
         return n_filled == 0
 
     def take(self, rows: Any) -> "Dataset":
-        """Some of the rows, by their positions, a slice or a mask."""
-        rows = np.arange(*rows.indices(self.X.shape[0])) if isinstance(rows, slice) else np.asarray(rows)
+        """Select some of the rows.
+
+        Parameters
+        ----------
+        rows : array-like of int, array-like of bool, or slice
+            Their positions from 0, or a mask.
+
+        Returns
+        -------
+        Dataset
+            Those rows, with the same features and labels.
+        """
+        if isinstance(rows, slice):
+            rows = np.arange(*rows.indices(self.X.shape[0]))
+        rows = np.asarray(rows)
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp)
         return replace(
             self,
             X=self.X[rows],
             targets=self.targets[rows],
             text={name: [cells[row] for row in rows] for name, cells in self.text.items()},
-            ids=self.ids and [self.ids[row] for row in rows],
+            ids=[self.ids[row] for row in rows] if self.ids else self.ids,
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
         )

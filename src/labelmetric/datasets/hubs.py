@@ -1,5 +1,7 @@
 """Hubs: short or empty rows that lie near the origin, and so are among the neighbours of most other rows."""
 
+import math
+
 import numpy as np
 from scipy import sparse
 
@@ -7,10 +9,11 @@ from labelmetric._utils.arrays import Booleans, Matrix, squared_norms, with_stor
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.neighbors.search import LARGEST_VALUE, nearest
 
-N_NEIGHBORS, N_QUERIES = 10, 500
-SHORT = 0.5  # of the median length
-OFTEN = 0.1  # of the rows have a hub among their neighbours,
-ABOVE_CHANCE = 5  # and so many times the share that an average row gets
+N_NEIGHBORS = 10
+N_QUERIES = 500
+SHORT = 0.5  # a hub's length is below this share of the median
+OFTEN = 0.1  # it is a neighbour of at least this share of the rows,
+ABOVE_CHANCE = 5  # and of at least so many times as many as an average row is
 REMEDY = (
     "Euclidean distance suffers from that, so any learned distance may seem to gain. "
     "Compare with the learner cosine"
@@ -26,11 +29,11 @@ def hub_warning(data: Dataset) -> str:
     is_hub, share = _hubs(data.X)
     if not is_hub.any():
         return ""
-    n_empty = int((is_hub & is_empty).sum())
+    n_hubs, n_empty = int(is_hub.sum()), int((is_hub & is_empty).sum())
+    remedy = f"{REMEDY}, or set drop_empty for the data set." if n_empty else f"{REMEDY}."
     return (
-        f"Hubs: {is_hub.sum()} ({n_empty} empty, {is_hub.sum() - n_empty} short). Before any scaling, "
-        f"they take {share:.0%} of the places among all rows' {N_NEIGHBORS} nearest neighbours. {REMEDY}"
-        + (", or set drop_empty for the data set." if n_empty else ".")
+        f"Hubs: {n_hubs} ({n_empty} empty, {n_hubs - n_empty} short). Before any scaling, "
+        f"they take {share:.0%} of the places among all rows' {N_NEIGHBORS} nearest neighbours. {remedy}"
     )
 
 
@@ -43,10 +46,10 @@ def _hubs(X: Matrix) -> tuple[Booleans, float]:
     if n_rows <= ABOVE_CHANCE * N_NEIGHBORS or not is_short.any() or lengths.max() > LARGEST_VALUE:
         return np.zeros(n_rows, dtype=bool), 0.0
     queries = np.flatnonzero(lengths)
-    queries = queries[:: -(-len(queries) // N_QUERIES)]
+    queries = queries[:: math.ceil(len(queries) / N_QUERIES)]
     found = nearest(X, X[queries], N_NEIGHBORS + 1)[:, 1:]  # the first is the row itself, or its duplicate
-    reach = np.bincount(found.ravel(), minlength=n_rows) / len(queries)
-    is_hub = is_short & (reach >= max(OFTEN, ABOVE_CHANCE * N_NEIGHBORS / n_rows))
+    occurrence = np.bincount(found.ravel(), minlength=n_rows) / len(queries)
+    is_hub = is_short & (occurrence >= max(OFTEN, ABOVE_CHANCE * N_NEIGHBORS / n_rows))
     return is_hub, float(is_hub[found].mean())
 
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from labelmetric._utils.arrays import Floats, Labels, label_matrix
 from labelmetric.datasets.readers.formats import read_file
 from labelmetric.datasets.readers.matlab import matlab_variables
-from labelmetric.datasets.readers.table import Variables
+from labelmetric.datasets.readers.table import Table, Variables
 from labelmetric.datasets.schema._infer_labels import MissingLabels
 from labelmetric.datasets.schema.labelling import find_labels
 from labelmetric.datasets.schema.options import LabelChoice, file_options, label_choice, stated_options
@@ -54,34 +54,41 @@ def read_image_list(path: Path, folder: Path, labels: LabelChoice) -> ImageList:
     choice = label_choice(labels)
     if path.suffix == ".json" and isinstance(choice, list):
         rows = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-        return ImageList(
-            [folder / f"{number + 1}.jpg" for number in range(len(rows))], label_matrix(rows), choice
-        )
+        files = [folder / f"{number}.jpg" for number in range(1, len(rows) + 1)]
+        return ImageList(files, label_matrix(rows), choice)
 
     options = stated_options(str(path), choice, path, has_like=False)
     file = read_file(path, file_options(options, None, reads_labels=True))
-    columns = {} if isinstance(file, Variables) else (table := next(file)).cells
-    named = [
-        name
-        for name, cells in columns.items()
-        if any(word.lower().endswith(SUFFIXES) for word in cells.head())
-    ]
-    if not named:
+    table = None if isinstance(file, Variables) else next(file)
+    file_column = _column_of_file_names(table) if table else None
+    if table is None or file_column is None:
         raise InputError(f"{path}: has no column of image file names, such as beach.jpg.")
-    files = []
-    for row, written in enumerate(columns[named[0]].texts()):
-        name = written.replace("\\", "/")
-        if not (folder / name).is_file() or Path(name).is_absolute() or ".." in Path(name).parts:
-            raise InputError(f"{table.place(row)}: the image {excerpt(name)} is not in {folder}.")
-        files.append(folder / name)
+    files = _image_files(table, file_column, folder)
     try:
         found = find_labels(table, None, options, None, regression=False, notices=[])
     except MissingLabels:
         if choice is not None:
             raise
-        others = replace(options, labels=tuple(name for name in table.names if name != named[0]))
-        found = find_labels(table, None, others, None, regression=False, notices=[])
-    return ImageList(files, *found.labels)
+        all_others = replace(options, labels=tuple(name for name in table.names if name != file_column))
+        found = find_labels(table, None, all_others, None, regression=False, notices=[])
+    return ImageList(files, found.labels.values, found.labels.names)
+
+
+def _column_of_file_names(table: Table) -> str | None:
+    for name, cells in table.cells.items():
+        if any(word.lower().endswith(SUFFIXES) for word in cells.head()):
+            return name
+    return None
+
+
+def _image_files(table: Table, column: str, folder: Path) -> list[Path]:
+    files = []
+    for row, written in enumerate(table.cells[column].texts()):
+        name = written.replace("\\", "/")
+        if not (folder / name).is_file() or Path(name).is_absolute() or ".." in Path(name).parts:
+            raise InputError(f"{table.place(row)}: the image {excerpt(name)} is not in {folder}.")
+        files.append(folder / name)
+    return files
 
 
 def read_bags(path: Path) -> Floats:

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -35,6 +36,7 @@ from labelmetric.errors import DataNotice, InputError, excerpt, listing
 
 __all__ = ["LabelChoice", "label_choice", "load", "read_dataset", "read_features", "read_inputs"]
 Origin: TypeAlias = str | os.PathLike[str] | pd.DataFrame | list[dict[str, Any]]
+MOST_NOTICES = 100  # for the blocks of one file
 
 
 def load(
@@ -58,28 +60,70 @@ def load(
     group: str | None = None,
     time: str | None = None,
 ) -> Dataset:
-    """Read a DataFrame, or a file in one of the formats of docs/your-files.md.
+    """Read a file or a DataFrame as a data set.
+
+    The role of each column is inferred, unless an argument names it.
 
     Parameters
     ----------
-    labels : the label columns' names, the name of one column of tags, a count (positive for the first
+    path : str, path-like, DataFrame or list of dict
+        The table. A file may be CSV, TSV, xlsx, JSON, JSON Lines, Parquet, ARFF, LIBSVM or fastText text,
+        MATLAB or NumPy, and may be packed by gzip, bzip2, zip or rar.
+    labels : str, sequence of str, int or path-like, optional
+        The label columns' names, the name of one column of tags, a count (positive for the first
         columns, negative for the last), a Mulan XML file, or a second file that holds the labels.
         A name may be a path into nested records, such as "result.value.choices". A second file may be
         followed by its label columns. Needed only if the file does not say.
-    regression : take the label columns as real-valued targets.
-    like : a data set or a model, whose columns and labels this one is to have, in the same order.
-    id, text, drop, categories, lists : the columns with that role. The others' roles are inferred.
-    answer : in a file with a line for each item and tag, the column that says whether the tag holds.
-    separator : what divides the tags in a cell.
-    header : False if the file has none, which names its columns column1, column2, …; or their names.
-    sheet : the one to read, in a workbook with several.
-    label_names : the names of labels that the file gives by number, or a file with one on each line.
-    encoding : of a text file that is not Unicode, such as "cp1251". By default Windows-1252.
-    decimal : "." or ",", the decimal mark where a cell such as 1,234 could be read in two ways.
-    group, time : a column that is no feature, and by which `cross_validate` splits the rows.
+    regression : bool, default=False
+        Whether to take the label columns as real-valued targets.
+    like : Dataset or Model, optional
+        The result gets its features and labels, in the same order. It settles the roles, so `text`,
+        `drop`, `categories` and `lists` cannot be given with it.
+    id : str, optional
+        The column that names the rows.
+    text : str or sequence of str, optional
+        The columns of free text.
+    drop : str or sequence of str, optional
+        The columns to leave out.
+    categories : str or sequence of str, optional
+        The columns in which each value is a category, even if it is a number.
+    separator : str or sequence of str, optional
+        What divides the tags in a cell.
+    header : bool or sequence of str, optional
+        True if the first row names the columns. False if none does, which names them column1, column2
+        and so on. Or the names, for a file that has none. By default the header is looked for.
+    sheet : str, optional
+        The sheet to read, in a workbook with several.
+    label_names : sequence of str, str or path-like, optional
+        The names of labels that the file gives by number, or a file with one name on each line.
+    lists : str or sequence of str, optional
+        The columns whose cells list several items. Each item becomes a 0/1 feature.
+    answer : str, optional
+        In a file with a line for each item and tag, the column that says whether the tag holds.
+    encoding : str, optional
+        The encoding of a text file, such as "cp1251". By default, one that is not Unicode is read as
+        Windows-1252.
+    decimal : {".", ","}, optional
+        The decimal mark, where a cell such as 1,234 could be read in two ways.
+    group : str, optional
+        A column that is no feature. `cross_validate` keeps rows with the same value in one fold.
+    time : str, optional
+        A column of dates or numbers that is no feature. `cross_validate` then trains on earlier rows only.
 
-    Raises `InputError` with the file, the place and the cause. What was dropped or inferred is in
-    `.notices`, and is also a `DataNotice` warning.
+    Returns
+    -------
+    Dataset
+        The features, the labels, and the names of both.
+
+    Raises
+    ------
+    InputError
+        If the file is broken or ambiguous. The message gives the file, the place and the cause.
+
+    Warns
+    -----
+    DataNotice
+        For each thing that was dropped or inferred. The same sentences are in the result's `notices`.
 
     Examples
     --------
@@ -90,10 +134,22 @@ def load(
     >>> load(pd.DataFrame({"tags": ["dog"], "weight": [25]}), like=data).Y.tolist()
     [[0, 1, 0]]
     """
-    options: dict[str, Any] = {"id": id, "text": text, "drop": drop, "categories": categories, "sheet": sheet}
-    options |= {"separator": separator, "header": header, "label_names": label_names}
-    options |= {"lists": lists, "answer": answer, "encoding": encoding, "decimal": decimal}
-    options |= {"group": group, "time": time}
+    options: dict[str, Any] = {
+        "id": id,
+        "text": text,
+        "drop": drop,
+        "categories": categories,
+        "separator": separator,
+        "header": header,
+        "sheet": sheet,
+        "label_names": label_names,
+        "lists": lists,
+        "answer": answer,
+        "encoding": encoding,
+        "decimal": decimal,
+        "group": group,
+        "time": time,
+    }
     try:
         data = read_dataset(path, labels, regression, like=like, **options)
     except MissingLabels:
@@ -111,15 +167,14 @@ def warn(notices: Sequence[str]) -> None:
 
 
 def source_name(origin: Origin) -> str:
-    return origin_name(_opened(origin))
+    return origin_name(_readable(origin))
 
 
-def _opened(origin: Origin) -> Any:
+def _readable(origin: Origin) -> Any:
     if isinstance(origin, str | os.PathLike):
         return Path(origin)
-    if isinstance(origin, pd.DataFrame) or (
-        isinstance(origin, list) and origin and isinstance(origin[0], dict)
-    ):
+    are_records = isinstance(origin, list) and len(origin) > 0 and isinstance(origin[0], dict)
+    if isinstance(origin, pd.DataFrame) or are_records:
         return origin
     raise InputError(f"Expected a path or a DataFrame, not a {type(origin).__name__}.")
 
@@ -134,18 +189,19 @@ def read_dataset(
     **stated: Any,
 ) -> Dataset:
     """As `load`, without the warnings. `all_labels` keeps the file's own labels in spite of `like`."""
-    origin, known = _opened(path), schema_of(like) if like else None
-    options = stated_options(source_name(path), labels, path, known is not None, **stated)
+    origin = _readable(path)
+    known = schema_of(like) if like else None
+    options = stated_options(source_name(path), labels, path, has_like=known is not None, **stated)
     file = read_file(origin, file_options(options, known, reads_labels=True))
     (table,) = _tables(file, options, known)
     notices = list(table.notices)
     if table.n_rows > 1 and _ends_in_totals(table, options, known):
         notices.append(f"{table.source}: skipped the totals in {table.counted_in} {table.lines[-1]}.")
         table = table.take(np.arange(table.n_rows - 1))
-    table = table if known else infer.with_nested_columns(table, options)
-    found = find_labels(
-        table, file if isinstance(file, Variables) else None, options, known, regression, notices
-    )
+    if not known:
+        table = infer.with_nested_columns(table, options)
+    variables = file if isinstance(file, Variables) else None
+    found = find_labels(table, variables, options, known, regression, notices)
     unseen: dict[str, int] = {}
     if known:
         schema = known.with_id(options.id) if options.id else known
@@ -167,9 +223,11 @@ def read_dataset(
 
 def read_features(frame: pd.DataFrame, **stated: Any) -> Dataset:
     """Training rows whose labels lie elsewhere."""
-    options = stated_options(source_name(frame), None, frame, False, **stated)
-    (table,) = _tables(read_file(frame, file_options(options, None, reads_labels=False)), options, None)
-    table, notices = infer.with_nested_columns(table, options), list[str]()
+    options = stated_options(source_name(frame), None, frame, has_like=False, **stated)
+    file = read_file(frame, file_options(options, None, reads_labels=False))
+    (table,) = _tables(file, options, None)
+    table = infer.with_nested_columns(table, options)
+    notices: list[str] = []
     found = Labelling(table, LabelArray(sparse.csr_array((table.n_rows, 0)), []))
     schema, table, no_labels = infer.inferred_schema(found, options, notices)
     return _dataset(table, schema, options, no_labels, notices)
@@ -177,15 +235,15 @@ def read_features(frame: pd.DataFrame, **stated: Any) -> Dataset:
 
 def read_inputs(path: Origin, like: Like, block: int | None = None, **stated: Any) -> Iterator[Dataset]:
     """New rows with the columns of `like`, and no labels. Every line stays a row, even an empty one."""
-    schema, said = schema_of(like), set[str]()
-    options = stated_options(source_name(path), None, path, True, **stated)
-    schema = schema.with_id(options.id) if options.id else schema
-    origin = _opened(path)
+    schema = schema_of(like)
+    options = stated_options(source_name(path), None, path, has_like=True, **stated)
+    if options.id:
+        schema = schema.with_id(options.id)
+    origin = _readable(path)
     is_piped = isinstance(origin, Path) and origin == STANDARD_INPUT
-    file = read_file(
-        origin, file_options(options, schema, reads_labels=False, block=block, is_piped=is_piped)
-    )
-    for table in _tables(file, options, schema):
+    how = file_options(options, schema, reads_labels=False, block=block, is_piped=is_piped)
+    said: set[str] = set()
+    for table in _tables(read_file(origin, how), options, schema):
         if options.id:
             required(table, [options.id], "--id column")
         no_labels = LabelArray(sparse.csr_array((table.n_rows, len(like.label_names))), like.label_names)
@@ -198,7 +256,7 @@ def read_inputs(path: Origin, like: Like, block: int | None = None, **stated: An
             data.notices.append(
                 f"{table.place(table.n_rows - 1)}: looks like totals, but is predicted as a row."
             )
-        data.notices = [one for one in (*data.notices, *_empty_notices(table, data)) if _is_news(one, said)]
+        data.notices = _not_yet_said([*data.notices, *_empty_notices(table, data)], said)
         yield data
 
 
@@ -212,19 +270,16 @@ def _tables(file: Iterator[Table] | Variables, options: Options, known: Schema |
 def _ends_in_totals(table: Table, options: Options, known: Schema | None) -> bool:
     if known is None:
         return ends_in_totals(table, options.text)
-    words = [*known.label_names, *(word for column in known.columns for word in column.categories)]
-    return ends_in_totals(table, [column.name for column in known.having(Role.TEXT)], words)
+    categories = [category for column in known.columns for category in column.categories]
+    return ends_in_totals(table, known.names_of(Role.TEXT), [*known.label_names, *categories])
 
 
 def _rows_as_in_training(found: Labelling, known: Schema) -> tuple[Table, LabelArray]:
     """Where the training file had a line for each item and tag, so may this one."""
-    key, answers = (
-        matching(known.item_key, found.table.names),
-        [one.name for one in known.having(Role.ANSWER)],
-    )
-    if not (key and all(key) and found.columns):
+    key = matching(known.item_key, found.table.names)
+    if not key or not all(key) or not found.columns:
         return found.table, found.labels
-    answer = next(filter(None, matching(answers, found.table.names)), None)
+    answer = next(filter(None, matching(known.names_of(Role.ANSWER), found.table.names)), None)
     return joined_lines(found.table, list(filter(None, key)), found.labels, answer)
 
 
@@ -239,7 +294,7 @@ def _known_labels(
             raise InputError(f"{source}: has no column for the labels {listing(absent)}.")
         known_name = dict(zip(matches, wanted, strict=True))
         own = own._replace(names=[known_name.get(name, name) for name in own.names])
-    values, unseen = aligned(source, *own, wanted)
+    values, unseen = aligned(source, own.values, own.names, wanted)
     if unseen:
         counts = listing((f"{name} ({count})" for name, count in unseen.items()), 20)
         notices.append(f"{source}: left out labels that training never saw: {counts}.")
@@ -252,26 +307,44 @@ def _dataset(
     X, text, ids = apply.read_inputs(table, schema, options.decimal, notices)
     roles = roles_of(schema)._replace(sheet=options.sheet)
     return Dataset(
-        X, labels.values, schema.features, labels.names, notices, "", text, ids, roles, schema=schema
+        X,
+        labels.values,
+        schema.features,
+        labels.names,
+        notices,
+        text=text,
+        ids=ids,
+        roles=roles,
+        schema=schema,
     )
 
 
 def _empty_notices(table: Table, data: Dataset) -> Iterator[str]:
+    """Of the first row, and of all columns, in which every value is missing."""
     if sparse.issparse(data.X):
         return
-    texts = np.array([[not cell for cell in cells] for cells in data.text.values()], bool)
-    is_empty = np.hstack([np.isnan(data.X), texts.reshape(-1, len(data.X)).T])
-    owners = np.array([*(one.name for one in data.features for _ in one.column_names), *data.text], object)
-    if len(rows := np.flatnonzero(is_empty.all(axis=1))):
-        yield f"{table.place(rows[0])}: is empty; it keeps its place, but its prediction rests on nothing."
-    if empty := list(dict.fromkeys(owners[is_empty.all(axis=0)])):
-        span = f"{table.place(0)} to {table.place(len(data.X) - 1).rpartition(' ')[2]}"
-        yield f"{span}: there is no usable value in {listing(map(excerpt, empty))}, which counts as missing."
+    is_blank_text = [np.array([not cell for cell in cells], bool) for cells in data.text.values()]
+    is_empty = np.column_stack([np.isnan(data.X), *is_blank_text])
+    empty_rows = np.flatnonzero(is_empty.all(axis=1))
+    if len(empty_rows):
+        place = table.place(empty_rows[0])
+        yield f"{place}: is empty; it keeps its place, but its prediction rests on nothing."
+    # A feature with several categories takes several columns of X.
+    names = [feature.name for feature in data.features for _ in feature.column_names]
+    empty_columns = dict.fromkeys(compress([*names, *data.text], is_empty.all(axis=0)))
+    if empty_columns:
+        yield (
+            f"{table.place(0)} to {table.lines[-1]}: there is no usable value in "
+            f"{listing(map(excerpt, empty_columns))}, which counts as missing."
+        )
 
 
-def _is_news(notice: str, said: set[str]) -> bool:
-    """Whether no earlier block had this notice, at whatever line."""
-    what = notice.partition(": ")[2]
-    is_news = what not in said and len(said) < 100
-    said.update([what] * is_news)
-    return is_news
+def _not_yet_said(notices: list[str], said: set[str]) -> list[str]:
+    """Those that no earlier block had, at whatever line. They are added to `said`."""
+    new = []
+    for notice in notices:
+        _, _, without_place = notice.partition(": ")
+        if without_place not in said and len(said) < MOST_NOTICES:
+            said.add(without_place)
+            new.append(notice)
+    return new

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from labelmetric._utils.arrays import Booleans
+from labelmetric._utils.arrays import Booleans, Matrix
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import LabelChoice, read_dataset
 from labelmetric.datasets.schema.labels import aligned
@@ -20,16 +20,14 @@ def read_parts(
 ) -> tuple[Dataset, Booleans]:
     """The files' rows, joined, and which of them come from the last file. `options` are those of `load`."""
     first = read_dataset(paths[0], labels, regression, **options)
-    of_file = {key: options.get(key) for key in ("sheet", "encoding", "decimal")}
-    parts = [
-        first,
-        *(read_dataset(path, None, regression, like=first, all_labels=True, **of_file) for path in paths[1:]),
-    ]
+    parts = [first]
+    how_saved = {key: options.get(key) for key in ("sheet", "encoding", "decimal")}
+    for path in paths[1:]:
+        parts.append(read_dataset(path, None, regression, like=first, all_labels=True, **how_saved))
     names = list(dict.fromkeys(name for part in parts for name in part.label_names))
     if regression and any(part.label_names != names for part in parts):
         raise InputError(f"{paths[-1]}: has other targets than {paths[0]}.")
-    stack = sparse.vstack if any(sparse.issparse(part.X) for part in parts) else np.vstack
-    X = stack([sparse.csr_array(part.X) if stack is sparse.vstack else part.X for part in parts])
+    X = _stacked([part.X for part in parts])
     if regression:
         targets = np.vstack([part.targets for part in parts])
     else:  # a tag may occur in one part only
@@ -41,13 +39,26 @@ def read_parts(
     data = Dataset(
         X, targets, first.features, names, notices, text=text, roles=first.roles, schema=first.schema
     )
-    for option, field in (("group", "groups"), ("time", "times")):
-        if options.get(option):
-            columns = [getattr(part, field) for part in parts]
-            if absent := [path for path, column in zip(paths, columns, strict=True) if column is None]:
-                raise InputError(f"{absent[0]}: has no column '{options[option]}'.")
-            setattr(data, field, np.concatenate(columns))
+    if options.get("group"):
+        data.groups = _joined_column(options["group"], paths, [part.groups for part in parts])
+    if options.get("time"):
+        data.times = _joined_column(options["time"], paths, [part.times for part in parts])
     return data, in_last
+
+
+def _stacked(matrices: list[Matrix]) -> Matrix:
+    if any(map(sparse.issparse, matrices)):
+        return sparse.vstack(list(map(sparse.csr_array, matrices)))
+    return np.vstack(matrices)
+
+
+def _joined_column(name: str, paths: Sequence[Path], by_file: list[np.ndarray | None]) -> np.ndarray:
+    present = []
+    for path, values in zip(paths, by_file, strict=True):
+        if values is None:
+            raise InputError(f"{path}: has no column '{name}'.")
+        present.append(values)
+    return np.concatenate(present)
 
 
 def narrowed(
@@ -69,8 +80,9 @@ def without_empty_rows(data: Dataset, is_test: Booleans) -> tuple[Dataset, Boole
 
 
 def require_two_labels(path: object, data: Dataset) -> None:
-    if (occurring := int((data.targets.sum(axis=0) > 0).sum())) < 2:
-        found = "only a single label occurs" if occurring else "no label ever occurs"
+    n_occurring = int((data.targets.sum(axis=0) > 0).sum())
+    if n_occurring < 2:
+        found = "only a single label occurs" if n_occurring else "no label ever occurs"
         raise InputError(f"{path}: {found}, and multi-label classification needs two or more.")
 
 

@@ -1,5 +1,6 @@
 """Rows that have text beside their numbers, and the step that makes one feature matrix of both."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ FEW_TERMS = 5000  # for a method that does not say how many it takes
 
 @dataclass
 class Mixed:
-    """It is indexed by rows, as a matrix is."""
+    """Rows of numbers and texts. It is indexed by rows, as a matrix is."""
 
     X: Matrix
     texts: np.ndarray  # rows × text columns, of str
@@ -45,15 +46,20 @@ class Mixed:
         return len(self.texts), self.X.shape[1] + self.texts.shape[1]
 
     def __getitem__(self, rows: Any) -> "Mixed":
-        return Mixed(
-            self.X[rows], self.texts[rows], None if self.embeddings is None else self.embeddings[rows]
-        )
+        embeddings = None if self.embeddings is None else self.embeddings[rows]
+        return Mixed(self.X[rows], self.texts[rows], embeddings)
 
 
 def inputs(data: Dataset, encoder: str | None, as_published: bool = True) -> Any:
     """What a preprocessor takes."""
     text = list(data.text.values())
     return Mixed.of(data.X, text, embed(encoder, text, as_published) if encoder else None)
+
+
+def _term_weights(terms: Terms, texts: np.ndarray) -> sparse.csr_array:
+    """Each text column counts alike, so that a long body does not drown its title."""
+    first, *others = (terms.transform(column.tolist()) for column in texts.T)
+    return unit_rows(sum(others, first)) if others else first
 
 
 def _with_visible_ends(term: str) -> str:
@@ -87,41 +93,38 @@ class MixedPreprocessor:
 
     def fit(self, rows: Mixed) -> Self:
         most = min(self.most_terms, self.max_features or self.most_terms)
-        self.terms_ = [
-            Terms(kind, -(-most // 2)).fit(rows.texts.ravel().tolist()) for kind in ("words", "pieces")
-        ]
+        texts = rows.texts.ravel().tolist()
+        self.terms_ = [Terms(kind, math.ceil(most / 2)).fit(texts) for kind in ("words", "pieces")]
         self.n_embedded_ = 0 if rows.embeddings is None else rows.embeddings.shape[1]
         self.numbers_, self.origin_, self.weight_ = None, None, 1.0
         if rows.X.shape[1]:
             self.origin_ = far_origin(rows.X)
             scale = "standard" if self.scale == "none" else self.scale
             self.numbers_ = Preprocessor(scale, self.max_features).fit(shifted(rows.X, self.origin_))
-            self.weight_ = float(1 / np.sqrt(squared_norms(self._numbers(rows.X)).mean() or 1))
+            mean_squared_length = squared_norms(self._numbers(rows.X)).mean()
+            self.weight_ = float(1 / np.sqrt(mean_squared_length or 1))
         return self
 
     def transform(self, rows: Mixed) -> Matrix:
         parts = [sparse.csr_array(self._numbers(rows.X))] if self.numbers_ else []
-        for terms in (terms for terms in self.terms_ if terms.names_):
-            # Each column counts alike, so that a long body does not drown its title.
-            first, *others = (terms.transform(column.tolist()) for column in rows.texts.T)
-            parts.append(unit_rows(sum(others, first)) if others else first)
-        parts += [] if rows.embeddings is None else [sparse.csr_array(rows.embeddings)]
+        parts += [_term_weights(terms, rows.texts) for terms in self.terms_ if terms.names_]
+        if rows.embeddings is not None:
+            parts.append(sparse.csr_array(rows.embeddings))
         if not parts:
             raise ValueError("The training rows have no word in their text, and no other feature.")
         X = sparse.hstack(parts, format="csr")
         X.data *= np.sqrt(0.5)
         X = TextMatrix(with_storage(X, as_sparse=True))
         n_words, n_pieces = (len(terms.names_) for terms in self.terms_)
-        start = parts[0].shape[1] if self.numbers_ else 0
-        middle = start + n_words
-        X.terms = TermColumns(range(start, middle), range(middle, middle + n_pieces))
+        first_word = parts[0].shape[1] if self.numbers_ else 0
+        first_piece = first_word + n_words
+        X.terms = TermColumns(range(first_word, first_piece), range(first_piece, first_piece + n_pieces))
         return X
 
     def feature_names(self, of_numbers: Sequence[str]) -> list[str]:
         names = self.numbers_.feature_names(of_numbers) if self.numbers_ else []
-        names += [
-            f"{terms.kind}={_with_visible_ends(name)}" for terms in self.terms_ for name in terms.names_
-        ]
+        for terms in self.terms_:
+            names += [f"{terms.kind}={_with_visible_ends(name)}" for name in terms.names_]
         return names + [f"embedding{at}" for at in range(self.n_embedded_)]
 
     def _numbers(self, X: Matrix) -> Matrix:

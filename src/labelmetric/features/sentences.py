@@ -27,8 +27,9 @@ def pinned(encoder: str) -> str:
     """`name@revision`, with a hub model's commit or a folder's checksum as the revision."""
     if not find_spec("sentence_transformers"):
         raise InputError('A sentence encoder needs the extra `text`; in a clone, run pip install ".[text]".')
-    name, revision = _parts(encoder)
-    if (folder := Path(name)).is_dir():
+    name, revision = _name_and_revision(encoder)
+    folder = Path(name)
+    if folder.is_dir():
         found = checksum(folder)
         # Before format 4 the checksum took in hidden folders, where a download keeps its dates.
         if revision not in (None, found) and revision != checksum(folder, with_hidden_folders=True):
@@ -36,8 +37,10 @@ def pinned(encoder: str) -> str:
         return f"{folder.resolve()}@{revision or found}"
     from transformers.utils import cached_file
 
-    with _loading(name) as how:
-        return f"{name}@{Path(str(cached_file(name, 'config.json', revision=revision, **how))).parent.name}"
+    with _loading(name) as offline:
+        config = cached_file(name, "config.json", revision=revision, local_files_only=offline)
+    commit = Path(str(config)).parent.name  # the cache names a snapshot's folder by its commit
+    return f"{name}@{commit}"
 
 
 def embed(encoder: str, columns: Sequence[Sequence[str]], as_published: bool = True) -> Floats:
@@ -49,31 +52,27 @@ def embed(encoder: str, columns: Sequence[Sequence[str]], as_published: bool = T
     form = ["as published"] if as_published else []
     keys = {text: hashlib.sha256(json.dumps([encoder, text, *form]).encode()).digest() for text in texts}
     with _cache() as store:
-        found = {
-            text: row[0]
-            for text, key in keys.items()
-            for row in store.execute("SELECT vector FROM embeddings WHERE key = ?", [key])
-        }
-        new = sorted(
-            keys.keys() - found.keys(), key=lambda text: (len(text), text)
-        )  # so that little is padded
+        found: dict[str, bytes] = {}
+        for text, key in keys.items():
+            if row := store.execute("SELECT vector FROM embeddings WHERE key = ?", [key]).fetchone():
+                found[text] = row[0]
+        # Texts of like length share a batch, so that little is padded.
+        new = sorted(keys.keys() - found.keys(), key=lambda text: (len(text), text))
         with tqdm(
             total=len(new), desc="Embedding", unit="text", disable=not new, delay=1, mininterval=1
         ) as progress:
             for start in range(0, len(new), BATCH):
                 batch = new[start : start + BATCH]
-                found |= zip(
-                    batch, map(np.ndarray.tobytes, _encoded(encoder, as_published, batch)), strict=True
-                )
+                for text, vector in zip(batch, _encoded(encoder, as_published, batch), strict=True):
+                    found[text] = vector.tobytes()
+                entries = [(keys[text], found[text]) for text in batch]
                 with store:
-                    store.executemany(
-                        "REPLACE INTO embeddings VALUES (?, ?)", [(keys[one], found[one]) for one in batch]
-                    )
+                    store.executemany("REPLACE INTO embeddings VALUES (?, ?)", entries)
                 progress.update(len(batch))
     return np.array([np.frombuffer(found[text], np.float32) for text in texts])
 
 
-def _parts(encoder: str) -> tuple[str, str | None]:
+def _name_and_revision(encoder: str) -> tuple[str, str | None]:
     name, _, revision = encoder.rpartition("@")
     return (name, revision) if name and not Path(encoder).is_dir() else (encoder, None)
 
@@ -94,10 +93,11 @@ def _cache() -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[dict[str, Any]]:
+def _loading(name: str) -> Iterator[bool]:
+    """It gives whether only files on this machine may be used."""
     offline = hub.is_offline()
     with hub.loading(f"encoder {name}", offline):
-        yield {"local_files_only": offline}
+        yield offline
 
 
 @cache
@@ -106,12 +106,15 @@ def load_encoder(encoder: str, as_published: bool = True) -> Any:
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging
 
-    name, revision = _parts(pinned(encoder))
+    name, revision = _name_and_revision(pinned(encoder))
     logging.disable_progress_bar()
-    with _loading(name) as how:
-        how |= {} if Path(name).is_dir() else {"revision": revision}
+    with _loading(name) as offline:
         network = SentenceTransformer(
-            name, trust_remote_code=False, model_kwargs={"use_safetensors": True}, **how
+            name,
+            revision=None if Path(name).is_dir() else revision,  # a folder's is our own checksum
+            local_files_only=offline,
+            trust_remote_code=False,
+            model_kwargs={"use_safetensors": True},
         )
     return network if as_published else _with_earlier_pooling(network)
 

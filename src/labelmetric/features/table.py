@@ -25,14 +25,26 @@ class TableFeatures(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    text, categories, lists, drop : the columns with that role.
-    scale : as for `Preprocessor`.
-    max_terms : the size of the vocabulary. Learners of a distance need a small one, such as 5000.
-    encoder : a sentence encoder for the text.
+    text : str or sequence of str, optional
+        The columns of free text.
+    categories : str or sequence of str, optional
+        The columns in which each value is a category, even if it is a number.
+    lists : str or sequence of str, optional
+        The columns whose cells list several items. Each item becomes a 0/1 feature.
+    drop : str or sequence of str, optional
+        The columns to leave out.
+    scale : {"none", "standard", "minmax", "unit"}, default="none"
+        How the numbers are scaled, as by `Preprocessor`. Beside text, "none" means "standard".
+    max_terms : int, default=200_000
+        The largest size of the vocabulary. Learners of a distance need a small one, such as 5000.
+    encoder : str, optional
+        A sentence encoder whose embeddings of the text are added: its name on the Hugging Face hub, or
+        its folder. It needs the extra `text`.
 
     Attributes
     ----------
-    schema_ : each column's role, and how its cells are read.
+    schema_ : Schema
+        Each column's role, and how its cells are read.
 
     Examples
     --------
@@ -66,23 +78,63 @@ class TableFeatures(TransformerMixin, BaseEstimator):
         return self.max_terms
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        roles = {"text": self.text, "categories": self.categories, "lists": self.lists, "drop": self.drop}
-        data = read_features(_frame(X), **roles)
+        """Infer each column's role, and learn the vocabulary and the scaling.
+
+        Parameters
+        ----------
+        X : DataFrame or Series
+            The training rows.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        TableFeatures
+            This transformer, fitted.
+        """
+        data = read_features(
+            _frame(X), text=self.text, categories=self.categories, lists=self.lists, drop=self.drop
+        )
         warn(data.notices)
         if self.encoder:
             require_text("The DataFrame", data, "`text`")
         self.encoder_ = pinned(self.encoder) if self.encoder else None
         self.preprocessor_ = fitted_preprocessor(inputs(data, self.encoder_), [self], scale=self.scale)
-        self.schema_, self.columns_ = data.schema, replace(data.take([]), notices=[])
+        self.schema_ = data.schema
+        self.columns_ = replace(data.take([]), notices=[])  # a data set with no rows, to read new ones like
         return self
 
     def transform(self, X: Any) -> Matrix:
+        """Make the features of some rows.
+
+        Parameters
+        ----------
+        X : DataFrame or Series
+            Rows with the columns that `fit` kept, in any order.
+
+        Returns
+        -------
+        ndarray or sparse array of shape (n_rows, n_features)
+            Sparse if there is text, or if the training rows were mostly zero.
+        """
         check_is_fitted(self)
         (data,) = read_inputs(_frame(X), self.columns_)
         warn(data.notices)
         return self.preprocessor_.transform(inputs(data, self.encoder_))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the columns that `transform` gives.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of str, of shape (n_features,)
+            Names such as "kg", "colour=red" and "words=car".
+        """
         check_is_fitted(self)
         return np.array(self.preprocessor_.feature_names(self.columns_.feature_names), dtype=object)
 

@@ -14,14 +14,15 @@ from scipy import sparse
 from labelmetric._utils.arrays import unit_rows
 from labelmetric.datasets.schema._words import UNSPACED
 
-# In a script without spaces each character is a word, and pairs do the rest.
 MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff"  # \w alone would cut words at these
+# A run of letters and digits, or any one other character but a space, full stop, comma or quote.
+# In a script without spaces each character is thus a word, and pairs do the rest.
 WORD = re.compile(rf"(?:[^\W{UNSPACED}]|[{MARKS}])+|[^\s.,'\"]")
 PIECE_SIZES = (2, 3, 4, 5)
 SPELT_CHARACTERS = 500  # pieces come from a text's start only, as a long text has words enough
 
 
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
 
 
@@ -30,7 +31,10 @@ class Terms:
 
     Parameters
     ----------
-    kind : "words" for words and pairs of them, or "pieces" for runs of 2 to 5 characters within a word.
+    kind : {"words", "pieces"}
+        Words and pairs of them, or character n-grams: runs of 2 to 5 characters within a word.
+    most : int
+        The largest number of terms to keep.
     """
 
     array_axes: ClassVar = {"names_": "terms", "idf_": "terms"}
@@ -40,15 +44,18 @@ class Terms:
 
     def fit(self, texts: Sequence[str]) -> Self:
         positions: dict[str, int] = {}
-        counts, names = self._counts(texts, positions, takes_new=True), list(positions)
-        n_texts = np.bincount(counts.indices, minlength=len(names))
+        counts = self._counts(texts, positions, takes_new=True)
+        names = list(positions)
+        n_texts = np.bincount(counts.indices, minlength=len(names))  # the document frequencies
+        # Ties go by name, so that the order of the texts does not matter.
         by_name = np.array(sorted(range(len(names)), key=names.__getitem__), np.intp)
         commonest = np.argsort(-n_texts[by_name], kind="stable")[: self.most]
         kept = by_name[np.sort(commonest)]
-        kept = kept[n_texts[kept] >= min(2, n_texts.max(initial=0))]
+        fewest_texts = min(2, n_texts.max(initial=0))  # a term must repeat, unless none does
+        kept = kept[n_texts[kept] >= fewest_texts]
         self.names_ = [names[at] for at in kept]
         self.idf_ = 1 + np.log((1 + len(texts)) / (1 + n_texts[kept]))
-        vars(self).pop("_positions", None)
+        vars(self).pop("_positions", None)  # cached from an earlier fit
         return self
 
     def transform(self, texts: Sequence[str]) -> sparse.csr_array:
@@ -65,15 +72,17 @@ class Terms:
         if self.kind == "words":
             return _counted(map(_words_and_pairs, texts), positions, takes_new)
         # Each distinct word is cut into pieces once.
-        distinct: dict[str, int] = {}
-        by_text = _counted((_plain(text[:SPELT_CHARACTERS]).split() for text in texts), distinct, True)
-        counts = by_text @ _counted(map(_pieces, distinct), positions, takes_new)
+        distinct_words: dict[str, int] = {}
+        words_of_texts = (_normalized(text[:SPELT_CHARACTERS]).split() for text in texts)
+        texts_by_words = _counted(words_of_texts, distinct_words, takes_new=True)
+        words_by_pieces = _counted(map(_pieces, distinct_words), positions, takes_new)
+        counts = texts_by_words @ words_by_pieces
         counts.sort_indices()
         return counts
 
 
 def _words_and_pairs(text: str) -> list[str]:
-    words = WORD.findall(_plain(text))
+    words = WORD.findall(_normalized(text))
     return words + list(map(" ".join, pairwise(words)))
 
 

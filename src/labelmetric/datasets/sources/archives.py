@@ -9,19 +9,27 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
 
 from labelmetric.datasets import limits
 from labelmetric.errors import InputError
 
 CHUNK = 2**22
 DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
-Member = tuple[str, int, Callable[[], Iterable[bytes]]]  # name, declared size, and a way to read it
+BZIP2_BLOCK_MARKS = (b"1AY&SY", b"\x17rE8P\x90")  # of a block, and of the end of an empty stream
+
+
+class Member(NamedTuple):
+    name: str
+    declared_size: int
+    read: Callable[[], Iterable[bytes]]
 
 
 def packing(path: Path) -> str | None:
+    """The kind of archive, by the file's first bytes; None if it is none."""
     with path.open("rb") as stream:
         start = stream.read(10)
-    if start.startswith(b"BZh") and start[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
+    if start.startswith(b"BZh") and start[4:] in BZIP2_BLOCK_MARKS:
         return "bzip2"
     marks = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"PK\x05\x06": "zip", b"Rar!\x1a\x07": "rar"}
     return next((kind for mark, kind in marks.items() if start.startswith(mark)), None)
@@ -44,7 +52,8 @@ def unpack(path: Path, wanted: Callable[[str], bool] = lambda name: True) -> dic
                 raise InputError(too_large)
             content = io.BytesIO()
             for chunk in read():
-                if (room := room - len(chunk)) < 0:
+                room -= len(chunk)
+                if room < 0:
                     raise InputError(too_large)
                 content.write(chunk)
             members[str(member)] = content.getvalue()
@@ -64,7 +73,7 @@ def _members(path: Path, kind: str | None) -> Iterator[Member]:
 def _stream(path: Path, kind: str | None) -> Iterator[Member]:
     name = path.stem if path.suffix.lower() in (".gz", ".gzip", ".bz2") else path.name
     with gzip.open(path) if kind == "gzip" else bz2.open(path) as stream:
-        yield name, 0, lambda: iter(partial(stream.read, CHUNK), b"")
+        yield Member(name, 0, lambda: iter(partial(stream.read, CHUNK), b""))
 
 
 def _zip_members(path: Path) -> Iterator[Member]:
@@ -76,7 +85,7 @@ def _zip_members(path: Path) -> Iterator[Member]:
 
         for info in archive.infolist():
             if not info.filename.endswith("/"):
-                yield info.filename, info.file_size, partial(read, info)
+                yield Member(info.filename, info.file_size, partial(read, info))
 
 
 def _rar_members(path: Path) -> Iterator[Member]:
@@ -90,17 +99,14 @@ def _rar_members(path: Path) -> Iterator[Member]:
         with libarchive.file_reader(str(path)) as archive:
             for entry in archive:
                 if entry.isfile:
-                    yield (
-                        str(entry.pathname),
-                        entry.size or 0,
-                        partial(_rar_blocks, entry, libarchive.ArchiveError),
-                    )
+                    read = partial(_rar_blocks, entry, libarchive.ArchiveError)
+                    yield Member(str(entry.pathname), entry.size or 0, read)
     except libarchive.ArchiveError as error:
         raise ValueError(error.msg) from error
 
 
-def _rar_blocks(entry: object, failure: type[Exception]) -> Iterator[bytes]:
+def _rar_blocks(entry: Any, failure: type[Exception]) -> Iterator[bytes]:
     try:
-        yield from entry.get_blocks(CHUNK)  # type: ignore[attr-defined]
+        yield from entry.get_blocks(CHUNK)
     except failure as error:
         raise ValueError(getattr(error, "msg", error)) from error

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import quote, urlsplit
 
 from labelmetric._utils.files import atomic, sha256, write_text
@@ -58,13 +59,15 @@ class Fetcher:
 
     def _url_record(self, file: RemoteFile) -> Path | None:
         """With no checksum, only its URL says which file is meant."""
-        is_pinned = file.sha256 or file.git_blob or not file.url
-        return None if is_pinned else self.place(file).with_name(f".{file.name}.url")
+        if file.sha256 or file.git_blob or not file.url:
+            return None
+        return self.place(file).with_name(f".{file.name}.url")
 
     def find_local(self, file: RemoteFile) -> Path | None:
         """A verified copy that needs no download. A wrong file in place is an error, and is left alone."""
         for path in self.copies(file):
-            if not (fault := _fault(path, file)):
+            fault = _fault(path, file)
+            if not fault:
                 return path
             if path == self.place(file):
                 raise InputError(f"{path}: {fault}; remove it or put the right file there.")
@@ -85,7 +88,8 @@ class Fetcher:
                     shutil.copyfile(local, scratch)
             return place
         failures = []
-        if (mirrored := self._mirrored(file)) and mirrored.is_file():
+        mirrored = self._mirrored(file)
+        if mirrored and mirrored.is_file():
             failures.append(f"the mirror's copy {_fault(mirrored, file)}")
         for url in self.urls(file):
             try:
@@ -94,7 +98,9 @@ class Fetcher:
                 return place
             except Unavailable as error:
                 failures.append(f"{urlsplit(url).netloc}: {error}")
-        raise Unavailable("; ".join(failures + ["downloads are off"] * self.offline) or "it has no source")
+        if self.offline:
+            failures.append("downloads are off")
+        raise Unavailable("; ".join(failures) or "it has no source")
 
     def urls(self, file: RemoteFile) -> Iterator[str]:
         if self.offline:
@@ -117,45 +123,64 @@ class Fetcher:
 
     def _transfer(self, url: str, scratch: Path, name: str) -> None:
         import requests
-        from tqdm import tqdm
-        from urllib3 import Retry, exceptions
 
         host = urlsplit(url).netloc
         if host in self.unreachable:
             raise Unavailable("cannot be reached")
         print(f"Downloading {name} from {host}", file=sys.stderr)
-        retry = Retry(
-            ATTEMPTS - 1,
-            other=0,
-            status_forcelist=(408, 429, 500, 502, 503, 504),
-            backoff_factor=FIRST_PAUSE_SECONDS,
-            retry_after_max=LONGEST_PAUSE_SECONDS,
-            raise_on_status=False,
-        )
-        with requests.Session() as session:
-            for scheme in ("http://", "https://"):
-                session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
-            for _ in range(ATTEMPTS):  # `Retry` covers a request until its body begins
-                try:
-                    response = session.get(url, stream=True, timeout=TIMEOUT_SECONDS)
-                except requests.exceptions.SSLError as error:
-                    raise Unavailable(f"TLS failed ({getattr(error.args[0], 'reason', error)})") from error
-                except requests.RequestException as error:
-                    reason = getattr(error.args[0], "reason", error)
-                    if isinstance(reason, exceptions.ConnectTimeoutError | exceptions.ProxyError):
-                        self.unreachable.add(host)
-                        raise Unavailable("cannot be reached") from error
-                    stalled = isinstance(reason, exceptions.ReadTimeoutError)
-                    raise Unavailable("gave no answer in time" if stalled else str(reason)) from error
-                size = response.headers.get("Content-Length", "")
-                with response, scratch.open("wb") as file, suppress(requests.RequestException):
-                    if not response.ok:
-                        raise Unavailable(f"answered HTTP {response.status_code}")
-                    with tqdm(total=int(size) if size.isdigit() else None, unit="B", unit_scale=True) as bar:
-                        for chunk in response.iter_content(2**16):
-                            bar.update(file.write(chunk))
+        with _retrying_session() as session:
+            for _ in range(ATTEMPTS):  # the session retries a request only until its body begins
+                with self._response(session, url) as response, suppress(requests.RequestException):
+                    _save(response, scratch)
                     return
         raise Unavailable("the download stalled or was cut off")
+
+    def _response(self, session: Any, url: str) -> Any:
+        """Its body is still to be read."""
+        import requests
+        from urllib3 import exceptions
+
+        try:
+            return session.get(url, stream=True, timeout=TIMEOUT_SECONDS)
+        except requests.RequestException as error:
+            reason = getattr(error.args[0], "reason", error)
+            if isinstance(error, requests.exceptions.SSLError):
+                raise Unavailable(f"TLS failed ({reason})") from error
+            if isinstance(reason, exceptions.ConnectTimeoutError | exceptions.ProxyError):
+                self.unreachable.add(urlsplit(url).netloc)
+                raise Unavailable("cannot be reached") from error
+            stalled = isinstance(reason, exceptions.ReadTimeoutError)
+            raise Unavailable("gave no answer in time" if stalled else str(reason)) from error
+
+
+def _retrying_session() -> Any:
+    import requests
+    from urllib3 import Retry
+
+    retry = Retry(
+        ATTEMPTS - 1,
+        other=0,
+        status_forcelist=(408, 429, 500, 502, 503, 504),
+        backoff_factor=FIRST_PAUSE_SECONDS,
+        retry_after_max=LONGEST_PAUSE_SECONDS,
+        raise_on_status=False,
+    )
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+    return session
+
+
+def _save(response: Any, path: Path) -> None:
+    from tqdm import tqdm
+
+    if not response.ok:
+        raise Unavailable(f"answered HTTP {response.status_code}")
+    size = response.headers.get("Content-Length", "")
+    total = int(size) if size.isdigit() else None
+    with path.open("wb") as file, tqdm(total=total, unit="B", unit_scale=True) as bar:
+        for chunk in response.iter_content(2**16):
+            bar.update(file.write(chunk))
 
 
 def _extract(archive: Path, file: RemoteFile) -> None:
@@ -165,6 +190,7 @@ def _extract(archive: Path, file: RemoteFile) -> None:
         members = unpack(archive, lambda name: name.casefold() in names)
     except InputError as error:
         raise Unavailable(str(error).removeprefix(f"{archive}: ").rstrip(".")) from error
+    # Of two members with one name, the one nearer the top comes later and wins.
     deepest_first = sorted(map(PurePosixPath, members), key=lambda path: -len(path.parts))
     by_name = {path.name.casefold(): members[str(path)] for path in deepest_first}
     whole, *parts = (by_name.get(name) for name in names)
@@ -191,6 +217,7 @@ def _git_blob(path: Path) -> str:
 
 
 def _fault(path: Path, file: RemoteFile) -> str | None:
+    """Why this copy is not the file; None if it is."""
     with path.open("rb") as stream:
         start = stream.read(500)
     if not start.strip():
@@ -200,11 +227,13 @@ def _fault(path: Path, file: RemoteFile) -> str | None:
     if file.archive_parts and start.startswith(JOINED_MARK):  # no checksum is known; its shape is checked
         return None
     faults = []
-    for kind, expected, of in (
+    for kind, expected, checksum_of in (
         ("SHA-256 checksum", file.sha256, sha256),
         ("git blob id", file.git_blob, _git_blob),
     ):
-        if expected and (found := of(path)) == expected.lower():
-            return None
-        faults += [f"has the {kind} {found[:12]}..., not {expected[:12]}..."] if expected else []
+        if expected:
+            found = checksum_of(path)
+            if found == expected.lower():
+                return None
+            faults.append(f"has the {kind} {found[:12]}..., not {expected[:12]}...")
     return faults[0] if faults else None

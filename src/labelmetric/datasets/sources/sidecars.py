@@ -4,7 +4,8 @@ import os
 import re
 from pathlib import Path
 
-FILE_SUFFIXES = (
+# Only a `labels` with one of these endings can name a second file.
+LABEL_FILE_SUFFIXES = (
     ".csv",
     ".tsv",
     ".txt",
@@ -27,15 +28,21 @@ def sidecar_names(name: str) -> list[str]:
 
 
 def xml_beside(path: Path) -> Path | None:
-    return next((xml for name in sidecar_names(path.name) if (xml := path.with_name(name)).is_file()), None)
+    candidates = map(path.with_name, sidecar_names(path.name))
+    return next((xml for xml in candidates if xml.is_file()), None)
 
 
 def label_file(labels: object, beside: object = None) -> Path | None:
     """The second file that `labels` names, or starts with, here or in the data's folder."""
     if isinstance(labels, list | tuple) and labels:
         labels = labels[0]
-    if not isinstance(labels, str | os.PathLike) or Path(labels).suffix.lower() not in FILE_SUFFIXES:
+    if not isinstance(labels, str | os.PathLike) or Path(labels).suffix.lower() not in LABEL_FILE_SUFFIXES:
         return None
-    folders = [Path(), *([Path(beside).parent] if isinstance(beside, str | os.PathLike) else [])]
-    found = next((folder / labels for folder in folders if (folder / labels).is_file()), None)
-    return found or (Path(labels) if isinstance(labels, os.PathLike) else None)
+    candidates = [Path(labels)]
+    if isinstance(beside, str | os.PathLike):
+        candidates.append(Path(beside).parent / labels)
+    for path in candidates:
+        if path.is_file():
+            return path
+    # A string that names no file may yet name a column.
+    return Path(labels) if isinstance(labels, os.PathLike) else None

@@ -9,7 +9,7 @@ import arff
 import numpy as np
 import pytest
 from helpers import ROOT, YEAST, rar, toy, write_csv, zipped
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -106,6 +106,7 @@ def scratch(tmp_path_factory):
 )
 def test_what_is_written_is_read_back(scratch, name, seed, n, p, q, exponent):
     X, Y = toy(n, p, q, seed, density=0.6)
+    assume(X.any() or name != "xc.txt")  # a .txt file shows that format only by an index:value
     WRITERS[name](scratch / name, X * 10.0**exponent, Y)
     data = lm.load(scratch / name, -q if name.endswith("csv") else None)
     assert_allclose(dense(data.X), X * 10.0**exponent, rtol=1e-14)

@@ -23,4 +23,4 @@ def machine_megabytes() -> int:
 
 
 def search_seconds(rows: float, dimensions: float) -> float:
-    return 3e-6 * rows + 2.7e-11 * rows**2 * (dimensions + 25)
+    return 3e-6 * rows + 2.1e-11 * rows**2 * (dimensions + 25)

@@ -113,4 +113,5 @@ class PLST(LabelClassifier):
         """The seconds and megabytes of a fit, roughly, for planning a study."""
         rows, features, labels = shape
         megabytes = 1e-6 * (32 * labels**2 + 24 * min(rows, features) ** 2 + 16 * rows * labels)
-        return Cost(3e-10 * (labels**3 + features**3 / 20) + 1e-7 * rows * labels, megabytes)
+        scoring = 5e-8 * rows * labels
+        return Cost(1e-10 * (labels**3 + min(rows, features) ** 3 / 2) + scoring, megabytes, scoring)

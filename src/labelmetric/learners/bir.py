@@ -247,5 +247,5 @@ class BiR(Learner):
 
     def estimate_cost(self, shape: Shape) -> Cost:
         rows, features, labels = shape
-        seconds = 7e-9 * rows * (features + labels + 1500) * self.max_epochs
+        seconds = 4e-9 * rows * (features + labels + 1200) * self.max_epochs
         return Cost(seconds + search_seconds(rows, self.n_components))

@@ -252,5 +252,5 @@ class COMMU(Learner):
     def estimate_cost(self, shape: Shape) -> Cost:
         rows, features, labels = shape
         steps = 1 if self.stop_on_increase else 40
-        candidate = 4e-8 * rows * (labels + 100) * (steps + rows / 1000) + search_seconds(rows, labels)
+        candidate = 5e-8 * rows * labels * steps + 3e-9 * rows**2
         return Cost(2 * candidate, 8e-6 * labels * (3 * labels + 8 * features + 6 * rows), candidate)

@@ -117,6 +117,7 @@ class LM(Learner):
     def estimate_cost(self, shape: Shape) -> Cost:
         rows, features, labels = shape
         steps, gram = min(20 + labels // 30, self.max_iter), min(rows, features)
-        seconds = steps * (2.8e-10 * labels**3 + 3e-8 * rows * (labels + 60)) + 1e-10 * gram**3
+        projection = 1.3e-10 * min(labels, 1600) ** 3  # beyond that size, warm starts take over
+        seconds = steps * (projection + 8e-9 * rows * (labels + 200)) + 2e-10 * gram**3
         megabytes = 1e-6 * (40 * labels**2 + 24 * gram**2 + 16 * features * labels)
-        return Cost(seconds + search_seconds(rows, labels / 2), megabytes)
+        return Cost(seconds + search_seconds(rows, min(labels, 300)), megabytes)

@@ -165,4 +165,4 @@ class NJE(Learner):
 
     def estimate_cost(self, shape: Shape) -> Cost:
         nodes = 1.3 * shape.rows * self.n_estimators * self.n_components
-        return Cost(6e-8 * shape.rows * self.n_epochs + 1.5e-6 * nodes, 3e-5 * nodes)
+        return Cost(5e-8 * shape.rows * self.n_epochs + 6e-7 * nodes, 3e-5 * nodes)

@@ -11,7 +11,8 @@ from labelmetric._utils.classes import import_class, instantiate
 from labelmetric._utils.cost import Cost, Shape, search_seconds
 from labelmetric.pipeline.specs import Estimator, FitSpec
 
-START_SECONDS = 2.0
+START_SECONDS = 1.0
+TRAINING_SHARE = 0.9
 START_MEGABYTES = 300
 GPU_SPEEDUP = 100  # a guess
 JOB_SECONDS = 120  # folds share a job up to about this long
@@ -41,27 +42,30 @@ def method_cost(method: Estimator, shape: Shape) -> Cost:
     return Cost(seconds, 8e-6 * rows * (2 * features + 3 * labels))
 
 
+def _n_candidates(method: Estimator) -> int:
+    sizes = [len(values) for values in method.tune.values()]
+    return sum(sizes) if method.tuning == "coordinate" and sizes else math.prod(sizes)
+
+
+def _tuning_seconds(method: Estimator, shape: Shape) -> float:
+    """For all its candidates on one inner fold."""
+    cost = method_cost(method.model_copy(update={"params": method.params | method.while_tuning}), shape)
+    return cost.seconds + (_n_candidates(method) - 1) * (cost.candidate_seconds or cost.seconds)
+
+
 def fold_cost(spec: FitSpec, shape: Shape) -> Cost:
-    def costs(share: float) -> list[Cost]:
-        part = shape._replace(rows=int(share * shape.rows))
-        return [method_cost(method, part) for method in (spec.learner, *spec.classifiers)]
-
-    def n_candidates(method: Estimator) -> int:
-        sizes = [len(values) for values in method.tune.values()]
-        return sum(sizes) if method.tuning == "coordinate" and sizes else math.prod(sizes)
-
-    whole = costs(0.9)
-    seconds = sum(cost.seconds for cost in whole) * max(len(spec.classifiers), 1)
-    if any(method.tune or method.learns_threshold for method in (spec.learner, *spec.classifiers)):
-        learner, *others = costs(0.9 * (1 - 1 / spec.inner_folds))
-        judging = sum(
-            cost.seconds * n_candidates(one) for cost, one in zip(others, spec.classifiers, strict=True)
+    methods, train = (spec.learner, *spec.classifiers), shape._replace(rows=int(TRAINING_SHARE * shape.rows))
+    final = [method_cost(method, train) for method in methods]
+    seconds = sum(cost.seconds for cost in final) * max(len(spec.classifiers), 1)
+    if any(method.tune or method.learns_threshold for method in methods):
+        n_held_out = math.ceil(train.rows / spec.inner_folds)
+        inner = train._replace(rows=train.rows - n_held_out)
+        n_inner = min(spec.inner_folds, math.ceil((spec.enough_held_out or train.rows) / max(n_held_out, 1)))
+        classifying = sum(_tuning_seconds(classifier, inner) for classifier in spec.classifiers)
+        seconds += n_inner * (
+            _tuning_seconds(spec.learner, inner) + _n_candidates(spec.learner) * classifying
         )
-        trial = (learner.candidate_seconds or learner.seconds) + judging
-        n_held_out = 0.9 * shape.rows / spec.inner_folds
-        n_inner = min(spec.inner_folds, math.ceil((spec.enough_held_out or shape.rows) / n_held_out))
-        seconds += n_inner * n_candidates(spec.learner) * trial
-    return Cost(seconds, megabytes(shape) + sum(cost.megabytes for cost in whole))
+    return Cost(seconds, megabytes(shape) + sum(cost.megabytes for cost in final))
 
 
 def fold_batches(n_folds: int, seconds_per_fold: float, stored: Iterable[range] = ()) -> list[range]:

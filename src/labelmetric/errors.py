@@ -20,12 +20,19 @@ class DataNotice(UserWarning):
     """A file was read, but something in it was dropped or inferred."""
 
 
+def closest_name(name: object, valid: Iterable[str]) -> str | None:
+    """The valid name of which this one may be a misspelling."""
+    by_folded = {option.casefold(): option for option in valid}
+    close = get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.5)
+    return by_folded[close[0]] if close else None
+
+
 def nearest_name(name: object, valid: Iterable[str]) -> str:
     """The end of a sentence that points from a misspelt name to the valid one."""
-    by_folded = {option.casefold(): option for option in valid}
-    if close := get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0.5):
-        return f"did you mean '{by_folded[close[0]]}'?"
-    return f"choose from {listing(by_folded.values(), 12)}." if by_folded else "there are none."
+    options = list(dict.fromkeys(valid))
+    if (close := closest_name(name, options)) is not None:
+        return f"did you mean '{close}'?"
+    return f"choose from {listing(options, 12)}." if options else "there are none."
 
 
 def listing(names: Iterable[object], most: int = 5, total: int = 0) -> str:

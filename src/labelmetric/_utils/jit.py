@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba import extending
 
 
 def _compile(function: Callable[..., Any], fastmath: set[str] | bool) -> Callable[..., Any]:
@@ -32,3 +33,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 def vector_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile with leave to reorder sums, so that they run in SIMD lanes."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For an operation that is written in LLVM's own terms. Kernels call it without its first argument."""
+    return extending.intrinsic(function)

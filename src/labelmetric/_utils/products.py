@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
 from scipy import sparse
 
 from labelmetric._utils.arrays import Floats, Integers, Matrix, dense
-from labelmetric._utils.jit import kernel
+from labelmetric._utils.jit import intrinsic, kernel
 
 STRIP_BYTES = 256  # eight registers of AVX2
 
@@ -38,8 +37,8 @@ def strip_width(dtype: Any) -> int:
     return STRIP_BYTES // np.dtype(dtype).itemsize
 
 
-def times(X: Matrix | SparseRows, W: Floats) -> Floats:
-    """XW, where X is dense or sparse."""
+def times(X: Matrix, W: Floats) -> Floats:
+    """XW, where X is dense, sparse or `SparseRows`."""
     if sparse.issparse(X) and X.format == "csr" and W.ndim == 2:
         dtype = np.result_type(X.dtype, W.dtype, np.float32)
         X, W = SparseRows.of(X.astype(dtype, copy=False)), W.astype(dtype, copy=False)

@@ -63,7 +63,7 @@ class PLST(LabelClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         (fitted,) = self.fit_each(X, y, [{}])
-        vars(self).update(vars(fitted))
+        self.__dict__.update(vars(fitted))
         return self
 
     def fit_each(self, X: Any, y: Any, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:

@@ -63,7 +63,7 @@ def _from_provenance(study: Path) -> list[dict[str, Any]]:
 
 
 def _flat(source: dict[str, Any]) -> dict[str, Any]:
-    facts = {}
+    facts: dict[str, Any] = {}
     for key, value in source.items():
         if key in NOT_COMPARED:
             continue

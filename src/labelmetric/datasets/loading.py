@@ -331,7 +331,7 @@ def _empty_notices(table: Table, data: Dataset) -> Iterator[str]:
         yield f"{place}: is empty; it keeps its place, but its prediction rests on nothing."
     # A feature with several categories takes several columns of X.
     names = [feature.name for feature in data.features for _ in feature.column_names]
-    empty_columns = dict.fromkeys(compress([*names, *data.text], is_empty.all(axis=0)))
+    empty_columns = dict.fromkeys(compress([*names, *data.text], np.all(is_empty, axis=0).tolist()))
     if empty_columns:
         yield (
             f"{table.place(0)} to {table.lines[-1]}: there is no usable value in "

@@ -208,10 +208,10 @@ def _predictions(model: Any, query: Matrix, truth: Matrix, rule: Rule | None) ->
         _require_valid(model, "scores", scores, truth.shape)
         return {"scores": scores}
     scores = estimators.label_scores(model, query)
-    predicted = decide(scores, *rule) if rule else estimators.predict(model, query)
+    chosen = decide(scores, *rule) if rule else estimators.predict(model, query)
     _require_valid(model, "scores", scores, truth.shape)
-    _require_valid(model, "predictions", predicted, truth.shape)
-    return {"scores": scores, "predicted": label_matrix(predicted)}
+    _require_valid(model, "predictions", chosen, truth.shape)
+    return {"scores": scores, "predicted": label_matrix(chosen)}
 
 
 def _require_valid(model: Any, what: str, values: Matrix, shape: tuple[int, ...]) -> None:

@@ -36,13 +36,13 @@ class Tuned(NamedTuple):
 
 
 class InnerFolds(NamedTuple):
-    count: int = 3
+    n_folds: int = 3
     seed: int = 0
     enough_rows: int | None = None  # once so many have been held out, the other folds are left out
 
     def splits(self, n_rows: int) -> list[tuple[Integers, Integers]]:
         found, n_held_out = [], 0
-        for inner, held_out in KFold(self.count, shuffle=True, random_state=self.seed).split(range(n_rows)):
+        for inner, held_out in KFold(self.n_folds, shuffle=True, random_state=self.seed).split(range(n_rows)):
             if self.enough_rows is None or n_held_out < self.enough_rows:
                 found.append((inner, held_out))
                 n_held_out += len(held_out)

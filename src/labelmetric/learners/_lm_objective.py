@@ -38,7 +38,7 @@ class MarginObjective:
         if self.is_factored:
             self.X, self.P = X, P
         else:
-            self.regressed = times(X, P)
+            self.regressed: Floats = times(X, P)
 
     def loss(self, point: Floats) -> float:
         slack, _ = self._slack(point)
@@ -48,6 +48,7 @@ class MarginObjective:
         slack, rival = self._slack(point)
         Y = self.Y
         gaps = _scaled_rows(Y - Y[rival], slack)
+        cross: Floats
         if self.is_factored:
             cross = transposed_times(gaps, self.X) @ self.P
         else:

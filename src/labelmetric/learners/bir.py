@@ -237,7 +237,7 @@ class BiR(Learner):
         n_batches = -(-len(order) // self.batch_size)
         ends = [len(order) * batch // n_batches for batch in range(n_batches + 1)]
         for x, y, size in zip(_batches(X[order], ends), _batches(Y[order], ends), np.diff(ends), strict=True):
-            kept = kept_units((size, self.n_hidden), self.dropout, rng)
+            kept = kept_units((int(size), self.n_hidden), self.dropout, rng)
             loss, gradient = loss_and_gradient(adam.weights, x, self.mean_, y, kept, *settings)
             adam.step(gradient)
             losses.append(loss)

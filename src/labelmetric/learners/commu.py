@@ -12,7 +12,7 @@ from sklearn.decomposition import PCA
 
 from labelmetric._utils import validation
 from labelmetric._utils.arrays import Floats, Labels, Matrix, dense, unit_rows, with_storage
-from labelmetric._utils.cost import Cost, Shape, search_seconds
+from labelmetric._utils.cost import Cost, Shape
 from labelmetric.learners._commu_objective import TripletObjective, in_working_precision
 from labelmetric.learners._commu_triplets import TripletMiner
 from labelmetric.learners._fista import fista

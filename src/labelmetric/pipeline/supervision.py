@@ -153,8 +153,10 @@ class Supervisor:
                     say(self.notices[-1])
 
     def _stop(self) -> None:
-        for helper in filter(None, (self.watcher, self.server)):
-            helper.stop()
+        if self.watcher:
+            self.watcher.stop()
+        if self.server:
+            self.server.stop()
 
     def _finish(self) -> None:
         self._stop()

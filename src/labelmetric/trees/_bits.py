@@ -4,7 +4,8 @@ from typing import Any
 
 from numba import int64, uint64
 from numba.core.cgutils import false_bit
-from numba.extending import intrinsic
+
+from labelmetric._utils.jit import intrinsic
 
 
 @intrinsic

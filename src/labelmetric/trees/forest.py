@@ -111,13 +111,13 @@ def _leaves(X: Floats, roots: Integers, children: Integers, feature: Integers, t
                         bits &= bits - one
                 top -= 1
                 continue
-            column, cut = np.uint64(feature[node]), threshold[node]
+            tested, cut = np.uint64(feature[node]), threshold[node]
             zeros_go_right, any_stay, any_part = cut < 0, np.uint64(0), np.uint64(0)
             for word in range(n_words):
-                bits, parting = members[top, word] & nonzero[column, word], np.uint64(0)
+                bits, parting = members[top, word] & nonzero[tested, word], np.uint64(0)
                 while bits:
                     place = lowest_bit(bits)
-                    parting |= np.uint64((X[64 * word + place, column] > cut) != zeros_go_right) << np.uint64(
+                    parting |= np.uint64((X[64 * word + place, tested] > cut) != zeros_go_right) << np.uint64(
                         place
                     )
                     bits &= bits - one

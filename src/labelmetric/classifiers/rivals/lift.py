@@ -63,17 +63,18 @@ class LIFT(Rival):
         by_ratio: dict[float, list[Floats]] = {}
         for candidate in candidates:
             model = copy(self).set_params(**candidate)
-            model._known_centres = by_ratio.get(model.ratio)
-            by_ratio[model.ratio] = model.fit(X, y).centres_
+            features = validation.training_features(model, X)
+            labels, rng = model._fit_labels(features, y), validation.generator(model.random_state)
+            model._fit(features, labels, rng, by_ratio.get(model.ratio))
+            by_ratio[model.ratio] = model.centres_
             yield model
 
     def _default_estimator(self) -> Any:
         return LinearSVC(dual=False, tol=1e-3)
 
-    def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
+    def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator, known: list[Floats] | None = None) -> None:
         validation.require_between(self, "ratio", 1e-9, 1)
         seed, columns = int(rng.integers(2**31)), label_columns(Y)
-        known = vars(self).pop("_known_centres", None)  # from `fit_each`, for this fit only
         self.centres_ = known or [self._centres(X, column, seed) for column in columns]
         self.models_, self.means_ = [], []
         for centres, column in zip(self.centres_, columns, strict=True):

@@ -165,7 +165,7 @@ def readers_for(paths: Sequence[Path]) -> list[tuple[str, str]]:
         **{suffix: [*text, read_json] for suffix in JSON},
     }
     every = [read_fasttext, *chain.from_iterable(by_suffix.values())]
-    needed = []
+    needed: list[Callable[..., Any]] = []
     for path in paths:
         needed += every if _starts_like_another_format(path) else by_suffix.get(_suffix(path), every)
     return sorted({(reader.__module__, reader.__name__) for reader in needed})

@@ -10,7 +10,7 @@ from labelmetric.datasets.readers.names import matching, name_key
 from labelmetric.datasets.readers.records import is_too_sparse
 from labelmetric.datasets.readers.table import Table
 from labelmetric.datasets.schema._collections import literal
-from labelmetric.errors import InputError, excerpt, nearest_name
+from labelmetric.errors import InputError, closest_name, excerpt, nearest_name
 
 ABSENT = object()
 
@@ -57,8 +57,9 @@ def with_blank_keys(table: Table, wanted: Sequence[str]) -> Table:
 def absence(table: Table, wanted: Sequence[str], found: Sequence[str | None], what: str) -> str:
     """The message for the first wanted column that was not found."""
     name, claimed = wanted[found.index(None)], set(found)
-    hint = nearest_name(name, [other for other in table.names if other not in claimed])
-    if table.delimiter and not hint.startswith("did"):
+    others = [other for other in table.names if other not in claimed]
+    hint = nearest_name(name, others)
+    if table.delimiter and closest_name(name, others) is None:
         hint += " If those are values, give --no-header."
     return f"{table.source}: the {what} {excerpt(name)} is not a column; {hint}"
 

@@ -148,6 +148,7 @@ HARMLESS = [
     ],
     ids=["harmless", "one learner", "their solver", "their reader", "the choice of reader", "the seeding"],
 )
+@pytest.mark.scenario
 def test_editing_our_code_refits_only_what_runs_it(own_files, edits, expected):
     copy = own_files / "labelmetric"
     shutil.copytree(PACKAGE, copy)

@@ -211,6 +211,7 @@ def test_bare_scores_give_their_tables(folder):
 
 
 @pytest.mark.parametrize("study", ["commu", "bir"])
+@pytest.mark.scenario
 def test_the_committed_tables_are_those_of_the_reference_run(folder, study):
     assert report(ROOT / "reference" / study, "-o", "out") == 0
     committed, page = ROOT / "docs/tables" / study, Path("out", study, "paper.md").read_text()

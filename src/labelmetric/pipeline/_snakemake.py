@@ -44,8 +44,21 @@ def on_end(workflow: Any, success: Callable[[], None], error: Callable[[], None]
     workflow.onerror(both(workflow._onerror, error))
 
 
-def reconsider(workflow: Any, forced: list[Any]) -> None:
-    """Look again at which files exist and which jobs must run, with these forced as by `--forcerun`."""
-    workflow.dag.forcefiles.update(path for job in forced for path in job.output)
-    workflow.iocache.clear()
+def force(workflow: Any, jobs: list[Any], pending: list[Any]) -> None:
+    """As `--forcerun` would, and look again at what must run.
+
+    Below a forced job, Snakemake reaches other jobs only through inputs that are not `ancient`. So the jobs
+    that must run in any case lose that flag.
+    """
+    workflow.dag.forcefiles.update(path for job in jobs for path in job.output)
+    for job in (*jobs, *pending):
+        for path in job.input:
+            path.flags.pop("ancient", None)
     workflow.async_run(workflow.dag.update_needrun())
+
+
+def forget(workflow: Any, path: str) -> None:
+    """As `--cleanup-metadata` would, so that the file no longer counts as incomplete."""
+    from snakemake.io import IOFile
+
+    workflow.persistence.cleanup_metadata(IOFile(path))

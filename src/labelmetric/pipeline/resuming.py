@@ -15,7 +15,6 @@ from labelmetric.pipeline.specs import DownloadSpec, Limits
 from labelmetric.report.folders import made_files
 
 STATE = Path(".snakemake")
-DATA_STEPS = ("download", "fetch_model", "prepare", "prepare_images", "split")  # fits start from these
 
 
 def is_copy(made: Path, folder: Path, part: str = "") -> bool:

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from labelmetric.pipeline.cost import duration
 from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.plan import Plan
-from labelmetric.pipeline.resuming import DATA_STEPS, claim_folder, is_stale, is_unusable
+from labelmetric.pipeline.resuming import claim_folder, is_stale, is_unusable
 from labelmetric.report.folders import manifest
 from labelmetric.settings.studies import study_datasets
 
@@ -57,7 +58,7 @@ class Supervisor:
                 workflow.register_resource(resource, amount)
         if self.is_executing and not workflow.dryrun:
             # Our files appear whole or not at all, so a killed run leaves none incomplete.
-            self.claim = claim_folder(self.is_ours, forget=workflow.persistence.cleanup_metadata)
+            self.claim = claim_folder(self.is_ours, forget=partial(_snakemake.forget, workflow))
 
     def after_choosing(self) -> None:
         workflow = self.workflow
@@ -108,13 +109,8 @@ class Supervisor:
             self._redo([job for job in makers if is_unusable(Path(job.output[0]), self._step_of(job))])
 
     def _redo(self, jobs: list[Any]) -> None:
-        """Data is deleted, not forced, as Snakemake forces nothing below a forced `ancient` file."""
-        may_delete = self.is_executing and not self.workflow.dryrun
-        deleted = [job for job in jobs if may_delete and self._step_of(job) in DATA_STEPS]
-        for job in deleted:
-            Path(job.output[0]).unlink(missing_ok=True)
         if jobs:
-            _snakemake.reconsider(self.workflow, forced=[job for job in jobs if job not in deleted])
+            _snakemake.force(self.workflow, jobs, self._pending())
 
     def _watch(self, pending: list[Any]) -> None:
         planned = {job: self.plan.jobs.get(job.output[0]) for job in pending}

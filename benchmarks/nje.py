@@ -43,7 +43,7 @@ def main() -> None:
         train, test = map(lm.load, catalogue_files(name))
         scaler = lm.Preprocessor("minmax").fit(train.X)
         X, T = scaler.transform(train.X), scaler.transform(test.X)
-        for seed in range(int(os.environ.get("BENCH_RUNS", "8"))):
+        for seed in range(int(os.environ.get("BENCH_RUNS", "5"))):
             order = np.random.default_rng(seed).permutation(X.shape[0])
             for *pair, scores in methods(name, X[order], train.Y[order], T, seed):
                 predicted = scores >= cardinality_threshold(scores, train.Y.sum(axis=1).mean())

@@ -43,14 +43,14 @@ def locate(class_path: str) -> tuple[str, str]:
 def _import_from(folder: Path) -> None:
     """Let this folder's modules win over those of the same name in the user's other folders."""
     others = [other for other in _user_folders if other != folder]
+    own_packages = {path.stem for path in folder.glob("*") if path.suffix == ".py" or path.is_dir()}
     for name in list(sys.modules):
         package = name.partition(".")[0]
+        if package not in own_packages:
+            continue
         # Not by `getattr`, which a lazy module would answer with an import.
         file = Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "")
-        is_from_other_folder = any(
-            file == other / f"{package}.py" or other / package in file.parents for other in others
-        )
-        if is_from_other_folder and ((folder / f"{package}.py").exists() or (folder / package).is_dir()):
+        if any(file == other / f"{package}.py" or other / package in file.parents for other in others):
             del sys.modules[name]
     _user_folders[:] = [*others, folder]
     sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]

@@ -30,7 +30,7 @@ docs: .venv/docs/installed  ## the manual, as site/index.html; a broken link or 
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not scenario" $(ARGS)
 
-test-scenarios: setup  ## the slow tests, which run the whole workflow
+test-scenarios: setup  ## the slow tests, which run a whole workflow, report or large fit
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m scenario $(ARGS)
 
 setup: .venv/installed

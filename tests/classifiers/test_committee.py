@@ -153,6 +153,7 @@ def test_the_top_labels_and_the_neighbours_do_not_depend_on_the_blocks(monkeypat
     assert_array_equal(model.kneighbors(X[250:])[1], neighbors)
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize(("n_words", "optimize"), [(2500, "macro_f1"), (60, "micro_f1")])
 def test_many_labels_are_never_dense_for_all_rows(monkeypatch, folder, n_words, optimize):
     for module, name, value in (

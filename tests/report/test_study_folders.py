@@ -90,6 +90,7 @@ def test_the_folder_alone_gives_the_same_report(whole, tmp_path):
     assert str(whole.parent) not in (whole / "mine/study.json").read_text()
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize(
     "halves",
     [({"only": ["=b"]}, {"only": ["a"]}), (only("original", "cosine"), only("original", "scaled"))],
@@ -103,6 +104,7 @@ def test_two_halves_make_the_whole(whole, folder, halves):
     pd.testing.assert_frame_equal(*(fits.filter(regex="^(?!.*seconds)") for fits in (merged, once)))
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize(
     ("change", "data_seed", "message"),
     [

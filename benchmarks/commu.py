@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.common import first_fold, peak_megabytes, report, timed
 from labelmetric._utils.arrays import Floats, dense
 from labelmetric.learners.commu import COMMU
-from tests.oracles import accelerated_descent
+from tests.support.oracles import accelerated_descent
 
 
 def plain_commu(

@@ -1,8 +1,6 @@
 """LIMIC's and LSMM's objectives against plain NumPy, and what other guesses would change."""
 
-import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +8,7 @@ import labelmetric as lm
 from benchmarks.common import first_fold, report, timed
 from labelmetric.classifiers import limic, lsmm
 from labelmetric.classifiers._label_pairs import label_pairs
+from tests.support import plain_label_specific as plain
 
 
 def main() -> None:
@@ -18,9 +17,6 @@ def main() -> None:
 
 
 def time_objectives() -> None:
-    sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
-    import plain_label_specific as plain
-
     for name in ("emotions", "yeast"):
         (X, labels), _ = first_fold(name)
         X, Y = lm.Preprocessor("standard").fit_transform(X), labels.toarray().astype(int)

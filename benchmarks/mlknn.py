@@ -9,7 +9,7 @@ from scipy import sparse
 from benchmarks.common import first_fold, report, timed
 from labelmetric._utils.arrays import dense
 from labelmetric.classifiers.mlknn import MLkNN
-from tests import oracles
+from tests.support import oracles
 
 
 def main() -> None:

@@ -13,8 +13,9 @@ folds: 10
 repeats: 1         # of the cross-validation, each with new folds
 stratify: false    # iterative stratification in place of a random split
 inner_folds: 3     # for tuning inside each training fold
-convention: paper  # of the measures: paper, strict, sklearn or mulan
-scale: none        # none, standard, minmax or unit; fitted on the training fold
+protocol: careful  # for a study that names none; the papers' studies name `paper`
+convention: null   # of the measures, in place of the protocol's: neutral, paper, strict, sklearn, mulan or meka
+scale: null        # likewise: auto, none, standard, minmax or unit; fitted on the training fold
 search: exact      # or approximate, with the `approximate` extra
 threads: 1         # for each fit job
 partial_reports: [5000, 19000]  # a report is written before the data sets with so many rows or more start
@@ -22,6 +23,7 @@ partial_reports: [5000, 19000]  # a report is written before the data sets with 
 studies:
   commu:
     title: COMMU, Compositional Metric Learning for Multi-Label Classification
+    protocol: paper
     paper: commu
     datasets: [genbase, society, social, reference, health, education, computers, business, arts, yeast,
                corel5k, rcv1-subset1, corel16k001, eurlex-dc, eurlex-sm, eurlex]
@@ -114,6 +116,7 @@ studies:
 
   bir:
     title: BiR, Multi-Label Metric Learning with Bidirectional Representation
+    protocol: paper
     paper: bir
     datasets: [scene, corel5k, delicious, eurlex-dc-full, eurlex-ed]
     pairs: [[original, plst], [original, mmoc], [original, knn], [original, mlknn], [lm, knn], [bir, knn],
@@ -153,6 +156,7 @@ studies:
   # Cosine distance ignores a row's length, and a learner may gain from that too. Here every row has length 1.
   unit-length:
     title: COMMU's data sets with no empty row, and every row of length 1
+    protocol: paper
     datasets: [genbase, society-nonempty, social, reference-nonempty, health-nonempty, education,
                computers-nonempty, business-nonempty, arts-nonempty, yeast, corel5k, rcv1-subset1, corel16k001]
     scale: {genbase: unit, corel5k: unit, rcv1-subset1: unit, corel16k001: unit}  # the others come so
@@ -187,6 +191,7 @@ studies:
 
   bir-unit-length:
     title: BiR's data sets with every row of length 1
+    protocol: paper
     datasets: [scene, corel5k, delicious]
     scale: {scene: unit, corel5k: unit, delicious: unit}
     pairs: [[lm, knn], [bir, knn], [cosine, knn]]
@@ -209,6 +214,7 @@ studies:
 
   nje:
     title: NJE, Learning Distance Metrics for Multi-Label Classification
+    protocol: paper
     paper: nje
     datasets: [nje-emotions, nje-enron, nje-genbase, nje-medical, nje-scene, nje-yeast]
     pairs: [[original, br-knn], [original, mlknn], [original, ecc-knn], [nje, br-knn], [nje, mlknn], [nje, chain-knn]]
@@ -234,10 +240,10 @@ studies:
     enough_held_out: 500
     scale: minmax
     decision: learned
-    convention: strict
 
   beyond:
     title: Beyond the papers
+    protocol: paper
     datasets: [genbase, society, social, reference, health, education, computers, business, arts, yeast,
                corel5k, rcv1-subset1, corel16k001, scene, delicious]
     learners: [original]
@@ -258,6 +264,7 @@ studies:
 
   later: &later
     title: Later methods with a distance for each label, LIMIC and LSMM
+    protocol: paper
     caveat: LIMIC and LSMM see at most 50 principal components, and keep their authors' penalties untuned.
     datasets: [emotions, birds, scene, yeast, arts, education]
     scale: {emotions: standard, birds: standard}  # their columns come in different units
@@ -282,6 +289,7 @@ studies:
   # The image studies need the `deep` extra.
   images:
     title: BiRDNN on raw images, at full size
+    protocol: paper
     paper: bir-images
     datasets: [scene2000]
     pairs: [[original, miml], [original, attcnn], [birdnn, knn]]
@@ -290,6 +298,7 @@ studies:
 
   images-cpu:
     title: BiRDNN on raw images, reduced for a CPU
+    protocol: paper
     paper: bir-images
     caveat: Reduced from the paper, with 32-pixel images, a narrow trunk and at most 30 epochs.
     datasets: [scene2000]
@@ -301,6 +310,7 @@ studies:
 
   images-pretrained:
     title: BiR on a pretrained backbone
+    protocol: paper
     caveat: The backbone was trained on outside data, so this is a practical choice and no reproduction.
     datasets: [scene2000]
     pairs: [[bir-pretrained, knn], [pretrained, knn]]

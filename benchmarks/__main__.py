@@ -14,6 +14,8 @@ NAMES = (
     "recommended",
     "peers",
     "tagger",
+    "estimates",
+    "false_alarms",
     "review",
     "labels",
     "forests",

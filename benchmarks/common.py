@@ -12,13 +12,18 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from labelmetric._utils.arrays import with_storage
 from labelmetric.datasets.loading import read_dataset
 from labelmetric.datasets.sources.fetching import Fetcher
-from labelmetric.evaluation.folds import random_folds
 from labelmetric.evaluation.tuning import Rows
 from labelmetric.pipeline.availability import find_source
 from labelmetric.settings.config import parse_config, with_defaults
+
+
+def random_folds(n_rows: int, n_folds: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(n_rows) % n_folds
 
 
 def absolute_mirror() -> None:

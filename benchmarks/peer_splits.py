@@ -7,10 +7,9 @@ import numpy as np
 from scipy import sparse
 
 import labelmetric as lm
-from benchmarks.common import catalogue_files
+from benchmarks.common import catalogue_files, random_folds
 from benchmarks.raw_tables import NAMES as RAW_TABLES
 from benchmarks.raw_tables import train_and_test
-from labelmetric.evaluation.folds import random_folds
 from labelmetric.features.mixed import MixedPreprocessor, inputs
 
 TINY = 1000  # rows, under which one split is too noisy

@@ -8,9 +8,8 @@ import warnings
 from pathlib import Path
 
 import labelmetric as lm
-from benchmarks.common import catalogue_files
+from benchmarks.common import catalogue_files, random_folds
 from labelmetric.errors import DataNotice
-from labelmetric.evaluation.folds import random_folds
 
 NAMES = ("goemotions", "cooking", "hoc", "movies")
 

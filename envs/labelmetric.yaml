@@ -14,6 +14,7 @@ dependencies:
       - libarchive-c==5.3
       - llvmlite==0.50.0
       - matplotlib==3.11.2
+      - narwhals==2.31.0
       - numba==0.68.1
       - numpy==2.4.6
       - openpyxl==3.1.5

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 from labelmetric import __version__
 from labelmetric.errors import InputError, nearest_name
 
-SCALES = ("none", "standard", "minmax", "unit")
+SCALES = ("auto", "none", "standard", "minmax", "unit")
 FORMATS = (
     "CSV, TSV, xlsx, JSON Lines, Parquet, fastText, ARFF, XC or LIBSVM text, MATLAB or NPZ; may be packed"
 )
@@ -41,17 +41,25 @@ def _add_label_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--separator", nargs="+", metavar="MARK", help="what divides the tags in a cell, such as ';' or ' '")
     add("--label-names", metavar="FILE", help="names for labels that are numbers, one on each line")
+    add(
+        "--untagged",
+        choices=("keep", "drop"),
+        help="rows with no label (default: keep, but for a long block of them in training data)",
+    )
 
 
 def _add_column_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("columns", "The others' roles are inferred; inspect shows them.")
     add = group.add_argument
     add("--id", metavar="COLUMN", help="names each row, and is no feature")
+    add("--group", metavar="COLUMN", help="its rows, such as one customer's, are left out together")
+    add("--time", metavar="COLUMN", help="rows are scored by a model of earlier rows")
     add("--answer", metavar="COLUMN", help="with a line for each item and tag: says whether the tag holds")
     for role, purpose in (
         ("text", "free text"),
         ("categories", "a feature for each value"),
         ("lists", "a feature for each item of its lists"),
+        ("numbers", "a feature, although it looks like an id or a running number"),
         ("drop", "left out"),
     ):
         add(f"--{role}", nargs="+", action="extend", metavar="COLUMN", help=purpose)
@@ -88,6 +96,15 @@ def _add_training_file(parser: argparse.ArgumentParser) -> None:
 def _add_config_options(parser: argparse.ArgumentParser) -> None:
     for flag, form in (("--configfile", "FILE"), ("--config", "KEY=VALUE")):
         parser.add_argument(flag, nargs="+", action="extend", default=[], metavar=form, help="as for run")
+
+
+def _add_protocol_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--scale", choices=SCALES, help="learned from training rows (default: auto)")
+    parser.add_argument(
+        "--protocol",
+        choices=("careful", "paper"),
+        help="paper scales nothing, and takes duplicates for independent rows (default: careful)",
+    )
 
 
 def _add_jobs_option(parser: argparse.ArgumentParser) -> None:
@@ -133,15 +150,8 @@ def _export_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _compare_arguments(parser: argparse.ArgumentParser) -> None:
     _add_training_file(parser)
-    parser.add_argument(
-        "--scale", choices=SCALES, default="none", help="fitted on each training fold (default: none)"
-    )
+    _add_protocol_options(parser)
     parser.add_argument("--folds", type=int, default=10, help="(default: 10)")
-    split = parser.add_mutually_exclusive_group()
-    split.add_argument(
-        "--group", metavar="COLUMN", help="keep each group, such as a customer's rows, in one fold"
-    )
-    split.add_argument("--time", metavar="COLUMN", help="test on later rows, and train on earlier ones only")
     parser.add_argument(
         "--learners", nargs="+", metavar="NAME", help="(default: original cosine commu lm nje bir)"
     )
@@ -150,6 +160,9 @@ def _compare_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="NAME",
         help="(default: knn mlknn recommended logistic extra-trees)",
+    )
+    parser.add_argument(
+        "--no-baseline", action="store_true", help="name the best method even if it does not beat guessing"
     )
     parser.add_argument("--cores", default="all", help="(default: all)")
     _add_encoder_option(parser)
@@ -175,7 +188,10 @@ def _fit_arguments(parser: argparse.ArgumentParser) -> None:
         type=float,
         help="the share of predicted labels that should be right, such as 0.9; a row may then get none",
     )
-    parser.add_argument("--scale", choices=SCALES, default="none", help="(default: none)")
+    parser.add_argument(
+        "--at-least-one", action="store_true", help="tag every row, even if training rows like it had no tag"
+    )
+    _add_protocol_options(parser)
     _add_jobs_option(parser)
     _add_encoder_option(parser)
 
@@ -217,6 +233,9 @@ def _evaluate_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("file", type=Path, help="it is read as the training file was")
     parser.add_argument("-o", "--output", type=Path, help="a CSV file for the overall scores")
+    parser.add_argument(
+        "--known-labels-only", action="store_true", help="do not count labels that training lacked as missed"
+    )
     _add_label_options(parser)
     _add_file_options(parser)
     _add_saved_model_options(parser)
@@ -280,14 +299,14 @@ COMMANDS = (
     Command("export", "write a study's folds for other tools", ["mine out/ --format mat"], _export_arguments),
     Command(
         "inspect",
-        "show a file's statistics, its columns' roles, and what could distort results",
+        "show a file's statistics, its columns' roles, and its oddities",
         ["yeast.arff", "tickets.csv --labels tags"],
         _add_training_file,
     ),
     Command(
         "compare",
         "compare the methods on one file, and write a report",
-        ["tickets.csv --labels billing outage --scale standard"],
+        ["tickets.csv --labels billing outage --group customer"],
         _compare_arguments,
     ),
     Command(

@@ -12,7 +12,7 @@ from scipy import sparse
 from labelmetric._utils.files import atomic
 from labelmetric.errors import InputError
 
-FORMAT_VERSION = 4  # each only adds to the last; docs/results.md says what
+FORMAT_VERSION = 5  # each only adds to the last; docs/results.md says what
 CONTENTS = "contents.json"
 
 
@@ -43,6 +43,11 @@ def write(path: Path, kind: str, content: Any, comment: bytes = b"") -> None:
 
 def read(path: Path, kind: str) -> Any:
     """The content of a stored file of the given kind."""
+    return read_versioned(path, kind)[0]
+
+
+def read_versioned(path: Path, kind: str) -> tuple[Any, int]:
+    """With its format version."""
     try:
         with zipfile.ZipFile(path) as archive:
 
@@ -64,7 +69,7 @@ def read(path: Path, kind: str) -> Any:
                 raise InputError(
                     f"{path}: has format version {header['format_version']}; upgrade labelmetric to read it."
                 )
-            return json.loads(text, object_hook=decode)["content"]
+            return json.loads(text, object_hook=decode)["content"], header["format_version"]
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError) as error:

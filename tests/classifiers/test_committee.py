@@ -39,7 +39,9 @@ def test_the_forest_equals_the_mean_of_its_trees(monkeypatch):
 
     monkeypatch.setattr(_forest, "_grown", kept_tree)
     model = _forest.LabelForest()
-    left_out = model.fit_rows(X, label_matrix(Y), np.random.default_rng(0))(np.arange(len(X))).left_out
+    left_out = model.fit_rows(X, label_matrix(Y), np.arange(len(X)), np.random.default_rng(0))(
+        np.arange(len(X))
+    ).left_out
     assert_allclose(
         model.predict(T), np.mean([tree.predict(model.view_.transform(T)) for tree, _ in grown], 0)
     )

@@ -21,7 +21,9 @@ from labelmetric.classifiers.recommended._calibration import fit_blend
 def test_leave_one_out_values_equal_refitting():
     X, Y = toy(50)
     model = kernel_ridge.LabelRegression()
-    fitted, left_out = model.fit_rows(X, label_matrix(Y), np.random.default_rng(0))(np.arange(len(X)))
+    fitted, left_out = model.fit_rows(X, label_matrix(Y), np.arange(len(X)), np.random.default_rng(0))(
+        np.arange(len(X))
+    )
     scaled, centred = model.view_.transform(X), Y - model.prior_
     peer = KernelRidge(model.penalty_, kernel="rbf", gamma=model.gamma_)
     assert_allclose(fitted, peer.fit(scaled, centred).predict(scaled) + model.prior_, atol=1e-3)
@@ -37,7 +39,9 @@ def test_nystrom_equals_ridge_on_the_whitened_kernel(monkeypatch, kept_blocks):
     monkeypatch.setattr(kernel_ridge, "BLOCK", 32)
     X, Y = toy(100)
     model = kernel_ridge.LabelRegression(n_landmarks=20)
-    fitted, left_out = model.fit_rows(X, label_matrix(Y), np.random.default_rng(0))(np.arange(len(X)))
+    fitted, left_out = model.fit_rows(X, label_matrix(Y), np.arange(len(X)), np.random.default_rng(0))(
+        np.arange(len(X))
+    )
     factor = np.linalg.cholesky(
         rbf_kernel(model.landmarks_, gamma=model.gamma_) + kernel_ridge.JITTER * np.eye(20)
     )

@@ -26,7 +26,7 @@ from labelmetric.classifiers._decision import learn_rule
 from labelmetric.cli import main
 from labelmetric.evaluation.significance import bayesian_signed_rank, wilcoxon
 from labelmetric.evaluation.thresholds import cardinality_threshold
-from labelmetric.evaluation.tuning import InnerFolds
+from labelmetric.evaluation.tuning import InnerFolds, Rows
 
 RIVALS = [
     lm.BinaryRelevance(),
@@ -179,7 +179,8 @@ def test_a_threshold_is_learned_for_margins_too():
 
 
 def test_inner_folds_stop_once_enough_rows_are_held_out():
-    assert [len(InnerFolds(3, 0, enough).splits(900)) for enough in (300, 301, None)] == [1, 2, 3]
+    rows = Rows(*toy(900))
+    assert [len(InnerFolds(3, 0, enough).splits(rows)) for enough in (300, 301, None)] == [1, 2, 3]
 
 
 def test_list_shows_own_entries_and_an_unknown_name_points_to_it(folder, capsys):

@@ -104,7 +104,7 @@ def test_a_name_is_tuned_and_an_estimator_is_not(run, folder):
     assert named.learner.C in (2, 3) and named.classifier.n_neighbors == 3
     given = lm.fit("train.csv", learner=lm.COMMU(), classifier="br")
     assert given.learner.get_params()["C"] == lm.COMMU().C
-    assert given.classifier.threshold != lm.BinaryRelevance().threshold
+    assert 0 < given.rule.threshold < 1
     with pytest.raises(lm.InputError, match="did you mean 'commu'"):
         lm.fit("train.csv", learner="comu")
 

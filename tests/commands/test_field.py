@@ -12,7 +12,14 @@ from labelmetric.report.folders import publish
 MINE = {
     "run": ["field"],
     "classifiers": {"mine": {"class": "sklearn.linear_model.RidgeClassifier", "title": "Mine"}},
-    "studies": {"field": {"pairs": [["original", "mine"]], "focus": ["mine"]}},
+    "studies": {
+        "field": {
+            "pairs": [["original", "mine"]],
+            "focus": ["mine"],
+            "protocol": "paper",
+            "convention": "strict",
+        }
+    },
 }
 
 

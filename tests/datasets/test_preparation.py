@@ -10,18 +10,20 @@ from sklearn.datasets import dump_svmlight_file
 from labelmetric import storage
 from labelmetric._utils.arrays import label_matrix
 from labelmetric._utils.files import sha256
+from labelmetric.datasets.grouping import group_folds
 from labelmetric.datasets.preparation import read_parts
 from labelmetric.evaluation.experiment import Experiment
-from labelmetric.evaluation.folds import random_folds, stratified_folds
+from labelmetric.evaluation.folds import stratified_folds
 from labelmetric.pipeline.specs import PrepareSpec, SplitSpec
 from labelmetric.pipeline.steps import prepare, split
 from labelmetric.settings.config import validated, with_defaults
 
 
 def test_random_folds_are_even_and_follow_the_seed():
-    assert set(np.bincount(random_folds(103, 10, 1))) == {10, 11}
-    assert_array_equal(random_folds(103, 10, 1), random_folds(103, 10, 1))
-    assert not np.array_equal(random_folds(103, 10, 1), random_folds(103, 10, 2))
+    first, again, other = (group_folds(np.arange(103), 10, np.random.default_rng(seed)) for seed in (1, 1, 2))
+    assert set(np.bincount(first)) == {10, 11}
+    assert_array_equal(first, again)
+    assert not np.array_equal(first, other)
 
 
 def test_stratified_folds_spread_a_rare_label():
@@ -66,6 +68,8 @@ def test_eurlex_rule_on_the_real_labels_with_generated_features(real_file, folde
     assert (found["rows"], found["labels"], found["label_sets"]) == (19314, 815, 14763)
     assert found["cardinality"] == pytest.approx(4.273, abs=5e-4)
     experiment = Experiment("prepared", "folds")
-    train, test = experiment.split(0, {"max_features": entry.max_features})
+    train, test = experiment.split(
+        0, {"max_features": entry.max_features, "scale": "none", "mark_empty": False}
+    )
     assert (experiment.n_folds, train.X.shape[1], sparse.issparse(train.X)) == (1, 1854, True)
     assert 3809 - 34 <= test.X.shape[0] <= 3809

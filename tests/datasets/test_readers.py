@@ -277,14 +277,13 @@ def test_embedded_yeast_equals_mulans(real_file):
     assert_array_equal(embedded.Y, mulan.Y)
 
 
-def test_audit_finds_constant_duplicate_and_id_like_data_and_rare_labels(tmp_path):
+def test_audit_finds_constant_and_duplicate_data_and_rare_labels(tmp_path):
     X, Y = toy(40)
-    X[:, 0], X[:, 1], X[:, 3], Y[:, 0], Y[:, 1] = 7, np.arange(40), X[:, 2], 0, np.arange(40) < 2
+    X[:, 0], X[:, 3], Y[:, 0], Y[:, 1] = 7, X[:, 2], 0, np.arange(40) < 2
     findings = " ".join(audit(lm.load(write_csv(tmp_path / "a.csv", X, Y), -4)))
     for expected in (
         "Constant features: 1 (f0)",
         "earlier one: 1 (f3)",
-        "every row: 1 (f1)",
         "never occur: 1 (l0)",
         "10 rows: 1 (l1)",
     ):

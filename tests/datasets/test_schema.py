@@ -191,12 +191,9 @@ def test_tags_in_square_brackets():
     assert lm.load(CASES / "class-names-split/brackets.csv").label_names == ["bug", "ui"]
 
 
-def test_a_running_number_is_the_id_or_gets_a_warning():
+def test_a_running_number_is_the_id_whatever_its_name():
     frame = pd.read_csv(CASES / "running-number/sorted.csv")
-    assert lm.load(frame).ids[0] == "5000"
-    assert "'case' counts up with the rows" in " ".join(
-        lm.load(frame.rename(columns={"ticket_no": "case"})).notices
-    )
+    assert lm.load(frame).ids[0] == lm.load(frame.rename(columns={"ticket_no": "case"})).ids[0] == "5000"
 
 
 def test_a_few_notes_among_many_rows_are_text():

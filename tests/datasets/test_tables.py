@@ -188,21 +188,15 @@ def roles_table():
     )
 
 
-def test_each_inferred_role_has_a_notice_that_names_its_option():
+def test_ids_and_columns_that_give_the_labels_away_are_no_features():
     data = lm.load(roles_table())
-    assert [feature.name for feature in data.features] == ["shop", "zip", "region", "first"]
-    assert (list(data.text), data.dropped["user_id"], data.dropped["a"]) == (
-        ["note"],
-        "an id that repeats",
-        "a copy of the labels",
-    )
-    notices = "\n".join(data.notices)
-    for pattern in (
-        "'shop' became 25 features.*--id",
-        "'region' has 'NA'.*--categories",
-        "'first' gives the labels away.*--drop",
-    ):
-        assert pd.Series([notices]).str.contains(pattern)[0]
+    assert [feature.name for feature in data.features] == ["zip", "region"]
+    assert list(data.text) == ["note"]
+    assert {data.dropped[name] for name in ("user_id", "shop")} == {"an id that repeats"}
+    assert {data.dropped[name] for name in ("a", "first")} == {"a copy of the labels"}
+    assert "region=NA" in data.feature_names
+    kept = lm.load(roles_table(), categories=["shop", "first"])
+    assert [feature.name for feature in kept.features] == ["shop", "zip", "region", "first"]
 
 
 def test_stated_roles_win():

@@ -42,7 +42,7 @@ def scores(failed=(), n_folds=10):
 
 
 def evidence(sweep=(), **changes):
-    return Evidence(ScoreTable(scores(**changes)), pd.DataFrame(sweep), ["coverage"])
+    return Evidence(ScoreTable(scores(**changes)), pd.DataFrame(sweep), ["coverage"], lambda _: 0)
 
 
 def claim(figure, **rule):
@@ -93,7 +93,7 @@ def test_a_verdict_names_its_reach_and_the_choice_that_moves_it():
     verdict = Verdict("beats", beats, findings)
     assert (verdict.reach(), verdict.strongest_choice()) == ("some", "b's strength")
     assert (
-        range_table([verdict]).rows[0][-1] == "1/2"
+        range_table([verdict], "test").rows[0][-1] == "1/2"
     )  # the idle option doubles the readings, not the outcomes
     assert verdict.options() == [WEAK]
 
@@ -136,3 +136,11 @@ def test_the_papers_own_counts_satisfy_the_rules_for_its_claims():
         stated = read_paper("commu").claims[name]
         wins, _, losses = map(int, stated.published.split("/"))
         assert stated.holds_at(wins / (wins + losses)) and not stated.holds_at(0.5)
+
+
+def test_a_claim_takes_the_correction_of_its_study():
+    noisy = scores()
+    noisy["value"] += np.random.default_rng(0).normal(0, 0.03, len(noisy))
+    for overlap, counts in ((0, "1/0/2"), (9, "0/3/0")):
+        found = Evidence(ScoreTable(noisy), pd.DataFrame(), ["coverage"], lambda _, own=overlap: own)
+        assert found.finding(claim("wins"), Reading(), ["d1", "d2", "d3"]).text == counts

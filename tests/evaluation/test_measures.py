@@ -6,6 +6,7 @@ import pytest
 from helpers import ROOT, YEAST, toy
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from sklearn import metrics
 from sklearn.ensemble import RandomForestClassifier
 
@@ -24,7 +25,7 @@ def test_classifiers_and_measures_equal_zhangs_matlab_code(row, real_file):
     data = lm.load(YEAST, -14) if row["dataset"] == "yeast" else lm.load(real_file("emotions/emotions.arff"))
     n = int(row["train_rows"].split()[1])
     model = (lm.MLkNN() if row["classifier"] == "mlknn" else lm.KNN()).fit(data.X[:n], data.Y[:n])
-    found = lm.evaluate(data.Y[n:], model.predict_proba(data.X[n:]), model.predict(data.X[n:]))
+    found = lm.evaluate(data.Y[n:], model.predict_proba(data.X[n:]), model.predict(data.X[n:]), "paper")
     found["coverage_unscaled"] = found["coverage"] * data.Y.shape[1]
     for measure in GOLDEN.columns[4:]:
         assert found[measure] == pytest.approx(row[measure], abs=1e-6), measure
@@ -51,7 +52,7 @@ def test_sklearn_convention_equals_scikit_learn(seed, n, q, share):
         expected[name] = metrics.f1_score(Y, predicted, average=average, zero_division=0)
     found = lm.evaluate(Y, scores, predicted, "sklearn")
     assert {name: found[name] for name in expected} == pytest.approx(expected)
-    paper = lm.evaluate(Y, scores, predicted)
+    paper = lm.evaluate(Y, scores, predicted, "paper")
     assert paper["macro_f1"] == pytest.approx(
         metrics.f1_score(Y, predicted, average="macro", zero_division=1)
     )
@@ -142,3 +143,42 @@ def test_a_forests_list_of_probabilities():
 def test_an_unknown_measure_has_no_direction():
     with pytest.raises(lm.InputError, match="did you mean 'coverage'"):
         describe("coverge")
+
+
+@given(seed=st.integers(0, 10**6), q=st.integers(2, 5), levels=st.integers(1, 4))
+def test_by_default_ties_count_as_the_mean_over_every_order_of_the_labels(seed, q, levels):
+    rng = np.random.default_rng(seed)
+    Y, scores = rng.random((6, q)) < 0.4, rng.integers(0, levels, (6, q))
+    Y[0], Y[1] = np.arange(q) == 0, False
+    ranked, tagged = Y.any(axis=1) & ~Y.all(axis=1), Y.any(axis=1)
+    by_order = []
+    for order in permutations(range(q)):
+        untied = scores + np.array(order) / q
+        by_order.append(
+            {
+                "ranking_loss": metrics.label_ranking_loss(Y[ranked], untied[ranked]),
+                "average_precision": metrics.label_ranking_average_precision_score(Y[ranked], untied[ranked]),
+                "coverage": (metrics.coverage_error(Y[tagged], untied[tagged]) - 1) / q,
+                "one_error": 1 - Y[np.arange(6), untied.argmax(axis=1)][ranked].mean(),
+            }
+        )
+    found, order = lm.evaluate(Y, scores, scores > 0), rng.permutation(q)
+    expected = pd.DataFrame(by_order).mean().to_dict()
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+    assert found["macro_f1"] == pytest.approx(
+        metrics.f1_score(Y, scores > 0, average="macro", zero_division=0)
+    )
+    assert lm.evaluate(Y[:, order], scores[:, order], scores[:, order] > 0) == pytest.approx(
+        found, nan_ok=True
+    )
+
+
+def test_an_absent_sparse_score_ranks_last():
+    scores = sparse.csr_array([[-0.1, 0, -2.0], [0, -3.0, 0]])
+    Y = [[1, 0, 0], [0, 1, 0]]
+    assert lm.evaluate(Y, scores, Y) == lm.evaluate(Y, [[-0.1, -9, -2], [-9, -3, -9]], Y)
+
+
+def test_frames_are_matched_by_their_column_names():
+    Y = pd.DataFrame({"a": [1, 0, 1], "b": [0, 1, 0]})
+    assert lm.evaluate(Y, Y[["b", "a"]], Y[["b", "a"]]) == lm.evaluate(Y.values, Y.values, Y.values)

@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, cross_val_score
 
 import labelmetric as lm
-from labelmetric.evaluation.folds import group_folds, time_folds
+from labelmetric.datasets.grouping import Grouping, numbered_groups
+from labelmetric.evaluation.folds import assign_folds, time_folds
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
 some_values = st.lists(st.integers(0, 12), min_size=1, max_size=60)
@@ -25,11 +26,12 @@ def frame_of(n_rows=90):
 
 @given(groups=some_values, n_folds=st.integers(2, 5), seed=st.integers(0, 9))
 def test_a_group_is_in_one_fold_and_every_fold_has_one(groups, n_folds, seed):
+    arguments = np.zeros((len(groups), 2)), Grouping(numbered_groups(groups)), n_folds, seed
     if len(set(groups)) < n_folds:
-        with pytest.raises(lm.InputError, match="groups are fewer"):
-            group_folds(groups, n_folds, seed)
+        with pytest.raises(lm.InputError, match="are fewer than"):
+            assign_folds(*arguments)
         return
-    folds = group_folds(groups, n_folds, seed)
+    folds = assign_folds(*arguments)
     assert len(set(zip(groups, folds, strict=True))) == len(set(groups))
     assert np.ptp(np.bincount(folds, minlength=n_folds)) <= np.bincount(groups).max()
     assert set(folds) == set(range(n_folds))
@@ -38,11 +40,12 @@ def test_a_group_is_in_one_fold_and_every_fold_has_one(groups, n_folds, seed):
 @given(times=some_values, n_folds=st.integers(2, 5))
 def test_a_fold_trains_on_all_earlier_rows_and_no_others(times, n_folds):
     times = np.array(times)
+    grouping = Grouping(np.arange(len(times)), times)
     if len(set(times)) <= n_folds:
         with pytest.raises(lm.InputError, match="times are too few"):
-            time_folds(times, n_folds, 1)
+            time_folds(grouping, n_folds)
         return
-    tested, trained = time_folds(times, n_folds, 1)
+    tested, trained = time_folds(grouping, n_folds)
     assert trained.any(axis=1).all()
     assert_array_equal(trained, [times < times[rows].min() for rows in tested])
     assert_array_equal(tested.sum(axis=0), ~trained[0])
@@ -88,8 +91,8 @@ def test_a_doubtful_time_is_refused(days, message):
 def test_compare_splits_as_cross_validate_does(folder, option, column):
     frame_of().to_csv("a.csv", index=False)
     options = f"--labels -3 --{option} {column} --folds 2 --learners original --classifiers knn --cores 1"
-    assert f"--drop {column}" in labelmetric(folder, "compare", "a.csv", *options.split()).stdout
-    scores = pd.read_csv("results/compare/scores.csv").query("measure == 'macro_f1'")
+    assert f"--{option} {column}" in labelmetric(folder, "compare", "a.csv", *options.split()).stdout
+    scores = pd.read_csv("results/compare/scores.csv").query("classifier == 'knn' and measure == 'macro_f1'")
     data = lm.load("a.csv", -3, **{option: column})
     ours = lm.cross_validate({"knn": lm.KNN()}, data, 2, name="a.csv", measures=["macro_f1_strict"])
     assert_allclose(ours.value, scores.value)

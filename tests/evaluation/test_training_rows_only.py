@@ -75,7 +75,7 @@ def test_every_built_in_method_is_checked_for_leaks():
     built_in = {method.class_path for method in (*config.learners.values(), *config.classifiers.values())}
     checked = {method.class_path for pair in PAIRS for method in pair if method}
     on_their_own_data = {f"labelmetric.{name}" for name in ("KNNRegressor", "AttCNN", "BiRDNN")}  # see below
-    assert built_in - checked == on_their_own_data
+    assert built_in - checked == on_their_own_data | {"labelmetric.classifiers.trivial.LabelFrequencies"}
 
 
 def fitted_fold(folder, fitting, X, Y):
@@ -187,7 +187,7 @@ def test_sharing_work_between_candidates_changes_no_score(learner, classifier, d
     assert any(fell_back) and not all(fell_back)
     for row, column in np.ndindex(found.shape):
         model = make_pipeline(learner(**learners[row]), classifier(**classifiers[column])).fit(X[:80], Y[:80])
-        expected = lm.evaluate(Y[80:], model.predict_proba(X[80:]), Y[80:])["average_precision"]
+        expected = lm.evaluate(Y[80:], model.predict_proba(X[80:]), Y[80:], "paper")["average_precision"]
         assert found[row, column] == expected
 
 
@@ -208,7 +208,10 @@ def test_a_shared_coordinate_search_equals_a_plain_one_for_each_classifier(seed)
     X, Y = toy(90, 10, 5, seed=seed)
     rows, grid = Rows(X, label_matrix(Y)), {"alpha": [0.1, 0.5, 1], "theta": [0.2, 0.5, 0.9], "C": [1, 4, 10]}
     classifiers = lm.KNN(5), lm.MLkNN()
-    grids = [ClassifierGrid(classifier, [{}], average_precision()) for classifier in classifiers]
+    grids = [
+        ClassifierGrid(classifier, [{}], average_precision(CONVENTIONS["neutral"]))
+        for classifier in classifiers
+    ]
     shared = tune_together(lm.COMMU(), grid, grids, rows, InnerFolds(), "coordinate")
     for classifier, tuned in zip(classifiers, shared, strict=True):
         point = {"alpha": 0.5, "theta": 0.5, "C": 10}

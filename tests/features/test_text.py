@@ -75,8 +75,8 @@ def test_no_word_of_a_test_row_reaches_the_vocabulary_or_its_weights(folder):
         experiment = Experiment(*data.inputs.values())
         return (
             experiment.tested[0],
-            experiment.preprocessor(0, data.preprocessing).terms_,
-            experiment.split(0, data.preprocessing)[0].X,
+            experiment.preprocessor(0, {}).terms_,
+            experiment.split(0, {})[0].X,
         )
 
     frame = pd.DataFrame({"body": TEXTS * 8, "tags": ["a", "b", "a;b", "b"] * 10})

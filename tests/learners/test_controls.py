@@ -71,11 +71,12 @@ def test_cosine_ignores_any_length(size):
     assert_allclose(lm.Cosine().fit_transform(X * size), lm.Cosine().fit_transform(X))
 
 
-def test_inspect_warns_of_hubs_and_names_the_remedy(folder, capsys):
+def test_empty_rows_are_hubs_only_under_the_papers_protocol(folder, capsys):
     write_csv(folder / "hubs.csv", *documents(n_empty=5))
     assert main(["inspect", "hubs.csv"]) == 0
-    printed = " ".join(capsys.readouterr().out.split())
-    assert "Hubs: 5 (5 empty, 0 short)" in printed and "cosine" in printed and "drop_empty" in printed
+    assert "Hubs" not in capsys.readouterr().out
+    warning = hub_warning(lm.load("hubs.csv"), marks_empty_rows=False)
+    assert "Hubs: 5 (5 empty, 0 short)" in warning and "cosine" in warning and "drop_empty" in warning
 
 
 def test_short_rows_are_hubs_too_and_plain_data_has_none(folder):
@@ -90,7 +91,7 @@ def test_short_rows_are_hubs_too_and_plain_data_has_none(folder):
 def test_a_row_with_no_text_is_a_hub():
     texts = [f"word{row} and some more words about thing{row % 7}" for row in range(60)]
     frame = pd.DataFrame({"body": ["", *texts[1:]], "tags": ["a;b", "b", "a"] * 20})
-    assert "no other feature: 1." in hub_warning(lm.load(frame, "tags", text="body"))
+    assert "no other feature: 1." in hub_warning(lm.load(frame, "tags", text="body"), marks_empty_rows=False)
 
 
 def test_drop_empty_drops_exactly_the_rows_of_zeros(folder):

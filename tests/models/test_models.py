@@ -139,7 +139,8 @@ def test_evaluate_scores_by_label_and_names_the_unseen(model, run):
     truth = lm.load(new, like=model).Y
     new.loc[:1, "tags"] += ";refund"
     new.to_csv("new.csv", index=False)
-    printed = run("evaluate m new.csv -o scores.csv").out
+    assert "count them as missed" in run("evaluate m new.csv").out
+    printed = run("evaluate m new.csv --known-labels-only -o scores.csv").out
     scores = pd.read_csv("scores.csv", index_col="measure").value
     assert scores.micro_f1 == pytest.approx(f1_score(truth, model.predict(new), average="micro"))
     late = next(line for line in printed.splitlines() if line.startswith("late")).split()
@@ -231,6 +232,8 @@ def test_stored_models_load_without_trust_and_predict_as_they_did(path):
     expected = json.loads(path.with_name("scores.json").read_text())
     rows = pd.DataFrame(expected["rows"]) if "rows" in expected else np.array(expected["X"])
     assert_allclose(lm.load_model(path).scores(rows), expected[path.stem], atol=1e-4)
+    if f"{path.stem} predicts" in expected:
+        assert_array_equal(lm.load_model(path).predict(rows), expected[f"{path.stem} predicts"])
 
 
 @pytest.mark.parametrize("path", [path for path in FIXTURES if "recommended" in path.name])

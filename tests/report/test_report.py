@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import time
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -15,10 +16,11 @@ from scipy import stats
 from labelmetric.evaluation import _clock as clock
 from labelmetric.evaluation.significance import friedman, holm, paired_p_value, places
 from labelmetric.report import _gains, comparison, significance_tables, study_figures
-from labelmetric.report._over_datasets import FEWEST_DATASETS, over_datasets_table
+from labelmetric.report._over_datasets import over_datasets_table
 from labelmetric.report.overview import overview_table
 from labelmetric.report.published import cell_frame, published_cells, published_significance
 from labelmetric.report.score_tables import measure_tables
+from labelmetric.report.standing import BASELINE, standing
 from labelmetric.report.study import SCORE_COLUMNS, Layout, Part, Results
 from labelmetric.report.table import Table
 
@@ -33,7 +35,7 @@ def test_paired_test_equals_scipy():
 
 def test_corrected_test_shrinks_t_as_nadeau_and_bengio_do():
     t = stats.ttest_rel(A, B).statistic * np.sqrt((1 / 10) / (1 / 10 + 100 / 900))
-    assert paired_p_value(A - B, corrected=True) == pytest.approx(2 * stats.t.sf(abs(t), 9))
+    assert paired_p_value(A - B, overlap=1 / 9) == pytest.approx(2 * stats.t.sf(abs(t), 9))
 
 
 def test_holm():
@@ -63,7 +65,7 @@ def results_of(values, paper=None):
     part = Part(
         "t", datasets, list(dict.fromkeys((learner, "knn") for _, learner in values)), is_crossed=True
     )
-    layout = Layout("t", paper, "", "paper", part, {}, ["a"], False, False, {}, {}, {})
+    layout = Layout("t", paper, "", "paper", part, {}, ["a"], False, False, {}, {}, {}, plain_t_test=True)
     return Results(layout, pd.DataFrame(rows, columns=SCORE_COLUMNS).astype({"value": float}))
 
 
@@ -171,7 +173,7 @@ def test_latex_compiles_alone_and_inside_a_paper(tmp_path, document):
 def test_with_repeats_the_correction_takes_the_true_ratio():
     differences = np.random.default_rng(1).normal(0.3, 1, 100)  # 10 × 10 folds; Bouckaert and Frank's form
     t = differences.mean() / np.sqrt((1 / 100 + 1 / 9) * differences.var(ddof=1))
-    assert paired_p_value(differences, True, 1 / 9) == pytest.approx(2 * stats.t.sf(abs(t), 99))
+    assert paired_p_value(differences, 1 / 9) == pytest.approx(2 * stats.t.sf(abs(t), 99))
     results = results_of({("d", "a"): differences, ("d", "b"): np.zeros(100)})
     assert results.outcome("d", ("a", "knn"), ("b", "knn"), "ranking_loss") == -1  # by the plain test
     results = replace(results, statistics={"d": {"test_share": 0.1, "repeats": 10}})
@@ -308,7 +310,7 @@ def test_over_the_data_sets_each_counts_once_and_a_rival_with_too_few_is_not_tes
         folds[f"d{at}", "a"] = [0.2, 0.4]
         folds[f"d{at}", "worse"] = [0.2, 0.4 + 2 * gain]
         folds[f"d{at}", "same"] = [0.4, 0.2]
-        if at < FEWEST_DATASETS - 1:
+        if at < 6:
             folds[f"d{at}", "rare"] = [0.9, 0.9]
     table = over_datasets_table(results_of(folds))
     worse, same = table.rows
@@ -317,3 +319,42 @@ def test_over_the_data_sets_each_counts_once_and_a_rival_with_too_few_is_not_tes
     assert worse[7:] == ["1.00", "0.00", "0.00"]
     assert same[2:5] + same[6:] == ["knn-same", "8", "0", "1", "0.00", "1.00", "0.00"]
     assert table.bold == [(0, table.header.index("Wilcoxon p"))]
+
+
+@pytest.mark.parametrize(("n_rivals", "fewest"), [(1, 6), (2, 7), (3, 7), (5, 8), (14, 10)])
+def test_a_rank_test_is_shown_only_where_a_win_on_every_data_set_would_count(n_rivals, fewest):
+    def table_of(n_datasets):
+        methods = {"a": 0} | {f"r{at}": 1 + at for at in range(n_rivals)}
+        cells = product(range(n_datasets), methods)
+        return over_datasets_table(
+            results_of({(f"d{at}", name): [methods[name] * (1 + at)] * 2 for at, name in cells})
+        )
+
+    assert not table_of(fewest - 1).rows
+    assert len(table_of(fewest).bold) == n_rivals
+
+
+def test_an_own_study_corrects_by_the_sizes_of_its_folds():
+    differences = A - A.mean() + 1.2 * A.std(ddof=1)
+    results = results_of({("d", "a"): np.zeros(10), ("d", "b"): differences})
+    results.layout.plain_t_test = False
+
+    def outcome(train_share):
+        sizes = {"d": {"test_share": 0.09, "train_share": train_share}}
+        return replace(results, statistics=sizes).outcome("d", ("a", "knn"), ("b", "knn"), "ranking_loss")
+
+    assert (outcome(0.91), outcome(0.45)) == (1, 0)  # t = 1.2 / √(0.1 + test / train), against 2.26
+
+
+def test_no_winner_is_named_among_methods_that_guess():
+    def standing_of(**lead):
+        values = {("d", name): B / 20 - gain + np.roll(A, len(name)) / 100 for name, gain in lead.items()}
+        results = results_of(values | {("d", "original"): B / 20})
+        results.scores.loc[results.scores.learner == "original", "classifier"] = "baseline"
+        results.layout.main.pairs[-1] = BASELINE
+        return standing(results, "d", "ranking_loss")
+
+    assert standing_of(a=0.001, bb=0).winner is None
+    found = standing_of(a=0.2, bb=0.199, ccc=0.1)
+    assert (found.winner, found.peers) == (("a", "knn"), [("bb", "knn")])
+    assert found.mean_of_choice > (B / 20 - 0.2 + A / 100).mean()  # a loss, so the winner's own mean flatters

@@ -158,7 +158,7 @@ def test_diff_names_what_differs_in_provenance_and_skips_a_study_that_one_side_l
 @pytest.mark.parametrize(
     ("file", "old", "new", "message"),
     [
-        ("study.json", '"format_version": 1', '"format_version": 99', "upgrade labelmetric"),
+        ("study.json", '"format_version": 2', '"format_version": 99', "upgrade labelmetric"),
         ("study.json", '"layout"', "", "study.json: is not the description of a study"),
         ("study.json", '"name": "mine"', '"name": "../up"', "'../up' cannot name a file"),
         ("scores.csv", "mlknn,0,coverage,0.", "mlknn,0,coverage,x", r"line \d+: its value is not a number"),

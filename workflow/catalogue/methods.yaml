@@ -56,12 +56,14 @@ classifiers:
     {class: labelmetric.KernelNeighbors, title: Recommended for macro-F1, color: "#E69F00", params: {optimize: macro_f1}}
   logistic: {class: labelmetric.TunedLogistic, title: Logistic, color: "#332288"}
   extra-trees: {class: labelmetric.TunedExtraTrees, title: Extra trees, color: "#117733", cite: extra-trees}
-  # The field's standard rivals. Each chooses one parameter and its threshold on the training rows.
+  baseline: {class: labelmetric.classifiers.trivial.LabelFrequencies, title: Baseline, color: "#BBBBBB"}
+  # The field's standard rivals. Each chooses one parameter on the training rows, and a threshold too,
+  # but for the chain and the powerset, whose way of deciding is the method.
   br: &rival
     {class: labelmetric.BinaryRelevance, title: BR, color: "#332288", tune: {C: [0.1, 1, 10]}, decision: learned}
-  cc: {<<: *rival, class: labelmetric.ClassifierChain, title: CC, color: "#88CCEE", cite: chains}
+  cc: {<<: *rival, class: labelmetric.ClassifierChain, title: CC, color: "#88CCEE", decision: own, cite: chains}
   ecc: {<<: *rival, class: labelmetric.ECC, title: ECC, color: "#44AA99", while_tuning: {n_chains: 3}, cite: chains}
-  lp: {<<: *rival, class: labelmetric.LabelPowerset, title: LP, color: "#999933"}
+  lp: {<<: *rival, class: labelmetric.LabelPowerset, title: LP, color: "#999933", decision: own}
   rakel:
     {<<: *rival, class: labelmetric.RAkEL, title: RAkEL, color: "#DDCC77", while_tuning: {models_per_label: 0.5}, cite: rakel}
   lift: {<<: *rival, class: labelmetric.LIFT, title: LIFT, color: "#AA4499", cite: lift}

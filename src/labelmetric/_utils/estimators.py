@@ -4,10 +4,18 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
-from labelmetric._utils.arrays import Floats, Matrix, dense
+from labelmetric._utils.arrays import Floats, Integers, Matrix, dense
 from labelmetric.errors import InputError
+
+
+def with_plain_output() -> Any:
+    """A context or a decorator, within which transformers give arrays whatever the user has set."""
+    return config_context(transform_output="default", enable_metadata_routing=False)
 
 
 def is_ours(estimator: Any) -> bool:
@@ -40,28 +48,46 @@ def features_for(estimator: Any, X: Matrix) -> Matrix:
     return X if takes_sparse or not sparse.issparse(X) else X.toarray()
 
 
-def fit(estimator: Any, X: Matrix, Y: Matrix) -> Any:
-    estimator.fit(features_for(estimator, X), targets_for(estimator, Y))
+def _group_arguments(estimator: Any, groups: Integers | None) -> dict[str, Integers]:
+    """An estimator that holds rows out by itself takes `groups` in its `fit`, also within a pipeline."""
+    if groups is None or not hasattr(estimator, "fit"):
+        return {}
+    if isinstance(estimator, Pipeline):
+        by_step = ((name, _group_arguments(step, groups)) for name, step in estimator.steps)
+        return {f"{name}__{key}": groups for name, arguments in by_step for key in arguments}
+    return {"groups": groups} if has_fit_parameter(estimator, "groups") else {}
+
+
+@with_plain_output()
+def fit(estimator: Any, X: Matrix, Y: Matrix, groups: Integers | None = None) -> Any:
+    estimator.fit(
+        features_for(estimator, X), targets_for(estimator, Y), **_group_arguments(estimator, groups)
+    )
     return estimator
 
 
+@with_plain_output()
 def transform(learner: Any, X: Matrix) -> Matrix:
     return _embedding(learner, learner.transform(features_for(learner, X)), X)
 
 
-def fit_transform(learner: Any, X: Matrix, Y: Matrix) -> Matrix:
+@with_plain_output()
+def fit_transform(learner: Any, X: Matrix, Y: Matrix, groups: Integers | None = None) -> Matrix:
     """Fit in place, and embed the training rows as a scikit-learn pipeline would."""
     if not hasattr(learner, "fit_transform"):
-        return transform(fit(learner, X, Y), X)
-    embedded = learner.fit_transform(features_for(learner, X), targets_for(learner, Y))
+        return transform(fit(learner, X, Y, groups), X)
+    arguments = _group_arguments(learner, groups)
+    embedded = learner.fit_transform(features_for(learner, X), targets_for(learner, Y), **arguments)
     # PLS also returns Y's scores.
     return _embedding(learner, embedded[0] if isinstance(embedded, tuple) else embedded, X)
 
 
+@with_plain_output()
 def predict(classifier: Any, X: Matrix) -> Floats:
     return dense(classifier.predict(features_for(classifier, X)))
 
 
+@with_plain_output()
 def label_scores(classifier: Any, X: Matrix) -> Floats:
     """Rows × labels scores, from probabilities, else decision values, else predictions."""
     method = next(
@@ -79,7 +105,8 @@ def label_scores(classifier: Any, X: Matrix) -> Floats:
 def scores_and_predictions(classifier: Any, X: Matrix) -> tuple[Floats, Floats]:
     """In one pass, for a classifier that can `decide` from its scores."""
     scores = label_scores(classifier, X)
-    if is_ours(classifier) and hasattr(classifier, "decide") and not classifier.single_label_:
+    decides = is_ours(classifier) and hasattr(classifier, "decide")
+    if decides and not classifier.single_label_ and not getattr(classifier, "predicts_sets", False):
         return scores, classifier.decide(scores).astype(np.int64)
     return scores, predict(classifier, X)
 

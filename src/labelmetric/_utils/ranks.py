@@ -30,6 +30,12 @@ def rank_rows(truth: Labels, scores: Floats, ties: TieRule) -> RankedRows:
     return RankedRows(*_rank_rows(scores, truth.indices, truth.indptr, *ties).T)
 
 
+def rank_rows_by_chance(truth: Labels, scores: Floats) -> RankedRows:
+    """The mean over all orders of the tied labels, so that the order of the columns decides nothing."""
+    scores = np.ascontiguousarray(scores, dtype=np.float64)
+    return RankedRows(*_rank_rows_by_chance(scores, truth.indices, truth.indptr).T)
+
+
 def average_precision(
     truth: Labels, ranked: RankedRows, with_empty_rows: bool = False, with_full_rows: bool = False
 ) -> float:
@@ -83,6 +89,34 @@ def _rank_rows(
             precision_sum += rank_in_relevant / rank
             if label == top or (any_tied_top_counts and score == best):
                 top_is_wrong = False
+        result[i, 0], result[i, 1] = misordered_pairs, last_rank
+        result[i, 2], result[i, 3] = precision_sum, top_is_wrong
+    return result
+
+
+@kernel
+def _rank_rows_by_chance(scores: Floats, labels: Integers, starts: Integers) -> Floats:
+    """Rows × the fields of `RankedRows`. The counts of tied labels include the label itself."""
+    result = np.zeros((len(scores), 4))
+    for i in range(len(scores)):
+        row, relevant = scores[i], labels[starts[i] : starts[i + 1]]
+        misordered_pairs, last_rank, precision_sum, top_is_wrong = 0.0, 0.0, 0.0, 1.0
+        for label in relevant:
+            above = tied = relevant_above = relevant_tied = 0
+            for other in range(len(row)):
+                above += row[other] > row[label]
+                tied += row[other] == row[label]
+            for other in relevant:
+                relevant_above += row[other] > row[label]
+                relevant_tied += row[other] == row[label]
+            misordered_pairs += above - relevant_above + (tied - relevant_tied) / 2
+            # The last of r labels among t places lies at r(t + 1) / (r + 1), on average.
+            last_rank = max(last_rank, above + relevant_tied * (tied + 1) / (relevant_tied + 1))
+            relevant_share = (relevant_tied - 1) / max(tied - 1, 1)  # of the others that it ties with
+            for before in range(tied):
+                precision_sum += (relevant_above + 1 + before * relevant_share) / (above + 1 + before) / tied
+            if above == 0:
+                top_is_wrong = 1 - relevant_tied / tied
         result[i, 0], result[i, 1] = misordered_pairs, last_rank
         result[i, 2], result[i, 3] = precision_sum, top_is_wrong
     return result

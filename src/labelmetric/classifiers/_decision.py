@@ -29,12 +29,18 @@ def decide(scores: Floats, threshold: float | Floats, at_least_one: bool) -> Boo
 def learn_rule(scores: Floats, truth: Booleans) -> Rule:
     """One threshold for all labels, of the best micro-F1; and whether a row always gets its top label.
 
-    It does if at least 95% of the rows have a label.
+    It does not if that would give a label to a row that has none, and that the threshold rightly leaves so.
     """
     is_probability = scores.min() >= 0 and scores.max() <= 1 + 1e-9
     if not truth.any():
         return Rule(NEVER if is_probability else np.finfo(float).max, False)
-    at_least_one = bool(truth.any(axis=1).mean() >= 0.95)
+    threshold = _best_threshold(scores, truth, is_probability, at_least_one=False)
+    if (~truth.any(axis=1) & (scores.max(axis=1) < threshold)).any():
+        return Rule(threshold, at_least_one=False)
+    return Rule(_best_threshold(scores, truth, is_probability, at_least_one=True), at_least_one=True)
+
+
+def _best_threshold(scores: Floats, truth: Booleans, is_probability: bool, at_least_one: bool) -> float:
     forced = decide(scores, np.inf, at_least_one)  # predicted under any threshold
     # F1 is flat near its best, so the best of a grid is steadier than the best cut between two scores.
     if is_probability:
@@ -52,7 +58,7 @@ def learn_rule(scores: Floats, truth: Booleans) -> Rule:
     padded = np.pad(f1, SMOOTHING // 2, mode="edge")
     smooth = np.convolve(padded, np.ones(SMOOTHING) / SMOOTHING, mode="valid")
     best = np.flatnonzero(smooth >= smooth.max() - 1e-12)
-    return Rule(float(grid[best[len(best) // 2]]), at_least_one)
+    return float(grid[best[len(best) // 2]])
 
 
 def label_thresholds(blocks: Iterable[Floats], is_seen: Booleans) -> Floats:

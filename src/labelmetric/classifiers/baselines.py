@@ -14,6 +14,7 @@ from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.ranks import mean_precision
 from labelmetric.classifiers._decision import decide, learn_rule
 from labelmetric.classifiers.base import LabelClassifier
+from labelmetric.datasets.grouping import group_folds, training_groups
 from labelmetric.features._scaling import Scaler, suitable_scalings
 from labelmetric.trees.label_forests import (
     label_projection,
@@ -34,6 +35,7 @@ class _Tuned(LabelClassifier):
     """Picks the candidate of best held-out average precision, whose scores then set the decision rule."""
 
     random_state: Any
+    needs_scaling = False
 
     def _trials(self, X: Matrix, Y: Labels, held_out: Matrix, seed: int) -> Iterator[tuple[Any, Floats]]:
         """Each candidate, with its scores of the held-out rows."""
@@ -46,17 +48,20 @@ class _Tuned(LabelClassifier):
     def _scores(self, X: Matrix) -> Floats:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Choose the settings and the threshold on inner folds, then fit on all rows."""
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Choose the settings and the threshold on inner folds, then fit on all rows.
+
+        The rows of one of the `groups` stay in one fold. By default, duplicates do.
+        """
         X = validation.training_features(self, X, min_rows=INNER_FOLDS)
         Y = self._fit_labels(X, y)
         rng = validation.generator(self.random_state)
-        fold_of_row = rng.permutation(X.shape[0]) % INNER_FOLDS
+        fold_of_row = group_folds(training_groups(X, groups), INNER_FOLDS, rng)
         seed = int(rng.integers(2**31))
 
         by_fold: dict[Any, list[Floats]] = {}  # each candidate's scores of the held-out rows
         rows: list[int] = []
-        for fold in range(INNER_FOLDS):
+        for fold in np.unique(fold_of_row):
             train, held_out = fold_of_row != fold, np.flatnonzero(fold_of_row == fold)[:MOST_HELD_OUT]
             for candidate, scores in self._trials(X[train], Y[train], X[held_out], seed):
                 by_fold.setdefault(candidate, []).append(scores)

@@ -13,7 +13,7 @@ from labelmetric.errors import InputError
 from labelmetric.evaluation.registry import describe
 from labelmetric.pipeline.digests import digest
 from labelmetric.pipeline.layout import SPARE_COLORS, study_layout
-from labelmetric.report._stored import read_frame, read_frames, read_scores
+from labelmetric.report._stored import from_version_1, read_frame, read_frames, read_scores
 from labelmetric.report.layout import DatasetEntry, Layout, Part
 from labelmetric.report.score_tables import STATISTICS
 from labelmetric.report.study import CELL, Results
@@ -41,7 +41,7 @@ def earlier_results(folder: Path) -> Results:
     if name not in provenance.get("config", {}).get("studies", {}):  # a later run of other studies wrote it
         provenance = {}
     config = _config(name, scores, provenance.get("config", {}))
-    layout = _matched_to_scores(study_layout(config, name), scores)
+    layout = from_version_1(_matched_to_scores(study_layout(config, name), scores))
     for measure in scores.measure.unique():
         try:
             describe(measure)
@@ -75,6 +75,7 @@ def _config(name: str, scores: pd.DataFrame, as_run: dict[str, Any]) -> Config:
     raw |= {key: value for key, value in as_run.items() if not isinstance(value, dict)} | {"only": []}
     datasets = list(scores.dataset.unique())
     study = dict(raw["studies"].get(name) or {"datasets": datasets, "pairs": _pairs(scores)})
+    study["protocol"] = "paper"  # there was no other
     raw["studies"][name] = study
     if study.get("learners"):  # the provenance spells their pairs out as well
         study["pairs"] = []

@@ -11,8 +11,6 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from labelmetric.commands.options import label_choice, load_options, read_data
 from labelmetric.commands.run import snakemake_command
 from labelmetric.datasets.dataset import Dataset
@@ -22,6 +20,8 @@ from labelmetric.errors import InputError
 from labelmetric.features.mixed import FEW_TERMS
 from labelmetric.pipeline._messages import DESCRIPTOR_VARIABLE
 from labelmetric.pipeline.fit_jobs import DEFAULT_NEIGHBORS, votes
+from labelmetric.report import _stored
+from labelmetric.report.standing import BASELINE, in_words, standing
 from labelmetric.settings.config import parse_config, validated, with_defaults
 from labelmetric.settings.schema import Config
 
@@ -34,14 +34,15 @@ STANDARD_ERROR = 2
 
 
 def _pairs(options: Namespace) -> list[list[str]]:
-    """A classifier that votes follows every learner; the others take the features as they are."""
-    known = validated(with_defaults()).classifiers
+    """A classifier that votes follows every learner. The others follow named ones only if none votes."""
+    known, classifiers = validated(with_defaults()).classifiers, options.classifiers or CLASSIFIERS
+    voters = [name for name in classifiers if name in known and votes(known[name])]
     pairs = []
-    for name in options.classifiers or CLASSIFIERS:
-        follows_learners = name in known and votes(known[name])
+    for name in classifiers:
+        follows_learners = name in voters or (options.learners and not voters)
         learners = (options.learners or LEARNERS) if follows_learners else ["original"]
         pairs += [[learner, name] for learner in learners]
-    return pairs
+    return pairs if options.no_baseline else [*pairs, list(BASELINE)]
 
 
 def _config_update(options: Namespace, data: Dataset) -> dict[str, Any]:
@@ -57,13 +58,11 @@ def _config_update(options: Namespace, data: Dataset) -> dict[str, Any]:
         "shape": [n_rows, n_features, len(data.label_names)],
         "encoder": options.encoder,
     }
-    convention = with_defaults()["convention"]
     study = {
         "title": f"Methods on {name}",
         "datasets": [name],
         "pairs": pairs,
-        # The papers count a label that a fold lacks as perfect, which would flatter macro-F1.
-        "convention": "strict" if convention == "paper" else convention,
+        "protocol": options.protocol,
         "focus": ["recommended"] if ["original", "recommended"] in pairs else [],
     }
     return {
@@ -109,24 +108,22 @@ def _fit_command(options: Namespace, learner: str, classifier: str) -> str:
     words = ["labelmetric", "fit", str(options.file)]
     if options.labels:
         words += ["--labels", *options.labels]
-    for key, value in (load_options(options) | {"encoder": options.encoder}).items():
+    preparation = {"encoder": options.encoder, "scale": options.scale, "protocol": options.protocol}
+    for key, value in (load_options(options) | preparation).items():
         if key == "header":
             words += ["--header"] if value is True else ["--no-header", *(value or ())]
-        elif key in ("group", "time"):
-            words += ["--drop", value]
         elif value:
             words += [f"--{key.replace('_', '-')}", *names(value)]
     if learner != "original":
         words += ["--learner", learner]
     words += ["--classifier", classifier]
-    if options.scale != "none":
-        words += ["--scale", options.scale]
     return shlex.join([*words, "-o", f"{options.file.name.partition('.')[0]}.model"])
 
 
 def _conclude(options: Namespace) -> None:
     """Rank the pairs that failed on no fold, and say how to fit the best."""
-    scores = pd.read_csv(SCORES, dtype={"learner": str, "classifier": str})
+    results = _stored.load(SCORES.parent)
+    scores, dataset = results.scores, options.file.name
     pair = ["learner", "classifier"]
     never_failed = scores.groupby(pair).status.transform(lambda status: (status != "failed").all())
     means = scores[never_failed].pivot_table("value", pair, "measure")
@@ -135,7 +132,13 @@ def _conclude(options: Namespace) -> None:
     shown = means[[CHOSEN_BY, "macro_f1", "average_precision"]]
     ranked = shown.sort_values(CHOSEN_BY, ascending=False, kind="stable")
     print("", ranked.reset_index().to_string(index=False, float_format="%.3f"), sep="\n")
-    print(f"\nTo fit the method with the best mean micro-F1:\n{_fit_command(options, *ranked.index[0])}")
+    print("", in_words(results, dataset, CHOSEN_BY), sep="\n")
+    found = standing(results, dataset, CHOSEN_BY)
+    if found and found.winner:
+        print(
+            f"Expect a micro-F1 of {found.mean_of_choice:.3f}, which allows for the luck of picking the best."
+        )
+        print(f"To fit the method with the best mean micro-F1:\n{_fit_command(options, *found.winner)}")
 
 
 def main(options: Namespace) -> int:

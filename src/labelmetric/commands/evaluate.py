@@ -12,7 +12,10 @@ from labelmetric.models.file import load_model
 def main(options: Namespace) -> int:
     refuse_overwriting(options)
     model = load_model(options.model, options.trust)
-    evaluation = model.evaluate(read_data(options, like=model), threshold=options.threshold)
+    test = read_data(options, like=model)
+    evaluation = model.evaluate(
+        test, threshold=options.threshold, known_labels_only=options.known_labels_only
+    )
     if options.output:
         write_csv(pd.DataFrame(evaluation.measures.items(), columns=["measure", "value"]), options.output)
     print(evaluation)

@@ -5,31 +5,17 @@ from argparse import Namespace
 from labelmetric.commands.options import read_data, refuse_overwriting
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.errors import InputError
-from labelmetric.models._methods import Methods, methods_for, with_default_names
+from labelmetric.models._methods import methods_for, with_default_names
 from labelmetric.models.file import save_model
-from labelmetric.models.training import FitOptions, Trained, train, training_set
+from labelmetric.models.model import Model
+from labelmetric.models.training import FitOptions, Training
 
 
-def _trained(options: Namespace, data: Dataset, methods: Methods, names: tuple[str, str]) -> Trained:
-    """A method's own error knows neither the file nor the method's name, so it is given both."""
-    how = FitOptions(options.scale, options.encoder, options.optimize, options.precision, options.jobs)
-    failure = f"{options.file}: cannot fit {' with '.join(names)}"
-    try:
-        training = training_set(str(options.file), data, methods, how)
-    except InputError:  # it names the file or the encoder
-        raise
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{failure}: {error}") from error
-    try:
-        return train(training, methods, how)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{failure}: {error}") from error
-
-
-def _described_methods(names: tuple[str, str], trained: Trained) -> str:
-    params = dict(trained.params)
-    if trained.model.threshold is not None:
-        params["threshold"] = f"{trained.model.threshold:.3g}"
+def _described_methods(names: tuple[str, str], training: Training, model: Model) -> str:
+    params = training.chosen.learner | training.chosen.classifier if training.chosen else {}
+    threshold = model.rule.threshold if model.rule and model.threshold is None else model.threshold
+    if threshold is not None:
+        params["threshold"] = f"{threshold:.3g}"
     methods = " with ".join(name for name in names if name != "original")
     chosen = ", ".join(f"{key} = {value}" for key, value in params.items())
     return f"{methods} ({chosen})" if chosen else methods
@@ -47,9 +33,20 @@ def main(options: Namespace) -> int:
     names = with_default_names(options.learner or None, options.classifier or None)
     methods = methods_for(*names)
     data = read_data(options)
-    trained = _trained(options, data, methods, names)
-    save_model(trained.model, options.output)
-    print(f"Wrote {options.output}: {_described_methods(names, trained)}, on {_described_data(data)}.")
-    if trained.model.expected:
-        print(trained.model.expected)
+    how = FitOptions(*(getattr(options, name) for name in FitOptions._fields))
+    training = None
+    try:
+        training = Training(str(options.file), data, methods, how)
+        model = training.model()
+    except (ValueError, TypeError) as error:
+        if isinstance(error, InputError) and training is None:  # it names the file or the encoder
+            raise
+        # A method's own error knows neither the file nor the method's name.
+        raise InputError(f"{options.file}: cannot fit {' with '.join(names)}: {error}") from error
+    save_model(model, options.output)
+    print(
+        f"Wrote {options.output}: {_described_methods(names, training, model)}, on {_described_data(data)}."
+    )
+    if model.expected:
+        print(*filter(None, [str(training.grouping), str(model.expected)]), sep="\n")
     return 0

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from labelmetric.commands.options import read_data
 from labelmetric.datasets.audit import audit, statistics
 from labelmetric.datasets.dataset import Dataset
+from labelmetric.datasets.grouping import Grouping
 from labelmetric.datasets.hubs import hub_warning
 from labelmetric.datasets.schema.definition import Column, Role
 from labelmetric.datasets.schema.infer import number_form
@@ -61,6 +62,8 @@ def main(options: Namespace) -> int:
     print(f"{'Label names':<20}{listing(data.label_names, 20)}")
     print("", *_role_lines(data), "", sep="\n")
     findings = audit(data)
+    if left_out := str(Grouping.of(data)):
+        findings.append(left_out)
     if hubs := hub_warning(data):
         findings.append(hubs)
     if len(data.label_names) < 2:

@@ -11,7 +11,7 @@ from labelmetric.datasets.loading import read_dataset
 from labelmetric.datasets.schema.options import OPTIONS
 from labelmetric.errors import InputError
 
-COLUMN_LISTS = ("text", "drop", "categories", "lists")
+COLUMN_LISTS = ("text", "drop", "categories", "lists", "numbers")
 
 
 def label_choice(words: list[str] | None) -> Any:

@@ -16,7 +16,7 @@ studies:
 #     path: tickets.csv          # or xlsx, JSON Lines, Parquet, ARFF, LIBSVM, MATLAB, ...
 #     labels: [billing, outage]  # or one column of tags; ARFF needs only `path`
 #     text: [subject, body]      # likewise id, drop and categories; the rest is inferred
-#     scale: standard            # none, standard, minmax or unit
+#     scale: standard            # auto, none, standard, minmax or unit
 
 # learners:                      # any scikit-learn transformer
 #   svd:
@@ -31,4 +31,4 @@ studies:
 # folds: 10
 # repeats: 1
 # seed: 0
-# convention: paper              # of the measures: paper, strict, sklearn or mulan
+# protocol: careful              # or paper, as in COMMU's and BiR's experiments

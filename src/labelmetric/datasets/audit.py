@@ -1,4 +1,4 @@
-"""The statistics of COMMU's Table 2, and warnings about the data."""
+"""The statistics of COMMU's Table 2, and findings about the data."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,7 +11,6 @@ from labelmetric.datasets.dataset import Dataset
 from labelmetric.errors import listing
 
 RARE_BELOW = 10  # rows: with ten folds, some test fold is sure to lack such a label
-FEWEST_ID_ROWS = 10  # in fewer, whole numbers may all differ by chance
 
 
 def statistics(data: Dataset) -> dict[str, Any]:
@@ -30,7 +29,7 @@ def statistics(data: Dataset) -> dict[str, Any]:
 
 
 def audit(data: Dataset) -> list[str]:
-    """One sentence for each thing that could distort a neighbour-based result."""
+    """One sentence for each thing that a user should know of the data."""
     X, used = _without_unused_columns(data.X)
     names = data.feature_names
     low, high = _extremes(X)
@@ -42,9 +41,6 @@ def audit(data: Dataset) -> list[str]:
     is_constant[used[varies]] = False
     findings += _listed("Constant features", names, np.flatnonzero(is_constant))
     findings += _listed("Features that duplicate an earlier one", names, used[_repeats(by_column) & varies])
-    findings += _listed(
-        "Id-like features, with another whole number in every row", names, used[_id_like(by_column)]
-    )
     if sparse.issparse(data.targets):
         n_rows = data.targets.sum(axis=0)
         rare = np.flatnonzero((n_rows > 0) & (n_rows < RARE_BELOW))
@@ -54,7 +50,7 @@ def audit(data: Dataset) -> list[str]:
     ranges = (high - low)[varies]
     if ranges.size and ranges.max() > 100 * np.median(ranges):
         widest = names[used[varies][ranges.argmax()]]
-        findings.append(f"The range of {widest} is over 100 times the median range: consider scaling.")
+        findings.append(f"The range of {widest} is over 100 times the median range.")
     return findings
 
 
@@ -105,14 +101,3 @@ def _repeats(matrix: sparse.csr_array) -> Booleans:
         is_repeat[at] = key in seen
         seen.add(key)
     return is_repeat
-
-
-def _id_like(by_column: sparse.csr_array) -> Booleans:
-    n_rows = by_column.shape[1]
-
-    def is_id(values: np.ndarray) -> bool:
-        if n_rows < FEWEST_ID_ROWS or len(values) < n_rows - 1:  # the id 0 is not stored
-            return False
-        return not (values % 1).any() and len(np.unique(values)) == len(values)
-
-    return np.array([is_id(by_column.data[column]) for column in _rows(by_column)], dtype=bool)

@@ -54,6 +54,12 @@ class Dataset:
         Each row's group, if `load` was given `group`.
     times : ndarray of shape (n_rows,), optional
         Each row's time as a number, if `load` was given `time`.
+    id_columns : dict of str to ndarray, optional
+        The cells of every column of ids. Rows that share an id are left out together.
+    unseen_targets : sparse array of shape (n_rows, n_unseen), optional
+        Which rows have each of the `unseen_labels`.
+    row_numbers : ndarray of shape (n_rows,), optional
+        Each row's number in its file, from 1.
 
     Examples
     --------
@@ -76,6 +82,9 @@ class Dataset:
     schema: Schema | None = field(default=None, repr=False)
     groups: np.ndarray | None = field(default=None, repr=False)
     times: np.ndarray | None = field(default=None, repr=False)
+    id_columns: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    unseen_targets: Matrix | None = field(default=None, repr=False)
+    row_numbers: np.ndarray | None = field(default=None, repr=False)
 
     @cached_property
     def Y(self) -> Any:
@@ -127,4 +136,7 @@ class Dataset:
             ids=[self.ids[row] for row in rows] if self.ids else self.ids,
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
+            id_columns={name: ids[rows] for name, ids in self.id_columns.items()},
+            unseen_targets=None if self.unseen_targets is None else self.unseen_targets[rows],
+            row_numbers=None if self.row_numbers is None else self.row_numbers[rows],
         )

@@ -20,9 +20,13 @@ REMEDY = (
 )
 
 
-def hub_warning(data: Dataset) -> str:
+def hub_warning(data: Dataset, marks_empty_rows: bool = True) -> str:
     """A few sentences with the remedy, or nothing if the data has no hubs."""
+    if marks_empty_rows:  # which are then no hubs
+        data = data.take(~data.is_empty())
     is_empty = data.is_empty()
+    if is_empty.all():
+        return ""
     if data.text:  # its features are made later, and give every other row the same length
         found = f"Rows with no text and no other feature: {is_empty.sum()}. They lie near every row."
         return f"{found} {REMEDY}, or set drop_empty for the data set." if is_empty.any() else ""

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from labelmetric._utils.arrays import Integers
+from labelmetric._utils.frames import as_pandas
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.readers.formats import STANDARD_INPUT, origin_name, read_file
 from labelmetric.datasets.readers.names import matching
@@ -19,12 +21,15 @@ from labelmetric.datasets.schema import apply, infer
 from labelmetric.datasets.schema._infer_labels import MissingLabels
 from labelmetric.datasets.schema._lines import ends_in_totals, joined_lines
 from labelmetric.datasets.schema._paths import required
+from labelmetric.datasets.schema._tags import flags_of
+from labelmetric.datasets.schema._untagged import rows_to_learn_from
 from labelmetric.datasets.schema._variables import LabelArray, feature_table
 from labelmetric.datasets.schema.definition import Role, Schema
 from labelmetric.datasets.schema.earlier import Like, roles_of, schema_of
 from labelmetric.datasets.schema.labelling import Labelling, find_labels
 from labelmetric.datasets.schema.labels import aligned
 from labelmetric.datasets.schema.options import (
+    ROLE_OF_OPTION,
     LabelChoice,
     Names,
     Options,
@@ -59,6 +64,8 @@ def load(
     decimal: str | None = None,
     group: str | None = None,
     time: str | None = None,
+    numbers: Names = None,
+    untagged: str | None = None,
 ) -> Dataset:
     """Read a file or a DataFrame as a data set.
 
@@ -67,7 +74,8 @@ def load(
     Parameters
     ----------
     path : str, path-like, DataFrame or list of dict
-        The table. A file may be CSV, TSV, xlsx, JSON, JSON Lines, Parquet, ARFF, LIBSVM or fastText text,
+        The table. A DataFrame may also be of polars or Arrow.
+        A file may be CSV, TSV, xlsx, JSON, JSON Lines, Parquet, ARFF, LIBSVM or fastText text,
         MATLAB or NumPy, and may be packed by gzip, bzip2, zip or rar.
     labels : str, sequence of str, int or path-like, optional
         The label columns' names, the name of one column of tags, a count (positive for the first
@@ -78,7 +86,7 @@ def load(
         Whether to take the label columns as real-valued targets.
     like : Dataset or Model, optional
         The result gets its features and labels, in the same order. It settles the roles, so `text`,
-        `drop`, `categories` and `lists` cannot be given with it.
+        `drop`, `categories`, `lists` and `numbers` cannot be given with it.
     id : str, optional
         The column that names the rows.
     text : str or sequence of str, optional
@@ -106,9 +114,14 @@ def load(
     decimal : {".", ","}, optional
         The decimal mark, where a cell such as 1,234 could be read in two ways.
     group : str, optional
-        A column that is no feature. `cross_validate` keeps rows with the same value in one fold.
+        A column that is no feature. Rows with the same value stay on one side of every split.
     time : str, optional
-        A column of dates or numbers that is no feature. `cross_validate` then trains on earlier rows only.
+        A column of dates or numbers that is no feature. Rows are then scored by a model of earlier rows.
+    numbers : str or sequence of str, optional
+        The columns that are features, although they look like ids or running numbers.
+    untagged : {"keep", "drop"}, optional
+        Whether rows with no label are rows to which none applies, or are left out. By default only a long
+        block of them is left out of training data, as not tagged yet.
 
     Returns
     -------
@@ -149,7 +162,10 @@ def load(
         "decimal": decimal,
         "group": group,
         "time": time,
+        "numbers": numbers,
+        "untagged": untagged,
     }
+    path = as_pandas(path)
     try:
         data = read_dataset(path, labels, regression, like=like, **options)
     except MissingLabels:
@@ -173,6 +189,7 @@ def source_name(origin: Origin) -> str:
 def _readable(origin: Origin) -> Any:
     if isinstance(origin, str | os.PathLike):
         return Path(origin)
+    origin = as_pandas(origin)
     are_records = isinstance(origin, list) and len(origin) > 0 and isinstance(origin[0], dict)
     if isinstance(origin, pd.DataFrame) or are_records:
         return origin
@@ -191,7 +208,7 @@ def read_dataset(
     """As `load`, without the warnings. `all_labels` keeps the file's own labels in spite of `like`."""
     origin = _readable(path)
     known = schema_of(like) if like else None
-    options = stated_options(source_name(path), labels, path, has_like=known is not None, **stated)
+    options = stated_options(source_name(origin), labels, path, has_like=known is not None, **stated)
     file = read_file(origin, file_options(options, known, reads_labels=True))
     (table,) = _tables(file, options, known)
     notices = list(table.notices)
@@ -202,9 +219,11 @@ def read_dataset(
         table = infer.with_nested_columns(table, options)
     variables = file if isinstance(file, Variables) else None
     found = find_labels(table, variables, options, known, regression, notices)
-    unseen: dict[str, int] = {}
+    if not regression and (options.untagged or not known or all_labels):  # a test file is taken as it is
+        found = found.take(rows_to_learn_from(found.table, found.labels.values, options, notices))
+    unseen: dict[str, Integers] = {}
     if known:
-        schema = known.with_id(options.id) if options.id else known
+        schema = _with_stated_columns(known, options, found.table)
         table, own = _rows_as_in_training(found, known)
         if not all_labels:
             own, unseen = _known_labels(found, own, known, notices)
@@ -215,8 +234,11 @@ def read_dataset(
     data = _dataset(table, schema, options, own, notices)
     if not known:
         data.dropped = {column.name: column.why.value for column in schema.columns if column.why}
-    data.unseen_labels = unseen
+    if unseen:
+        data.unseen_labels = {name: len(rows) for name, rows in unseen.items()}
+        data.unseen_targets = sparse.csr_array(flags_of(list(map(list, unseen.values())), table.n_rows).T)
     data.groups, data.times = apply.read_groups_and_times(table, schema)
+    data.id_columns, data.row_numbers = apply.read_id_columns(table, schema), table.row_numbers
     data.name = origin.name.partition(".")[0] if isinstance(origin, Path) else ""
     return data
 
@@ -237,15 +259,12 @@ def read_inputs(path: Origin, like: Like, block: int | None = None, **stated: An
     """New rows with the columns of `like`, and no labels. Every line stays a row, even an empty one."""
     schema = schema_of(like)
     options = stated_options(source_name(path), None, path, has_like=True, **stated)
-    if options.id:
-        schema = schema.with_id(options.id)
     origin = _readable(path)
     is_piped = isinstance(origin, Path) and origin == STANDARD_INPUT
     how = file_options(options, schema, reads_labels=False, block=block, is_piped=is_piped)
     said: set[str] = set()
     for table in _tables(read_file(origin, how), options, schema):
-        if options.id:
-            required(table, [options.id], "--id column")
+        schema = _with_stated_columns(schema, options, table)
         no_labels = LabelArray(sparse.csr_array((table.n_rows, len(like.label_names))), like.label_names)
         data = _dataset(table, schema, options, no_labels, list(table.notices))
         if is_piped and not table.has_header and options.header is None and schema.header is None:
@@ -258,6 +277,15 @@ def read_inputs(path: Origin, like: Like, block: int | None = None, **stated: An
             )
         data.notices = _not_yet_said([*data.notices, *_empty_notices(table, data)], said)
         yield data
+
+
+def _with_stated_columns(known: Schema, options: Options, table: Table) -> Schema:
+    """A file that is read like another may have its own id, group and time."""
+    for option in ("id", "group", "time"):
+        if name := getattr(options, option):
+            required(table, [name], f"--{option} column")
+            known = known.with_column(name, ROLE_OF_OPTION[option])
+    return known
 
 
 def _tables(file: Iterator[Table] | Variables, options: Options, known: Schema | None) -> Iterator[Table]:
@@ -285,8 +313,8 @@ def _rows_as_in_training(found: Labelling, known: Schema) -> tuple[Table, LabelA
 
 def _known_labels(
     found: Labelling, own: LabelArray, known: Schema, notices: list[str]
-) -> tuple[LabelArray, dict[str, int]]:
-    """The training table's labels, and how many rows carry each of the others."""
+) -> tuple[LabelArray, dict[str, Integers]]:
+    """The training table's labels, and the rows that carry each of the others."""
     source, wanted = found.table.source, list(known.label_names)
     if found.columns and found.columns[0].role is not Role.TAGS and not found.names_by_number:
         matches = matching(wanted, own.names)
@@ -296,8 +324,8 @@ def _known_labels(
         own = own._replace(names=[known_name.get(name, name) for name in own.names])
     values, unseen = aligned(source, own.values, own.names, wanted)
     if unseen:
-        counts = listing((f"{name} ({count})" for name, count in unseen.items()), 20)
-        notices.append(f"{source}: left out labels that training never saw: {counts}.")
+        counts = listing((f"{name} ({len(rows)})" for name, rows in unseen.items()), 20)
+        notices.append(f"{source}: has labels that training never saw, which no model can predict: {counts}.")
     return LabelArray(values, wanted), unseen
 
 

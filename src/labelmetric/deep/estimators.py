@@ -19,6 +19,7 @@ from labelmetric._utils import validation
 from labelmetric._utils.arrays import Floats, Integers, dense
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.files import atomic
+from labelmetric.datasets.grouping import held_out_and_train, training_groups
 from labelmetric.deep.device import choose_device
 from labelmetric.deep.network import embedding_loss, initialise, trunk
 from labelmetric.learners.bir import neighbor_error
@@ -83,7 +84,7 @@ class _ImageModel(BaseEstimator):
     def _error(self, images: Tensor, Y: Floats, train: Integers, held_out: Integers) -> float:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Train by Adam, and keep the epoch of least held-out error."""
         validation.require_counts(self, "n_hidden", "batch_size", "max_epochs", "patience")
         if self.n_components is not None:
@@ -92,7 +93,8 @@ class _ImageModel(BaseEstimator):
         images = self._images(X, reset=True)
         Y = dense(validation.training_labels(X, y)[0]).astype(np.float32)
         rng = validation.generator(self.random_state)
-        held_out, train = np.split(rng.permutation(len(Y)), [int(self.validation_fraction * len(Y))])
+        groups = training_groups(np.asarray(X).reshape(len(Y), -1), groups)
+        held_out, train = held_out_and_train(groups, int(self.validation_fraction * len(Y)), rng)
         seed = int(rng.integers(2**31))
         torch.manual_seed(seed)
         self.device_, self.classes_ = choose_device(self.device), np.arange(Y.shape[1])

@@ -1,6 +1,6 @@
 """Testing claims on a table of scores. Each claim states one figure, and where that must lie."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import product
 from typing import Literal, NamedTuple
@@ -88,10 +88,19 @@ class Finding(NamedTuple):
 
 
 class Evidence:
-    """A study's scores and sweeps. `measures` are those of a claim that names none."""
+    """A study's scores and sweeps. `measures` are those of a claim that names none.
 
-    def __init__(self, scores: ScoreTable, sweep: pd.DataFrame, measures: Sequence[str]) -> None:
-        self.scores, self.measures = scores, measures
+    `overlap` gives the correction of the tests for a data set, as `paired_p_value` takes it.
+    """
+
+    def __init__(
+        self,
+        scores: ScoreTable,
+        sweep: pd.DataFrame,
+        measures: Sequence[str],
+        overlap: Callable[[str], float],
+    ) -> None:
+        self.scores, self.measures, self.overlap = scores, measures, overlap
         self.curves: dict[tuple[str, ...], pd.DataFrame] = {}
         if len(sweep):
             self.curves = dict(list(sweep.groupby(["dataset", "learner", "classifier", "parameter"])))
@@ -190,7 +199,9 @@ class Evidence:
 
     def _outcome(self, dataset: str, own: Pair, rival: Pair, measure: str) -> int | None:
         differences = self.scores.differences(dataset, own, rival, measure)
-        return outcome(differences, paired_p_value(differences)) if len(differences) > 1 else None
+        if len(differences) < 2:
+            return None
+        return outcome(differences, paired_p_value(differences, self.overlap(dataset)))
 
     def _curve_test(self, dataset: str, pair: Pair, parameter: str) -> CurveTest | None:
         curve = self.curves.get((dataset, *pair, parameter))
@@ -199,4 +210,5 @@ class Evidence:
         by_fold = curve.pivot_table("average_precision", index="fold", columns="setting").dropna().to_numpy()
         if min(by_fold.shape) < 2:
             return None
-        return CurveTest(friedman(by_fold).p_value < LEVEL, float(np.ptp(by_fold.mean(axis=0))))
+        varies = friedman(by_fold, self.overlap(dataset)).p_value < LEVEL
+        return CurveTest(varies, float(np.ptp(by_fold.mean(axis=0))))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -15,11 +16,13 @@ from labelmetric._utils.arrays import with_storage
 from labelmetric._utils.classes import seeded
 from labelmetric._utils.seeds import derive_seed
 from labelmetric.datasets.dataset import Dataset
+from labelmetric.datasets.grouping import Grouping
 from labelmetric.errors import InputError
 from labelmetric.evaluation.exchange import read_folds
 from labelmetric.evaluation.fitting import Recipe, fit_fold
-from labelmetric.evaluation.folds import Folds, repeated_folds, tested_rows, time_folds
+from labelmetric.evaluation.folds import Folds, drawn_folds, require_respected, tested_rows
 from labelmetric.evaluation.measures import Convention, named_convention
+from labelmetric.evaluation.protocols import named_protocol
 from labelmetric.evaluation.registry import LABEL_MEASURES, describe
 from labelmetric.evaluation.scores import SCORE_COLUMNS, Pair
 from labelmetric.evaluation.scoring import Scorer
@@ -40,8 +43,9 @@ def cross_validate(
     name: str | None = None,
     seed: int = 0,
     stratify: bool = False,
-    scale: str = "none",
-    convention: str = "paper",
+    scale: str | None = None,
+    convention: str | None = None,
+    protocol: str = "careful",
     groups: Any = None,
     times: Any = None,
 ) -> pd.DataFrame:
@@ -67,15 +71,18 @@ def cross_validate(
         The config's `seed`.
     stratify : bool, default=False
         Whether to draw the folds by iterative stratification of the labels.
-    scale : {"none", "standard", "minmax", "unit"}, default="none"
-        How to scale the features. The scaler is fitted on each fold's training rows.
-    convention : {"paper", "strict", "mulan", "meka", "sklearn"}, default="paper"
-        How the measures count tied scores, rows with no label or with all, and 0/0.
+    scale : {"auto", "none", "standard", "minmax", "unit"}, optional
+        How to scale the features; by default as the protocol does. It is fitted on each fold's training rows.
+    convention : {"neutral", "paper", "strict", "mulan", "meka", "sklearn"}, optional
+        How the measures count tied scores, rows with no label or with all, and 0/0; by default as the
+        protocol does.
+    protocol : {"careful", "paper"}, default="careful"
+        "careful" keeps duplicates and the rows of one id in one fold, scales numbers of different units,
+        and measures by the convention "neutral". "paper" does none of that, as COMMU's and BiR's papers.
     groups : array-like of shape (n_rows,), optional
-        Rows of one group stay in one fold. A splitter is given them.
+        Rows of one group stay in one fold. A splitter is given them. By default those of `data` are used.
     times : array-like of shape (n_rows,), optional
-        A fold then trains on earlier rows only. Give `groups` or `times`, but not both; with neither,
-        those of `data` are used.
+        A fold then trains on earlier rows only. By default those of `data` are used.
 
     Returns
     -------
@@ -91,16 +98,25 @@ def cross_validate(
     >>> scores.query("measure == 'micro_f1'").value.tolist()
     [1.0, 1.0, 1.0, 1.0]
     """
-    name = name or data.name
-    rows = Rows(Mixed.of(with_storage(data.X), list(data.text.values())), data.targets)
-    functions = _functions_by_name(measures)
-    if groups is None and times is None:
-        groups, times = data.groups, data.times
-    _require_one_for_each_row(rows.Y.shape[0], groups=groups, times=times)
+    name, rules = name or data.name, named_protocol(protocol)
+    functions, measured_by = _functions_by_name(measures), named_convention(convention or rules.convention)
+    preprocessing = {"scale": scale or rules.scale, "mark_empty": rules.marks_empty_rows}
+    data = _with_stated(data, groups, times)
+    grouping = Grouping.of(data, rules.links_rows)
+    rows = Rows(Mixed.of(with_storage(data.X), list(data.text.values())), data.targets, grouping)
     if isinstance(folds, Integral):
-        splits = _drawn_folds(rows, int(folds), repeats, name, seed, stratify, groups, times)
+        if int(folds) < 2 or repeats < 1:
+            raise InputError(f"There must be at least 2 folds and 1 repeat, not {folds} and {repeats}.")
+        splits = drawn_folds(
+            rows.Y, grouping, int(folds), repeats=repeats, seed=seed, name=name, stratify=stratify
+        )
+    elif repeats != 1 or stratify:
+        raise InputError(
+            "`repeats` and `stratify` need a number of folds; given folds are taken as they are."
+        )
     else:
-        splits = _given_folds(data, folds, repeats, groups)
+        splits = _given_folds(data, folds)
+        require_respected(splits, Grouping.of(data, links_rows=False))
 
     table = []
     for fold, (is_test, is_train) in enumerate(zip(splits.tested, splits.trained, strict=True)):
@@ -108,7 +124,7 @@ def cross_validate(
         fold_seed = derive_seed(seed, name, fold)
         for key, method in methods.items():
             steps = _steps(key, method)
-            scorer = _fitted_scorer(steps, train, test, scale, fold_seed, named_convention(convention))
+            scorer = _fitted_scorer(steps, train, test, preprocessing, fold_seed, measured_by)
             for measure, value in scorer.measures(functions).items():
                 status = "skipped" if np.isnan(value) else "ok"
                 table.append((key, name, *steps.names, fold, measure, value, status))
@@ -132,12 +148,12 @@ def _steps(key: str, method: Any) -> _Steps:
 
 
 def _fitted_scorer(
-    steps: _Steps, train: Rows, test: Rows, scale: str, seed: int, convention: Convention
+    steps: _Steps, train: Rows, test: Rows, preprocessing: dict[str, Any], seed: int, convention: Convention
 ) -> Scorer:
-    preprocessor = fitted_preprocessor(train.X, [steps.learner, steps.classifier], scale=scale)
+    preprocessor = fitted_preprocessor(train.X, [steps.learner, steps.classifier], **preprocessing)
     (record,) = fit_fold(
-        Rows(preprocessor.transform(train.X), train.Y),
-        Rows(preprocessor.transform(test.X), test.Y),
+        train.through(preprocessor),
+        test.through(preprocessor),
         learner=_untuned(steps.learner, seed),
         classifiers=[_untuned(steps.classifier, seed)],
         kept=None,
@@ -179,37 +195,26 @@ def _named(measures: Sequence[Measure]) -> dict[str, Measure]:
     return named
 
 
-def _require_one_for_each_row(n_rows: int, **columns: Any) -> None:
-    given = {name: column for name, column in columns.items() if column is not None}
-    if len(given) > 1:
-        raise InputError("Give `groups` or `times`, but not both.")
-    for name, column in given.items():
-        if np.shape(column) != (n_rows,) or pd.isna(np.asarray(column)).any():
+def _with_stated(data: Dataset, groups: Any, times: Any) -> Dataset:
+    n_rows = data.X.shape[0]
+    given = {"groups": groups, "times": times}
+    columns: dict[str, Any] = {name: np.asarray(one) for name, one in given.items() if one is not None}
+    for name, column in columns.items():
+        if column.shape != (n_rows,) or pd.isna(column).any():
             raise InputError(f"`{name}` must have a value for each of the {n_rows} rows.")
-
-
-def _drawn_folds(
-    rows: Rows, n_folds: int, repeats: int, name: str, seed: int, stratify: bool, groups: Any, times: Any
-) -> Folds:
-    if n_folds < 2 or repeats < 1:
-        raise InputError(f"There must be at least 2 folds and 1 repeat, not {n_folds} and {repeats}.")
-    if times is None:
-        return Folds.testing(repeated_folds(rows.Y, n_folds, repeats, seed, name, stratify, groups))
-    if pd.api.types.is_string_dtype(pd.Series(times)):
+    if times is not None and pd.api.types.is_string_dtype(pd.Series(columns["times"])):
         raise InputError(
             "`times` holds text, which may sort otherwise than it dates; use pandas.to_datetime."
         )
-    return time_folds(np.asarray(times), n_folds, repeats)
+    return replace(data, **columns)
 
 
-def _given_folds(data: Dataset, folds: Any, repeats: int, groups: Any) -> Folds:
+def _given_folds(data: Dataset, folds: Any) -> Folds:
     n_rows = data.X.shape[0]
-    if repeats != 1:
-        raise InputError("`repeats` needs a number of folds; a file of folds holds its own repeats.")
     if isinstance(folds, str | os.PathLike):
         return Folds.testing(read_folds(Path(folds), n_rows))
     if hasattr(folds, "split"):
-        options = {} if groups is None else {"groups": groups}
+        options = {} if data.groups is None else {"groups": data.groups}
         tested, trained = [], []
         for training_rows, test_rows in folds.split(data.X, data.Y, **options):
             trained.append(np.isin(np.arange(n_rows), training_rows))

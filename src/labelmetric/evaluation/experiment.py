@@ -8,6 +8,7 @@ import numpy as np
 
 from labelmetric import storage
 from labelmetric._utils.arrays import Integers
+from labelmetric.datasets.grouping import Grouping
 from labelmetric.evaluation.folds import tested_rows
 from labelmetric.evaluation.tuning import Rows
 from labelmetric.features.mixed import Mixed, fitted_preprocessor
@@ -17,8 +18,9 @@ class Experiment:
     def __init__(self, prepared: str | Path, folds: str | Path) -> None:
         self.data = storage.read(Path(prepared), "prepared data")
         X = Mixed.of(self.data["X"], self.data.get("text", ()), self.data.get("embeddings"))
-        self.rows = Rows(X, self.data["Y"])
         stored = storage.read(Path(folds), "folds")
+        grouping = Grouping(stored["groups"], self.data.get("times")) if "groups" in stored else None
+        self.rows = Rows(X, self.data["Y"], grouping)
         self.fold_of_row = stored["fold_of_row"]  # of the first repeat
         self.tested = stored["tested"] if "tested" in stored else tested_rows([self.fold_of_row])
         self.trained = stored.get("trained", ~self.tested)
@@ -40,4 +42,4 @@ class Experiment:
         if preprocessing is None:
             return train, test
         preprocessor = self.preprocessor(fold, preprocessing, methods)
-        return Rows(preprocessor.transform(train.X), train.Y), Rows(preprocessor.transform(test.X), test.Y)
+        return train.through(preprocessor), test.through(preprocessor)

@@ -13,6 +13,7 @@ from labelmetric._utils.seeds import global_seed
 from labelmetric.classifiers._decision import Rule, decide, learn_rule
 from labelmetric.errors import InputError
 from labelmetric.evaluation import _clock as clock
+from labelmetric.evaluation.measures import CONVENTIONS
 from labelmetric.evaluation.trials import ClassifierGrid, Params, Rows, ScoreFunction
 from labelmetric.evaluation.tuning import (
     Grid,
@@ -69,7 +70,7 @@ def choose(
     """The parameters for each classifier, or one empty choice if there is no classifier."""
     if not any(recipe.grid or recipe.learns_threshold for recipe in (learner, *classifiers)):
         return [Chosen({}, {})] * max(len(classifiers), 1)
-    score = score or average_precision()
+    score = score or average_precision(CONVENTIONS["neutral"])
     grids = [
         ClassifierGrid(
             recipe.build(recipe.tuning_params), candidates(recipe.grid), score, recipe.learns_threshold
@@ -136,7 +137,7 @@ def _final_fit(
     """The learner on all training rows, and then the neighbour search or the classifier."""
     started = clock.now()
     fitted = learner.build(choice.learner | learner.final_params)
-    train_points = estimators.fit_transform(fitted, train.X, train.Y)
+    train_points = estimators.fit_transform(fitted, train.X, train.Y, train.groups)
     test_points = estimators.transform(fitted, test.X)
     learned = clock.now()
 
@@ -147,7 +148,7 @@ def _final_fit(
         record = _neighbors(train_points, test_points, last_step, diagnostics)
     else:
         model = last_step.build(choice.classifier | last_step.final_params)
-        diagnostics |= _diagnostics(estimators.fit(model, train_points, train.Y))
+        diagnostics |= _diagnostics(estimators.fit(model, train_points, train.Y, train.groups))
         if choice.rule:
             diagnostics["threshold"] = choice.rule.threshold
         record = _predictions(model, test_points, test.Y, choice.rule)

@@ -9,9 +9,12 @@ from scipy import sparse
 
 from labelmetric._utils.arrays import Booleans, Integers, Labels, Matrix
 from labelmetric._utils.seeds import derive_seed, global_seed
+from labelmetric.datasets.grouping import Grouping, group_folds
 from labelmetric.errors import InputError
 
 NEVER_TESTED = -1
+MOST_DRAWS = 20  # for a repeat whose folds an earlier one had
+GROUPS = "(its duplicates, and the rows of one id or group, stay together; --drop leaves an id out)"
 
 
 class Folds(NamedTuple):
@@ -24,17 +27,46 @@ class Folds(NamedTuple):
     def testing(cls, tested: Booleans) -> Self:
         return cls(tested, ~tested)
 
+    def indices(self) -> list[tuple[Integers, Integers]]:
+        """For each fold, its training rows and its test rows."""
+        return list(zip(map(np.flatnonzero, self.trained), map(np.flatnonzero, self.tested), strict=True))
 
-def random_folds(n_rows: int, n_folds: int, seed: int) -> Integers:
-    return np.random.default_rng(seed).permutation(n_rows) % n_folds
+
+def drawn_folds(
+    Y: Matrix,
+    grouping: Grouping,
+    n_folds: int,
+    *,
+    repeats: int = 1,
+    seed: int = 0,
+    name: str = "",
+    stratify: bool = False,
+) -> Folds:
+    """Folds that keep to the grouping. The first repeat is the same however many follow."""
+    if grouping.times is not None:
+        if repeats > 1 or stratify:
+            raise InputError("a split by time draws nothing, so it cannot have `repeats` or `stratify`.")
+        return time_folds(grouping, n_folds)
+    draws: dict[bytes, Integers] = {}
+    for draw in range(repeats + MOST_DRAWS):
+        own_seed = derive_seed(seed, name, "folds", draw) if draw else derive_seed(seed, name, "folds")
+        folds = assign_folds(Y, grouping, n_folds, own_seed, stratify)
+        draws.setdefault(pd.factorize(folds)[0].tobytes(), folds)  # the same folds may have other numbers
+        if len(draws) == repeats:
+            return Folds.testing(tested_rows(list(draws.values())))
+    raise InputError(f"it has too few rows or groups for {repeats} `repeats` with different folds.")
 
 
-def assign_folds(Y: Matrix, n_folds: int, seed: int, stratify: bool = False) -> Integers:
-    if Y.shape[0] < n_folds:
-        raise InputError(f"its {Y.shape[0]} rows are fewer than the {n_folds} folds.")
+def assign_folds(Y: Matrix, grouping: Grouping, n_folds: int, seed: int, stratify: bool = False) -> Integers:
+    n_rows, groups = Y.shape[0], grouping.groups
+    if n_rows < n_folds:
+        raise InputError(f"its {n_rows} rows are fewer than the {n_folds} folds.")
+    if grouping.n_groups < n_folds:
+        raise InputError(f"its {grouping.n_groups} groups are fewer than the {n_folds} folds {GROUPS}.")
     if not stratify or not sparse.issparse(Y):
-        return random_folds(Y.shape[0], n_folds, seed)
-    folds = stratified_folds(Y, n_folds, seed)
+        return group_folds(groups, n_folds, np.random.default_rng(seed))
+    rows_of_group = sparse.csr_array((np.ones(n_rows), (groups, np.arange(n_rows))))
+    folds = stratified_folds((rows_of_group @ Y).sign().sorted_indices(), n_folds, seed)[groups]
     if not np.isin(np.arange(n_folds), folds).all():
         raise InputError(f"it has too few rows to fill {n_folds} folds.")
     return folds
@@ -45,42 +77,13 @@ def tested_rows(repeats: Sequence[Integers]) -> Booleans:
     return np.vstack([folds == np.arange(folds.max() + 1)[:, None] for folds in repeats])
 
 
-def repeated_folds(
-    Y: Matrix, n_folds: int, repeats: int, seed: int, name: str, stratify: bool, groups: Any = None
-) -> Booleans:
-    """The first repeat is the same however many follow."""
-    seeds = [derive_seed(seed, name, "folds")]
-    seeds += [derive_seed(seed, name, "folds", repeat) for repeat in range(1, repeats)]
-    if groups is not None:
-        return tested_rows([group_folds(groups, n_folds, own) for own in seeds])
-    return tested_rows([assign_folds(Y, n_folds, own, stratify) for own in seeds])
-
-
-def group_folds(groups: Any, n_folds: int, seed: int) -> Integers:
-    """Each group goes whole to the fold with the fewest rows, the largest groups first."""
-    group_of_row = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0]
-    sizes = np.bincount(group_of_row)
-    if len(sizes) < n_folds:
-        raise InputError(f"its {len(sizes)} groups are fewer than the {n_folds} folds.")
-    shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    largest_first = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
-    fold_of_group = np.empty(len(sizes), np.int64)
-    fold_sizes = np.zeros(n_folds)
-    for group in largest_first:
-        smallest_fold = fold_sizes.argmin()
-        fold_of_group[group] = smallest_fold
-        fold_sizes[smallest_fold] += sizes[group]
-    return fold_of_group[group_of_row]
-
-
-def time_folds(times: Any, n_folds: int, repeats: int) -> Folds:
+def time_folds(grouping: Grouping, n_folds: int) -> Folds:
     """There is one period more than there are folds, and a fold trains on all periods before its own.
 
-    Rows of the same time stay together.
+    Rows of the same time stay together. A fold trains on no row of a group that it tests.
     """
-    if repeats > 1:
-        raise InputError("a split by time has nothing to draw again, so `repeats` must be 1.")
-    distinct, time_of_row = np.unique(times, return_inverse=True)
+    assert grouping.times is not None
+    distinct, time_of_row = np.unique(grouping.times, return_inverse=True)
     if len(distinct) <= n_folds:
         raise InputError(f"its {len(distinct)} different times are too few for {n_folds} folds.")
     ordered = np.sort(time_of_row)
@@ -92,7 +95,27 @@ def time_folds(times: Any, n_folds: int, repeats: int) -> Folds:
         period_starts.append(int(np.clip(even_start, earliest, latest)))
     period_of_row = np.searchsorted(period_starts, time_of_row, side="right") - 1
     tested_period = np.arange(1, n_folds + 1)[:, None]
-    return Folds(tested=period_of_row == tested_period, trained=period_of_row < tested_period)
+    tested, is_earlier = period_of_row == tested_period, period_of_row < tested_period
+    is_of_tested_group = np.array([np.isin(grouping.groups, grouping.groups[rows]) for rows in tested])
+    trained = is_earlier & ~is_of_tested_group
+    if not trained.any(axis=1).all():
+        raise InputError(
+            f"its groups recur in its later rows, and leave no earlier row to train on {GROUPS}."
+        )
+    return Folds(tested, trained)
+
+
+def require_respected(folds: Folds, stated: Grouping) -> None:
+    """Folds that the user gives must agree with the groups and times that the user states."""
+    for fold, (train, test) in enumerate(folds.indices()):
+        if np.isin(stated.groups[test], stated.groups[train]).any():
+            raise InputError(
+                f"the given fold {fold} tests a group that it trains on; leave out the folds or the groups."
+            )
+        if stated.times is not None and stated.times[train].max() > stated.times[test].min():
+            raise InputError(
+                f"the given fold {fold} trains on later rows than it tests; leave out the folds or the times."
+            )
 
 
 def stratified_folds(Y: Labels, n_folds: int, seed: int) -> Integers:

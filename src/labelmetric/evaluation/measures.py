@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
 from labelmetric._utils.arrays import Floats, Integers, Labels, dense, label_matrix
-from labelmetric._utils.ranks import RankedRows, TieRule, average_precision, rank_rows
-from labelmetric.errors import nearest_name
+from labelmetric._utils.frames import as_pandas
+from labelmetric._utils.ranks import RankedRows, TieRule, average_precision, rank_rows, rank_rows_by_chance
+from labelmetric.errors import InputError, nearest_name
 from labelmetric.evaluation.threshold_free import area_measures, top_measures
 
 
@@ -16,16 +19,17 @@ from labelmetric.evaluation.threshold_free import area_measures, top_measures
 class Convention:
     """The choices on which implementations differ. docs/methods.md tabulates them."""
 
-    ties: Literal["higher_index", "lower_index", "worst"]  # which of two equal scores ranks first
+    ties: Literal["chance", "higher_index", "lower_index", "worst"]  # which of two equal scores ranks first
     tied_pair_is_error: bool  # in the ranking loss; else `ties` decides
     any_tied_top_counts: bool  # in the one-error
     coverage: Literal["share", "steps", "rank"]  # (rank − 1)/q, rank − 1 or rank
-    trivial_rows: Literal["zhang", "mulan", "sklearn"]  # rows with no label or with all
+    trivial_rows: Literal["left_out", "zhang", "mulan", "sklearn"]  # rows with no label or with all
     zero_division: float  # F1 when nothing is relevant and nothing is predicted
     tie_exceptions: tuple[tuple[str, str], ...] = ()  # measures with one of TIE_RULES of their own
 
 
 CONVENTIONS = {
+    "neutral": Convention("chance", False, False, "share", "left_out", 0.0),
     "paper": Convention("higher_index", True, True, "share", "zhang", 1.0),
     "strict": Convention("higher_index", True, True, "share", "zhang", 0.0),
     "mulan": Convention("higher_index", False, False, "steps", "mulan", 1.0),
@@ -41,6 +45,8 @@ TIE_RULES: dict[str, dict[str, Any]] = {  # as changes to a convention
 
 def named_convention(name: str, ties: str | Mapping[str, str] | None = None) -> Convention:
     """`ties` is one of TIE_RULES, for every ranking measure or by measure."""
+    if name not in CONVENTIONS:
+        raise InputError(f"Unknown convention {name!r}; {nearest_name(name, CONVENTIONS)}")
     convention = CONVENTIONS[name]
     if isinstance(ties, str):
         return replace(convention, **TIE_RULES[ties])
@@ -49,7 +55,7 @@ def named_convention(name: str, ties: str | Mapping[str, str] | None = None) -> 
 
 
 def evaluate(
-    Y_true: Any, scores: Any, predicted: Any, convention: str | Convention = "paper"
+    Y_true: Any, scores: Any, predicted: Any, convention: str | Convention = "neutral"
 ) -> dict[str, float]:
     """Score a classifier's output under every built-in measure.
 
@@ -57,12 +63,12 @@ def evaluate(
     ----------
     Y_true : array-like or sparse matrix of shape (n_rows, n_labels)
         The true labels, as 0 and 1 or as −1 and 1.
-    scores : array-like of shape (n_rows, n_labels), or list of arrays
-        Higher means more relevant. The list that a forest's `predict_proba` gives, with an array for each
-        label, is taken too.
+    scores : array-like or sparse matrix of shape (n_rows, n_labels), or list of arrays
+        Higher means more relevant. In a sparse matrix, a label with no stored score ranks last. The list
+        that a forest's `predict_proba` gives, with an array for each label, is taken too.
     predicted : array-like or sparse matrix of shape (n_rows, n_labels)
-        The predicted labels.
-    convention : {"paper", "strict", "mulan", "meka", "sklearn"} or Convention, default="paper"
+        The predicted labels. Data frames with the same column names are matched by those names.
+    convention : {"neutral", "paper", "strict", "mulan", "meka", "sklearn"} or Convention, default="neutral"
         How tied scores, rows with no label or with all, and 0/0 are counted.
 
     Returns
@@ -82,19 +88,37 @@ def evaluate(
     (0.5, 0.5)
     """
     if isinstance(convention, str):
-        if convention not in CONVENTIONS:
-            raise ValueError(f"Unknown convention {convention!r}; {nearest_name(convention, CONVENTIONS)}")
-        convention = CONVENTIONS[convention]
+        convention = named_convention(convention)
+    Y_true, scores, predicted = _in_one_order(Y_true, scores, predicted)
     truth, predicted = label_matrix(Y_true), label_matrix(predicted)
     if isinstance(scores, list | tuple) and all(np.ndim(one) == 2 for one in scores):
         scores = _forest_scores(scores, predicted)
-    scores = np.asarray(dense(scores), dtype=np.float64)
+    scores = _with_absent_last(scores) if sparse.issparse(scores) else np.asarray(scores, dtype=np.float64)
     return (
         ranking_measures(truth, scores, convention)
         | set_measures(truth, predicted, convention)
         | area_measures(truth, scores)
         | top_measures(truth, scores)
     )
+
+
+def _in_one_order(*matrices: Any) -> list[Any]:
+    """Each data frame whose columns are those of the first, in the first one's order."""
+    given = list(map(as_pandas, matrices))
+    names = next((one.columns for one in given if isinstance(one, pd.DataFrame)), pd.Index([]))
+
+    def has_same_names(matrix: Any) -> bool:
+        return isinstance(matrix, pd.DataFrame) and names.is_unique and set(matrix.columns) == set(names)
+
+    return [one[names] if has_same_names(one) else one for one in given]
+
+
+def _with_absent_last(scores: Any) -> Floats:
+    stored = sparse.coo_array(scores, copy=True)
+    stored.sum_duplicates()
+    filled = np.full(stored.shape, -np.inf)
+    filled[stored.row, stored.col] = stored.data
+    return filled
 
 
 def _forest_scores(by_label: Sequence[Any], predicted: Labels) -> Floats:
@@ -111,6 +135,8 @@ def _ranked_rows(truth: Labels, scores: Any, convention: Convention) -> RankedRo
     _require_shape(truth, scores, "scores")
     if np.isnan(scores).any():
         raise ValueError("scores contains NaN.")
+    if convention.ties == "chance":
+        return rank_rows_by_chance(truth, scores)
     direction = {"higher_index": 1, "lower_index": -1, "worst": 0}[convention.ties]
     ties = TieRule(direction, convention.tied_pair_is_error, convention.any_tied_top_counts)
     return rank_rows(truth, scores, ties)
@@ -121,7 +147,7 @@ def _average_precision(truth: Labels, ranked: RankedRows, convention: Convention
         truth,
         ranked,
         with_empty_rows=convention.trivial_rows == "sklearn",
-        with_full_rows=convention.trivial_rows != "zhang",
+        with_full_rows=convention.trivial_rows in ("mulan", "sklearn"),
     )
 
 
@@ -141,7 +167,7 @@ def _under_one_tie_rule(truth: Labels, scores: Any, convention: Convention) -> d
     ranked = _ranked_rows(truth, scores, convention)
     n_labels, n_relevant = truth.shape[1], np.diff(truth.indptr)
     n_pairs = n_relevant * (n_labels - n_relevant)
-    counted_rows = n_pairs > 0 if convention.trivial_rows == "zhang" else slice(None)
+    counted_rows = n_pairs > 0 if convention.trivial_rows in ("left_out", "zhang") else slice(None)
     loss_by_row = ranked.misordered_pairs / np.maximum(n_pairs, 1)
     return {
         "ranking_loss": _mean(loss_by_row[counted_rows]),
@@ -155,6 +181,8 @@ def _coverage(last_rank: Floats, n_labels: int, convention: Convention) -> float
     by_row = last_rank if convention.coverage == "rank" else last_rank - 1
     if convention.trivial_rows == "mulan":  # a row with no label counts 0, and not −1
         by_row = np.maximum(by_row, 0)
+    elif convention.trivial_rows == "left_out":
+        by_row = by_row[last_rank > 0]
     return _mean(by_row) / n_labels if convention.coverage == "share" else _mean(by_row)
 
 

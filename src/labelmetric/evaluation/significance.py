@@ -1,5 +1,6 @@
 """Comparing methods: significance tests, win/tie/loss counts, and places."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
@@ -13,20 +14,16 @@ EQUIVALENT_WITHIN = 0.01
 PRIOR_WEIGHT, N_DRAWS = 0.5, 20_000  # of the Bayesian test
 
 
-def paired_p_value(differences: Floats, corrected: bool = False, ratio: float | None = None) -> float:
+def paired_p_value(differences: Floats, overlap: float = 0.0) -> float:
     """Two-sided paired t-test over folds. Identical folds give 1.
 
     Training folds overlap, so the plain test is too eager. The correction of Nadeau and Bengio (2003)
-    adds `ratio`, test rows / training rows, to the factor 1/folds on the variance. Without repeats that is
-    1/(folds − 1), the default.
+    adds `overlap`, which is test rows / training rows, to the factor 1/folds on the variance.
     """
     n_folds = len(differences)
     if np.abs(differences).max() < 1e-12:
         return 1.0
-    factor = 1 / n_folds
-    if corrected:
-        factor += ratio or 1 / (n_folds - 1)
-    variance = differences.var(ddof=1) * factor
+    variance = differences.var(ddof=1) * (1 / n_folds + overlap)
     if not variance:
         return 0.0
     return float(2 * special.stdtr(n_folds - 1, -abs(differences.mean()) / np.sqrt(variance)))
@@ -83,6 +80,11 @@ def wilcoxon(differences: Floats) -> float:
     return float(stats.wilcoxon(differences, zero_method="zsplit").pvalue) if differences.any() else 1.0
 
 
+def fewest_for_wilcoxon(n_rivals: int) -> int:
+    """With fewer data sets, even a win on all has a p-value of 2/2ⁿ that Holm's adjustment lifts too high."""
+    return math.floor(math.log2(2 * n_rivals / LEVEL)) + 1
+
+
 class Chances(NamedTuple):
     better: float
     equivalent: float
@@ -114,8 +116,11 @@ class Ranking(NamedTuple):
     critical_difference: float
 
 
-def friedman(losses: Floats) -> Ranking:
-    """Friedman's test on data sets × methods, where lower is better, with Nemenyi's critical difference."""
+def friedman(losses: Floats, overlap: float = 0.0) -> Ranking:
+    """Friedman's test on data sets × methods, where lower is better, with Nemenyi's critical difference.
+
+    If the rows are folds, `overlap` widens the variance in the p-value as it does in `paired_p_value`.
+    """
     n_datasets, n_methods = losses.shape
     ranks = stats.rankdata(losses.round(12), axis=1) - (n_methods + 1) / 2
     spread = np.sum(ranks**2)  # this form corrects for ties, and holds for two methods too
@@ -123,6 +128,6 @@ def friedman(losses: Floats) -> Ranking:
     quantile = stats.studentized_range.ppf(1 - LEVEL, n_methods, np.inf) / np.sqrt(2)
     return Ranking(
         ranks.mean(axis=0) + (n_methods + 1) / 2,
-        float(stats.chi2.sf(statistic, n_methods - 1)),
+        float(stats.chi2.sf(statistic / (1 + n_datasets * overlap), n_methods - 1)),
         float(quantile * np.sqrt(n_methods * (n_methods + 1) / (6 * n_datasets))),
     )

@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.base import clone
 
 from labelmetric._utils import estimators, validation
-from labelmetric._utils.arrays import Floats, Labels, Matrix, label_matrix
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, label_matrix
+from labelmetric.datasets.grouping import Grouping
 from labelmetric.evaluation.outputs import Output
 from labelmetric.neighbors.projected import points_of
 from labelmetric.neighbors.search import Neighbors, search_both
@@ -21,9 +22,18 @@ ScoreFunction = Callable[[Output], Any]  # in tuning it gives a number, and high
 class Rows(NamedTuple):
     X: Matrix
     Y: Matrix
+    grouping: Grouping | None = None  # without one, each row may be left out alone
+
+    @property
+    def groups(self) -> Integers:
+        return np.arange(self.Y.shape[0]) if self.grouping is None else self.grouping.groups
 
     def take(self, rows: Any) -> "Rows":
-        return Rows(self.X[rows], self.Y[rows])
+        return Rows(self.X[rows], self.Y[rows], None if self.grouping is None else self.grouping.take(rows))
+
+    def through(self, preprocessor: Any) -> "Rows":
+        with estimators.with_plain_output():
+            return self._replace(X=preprocessor.transform(self.X))
 
 
 class ClassifierGrid(NamedTuple):
@@ -63,7 +73,7 @@ class Trials:
     def run(self, params: Params, grids: Sequence[ClassifierGrid]) -> Outcome:
         if self.embed is None:
             fitted = clone(self.learner).set_params(**params)
-            X = estimators.fit_transform(fitted, self.train.X, self.train.Y)
+            X = estimators.fit_transform(fitted, self.train.X, self.train.Y, self.train.groups)
             found = self._scored(X, estimators.transform(fitted, self.held_out.X), grids)
             fell_back = bool(getattr(fitted, "fell_back_", False))
         else:
@@ -106,11 +116,11 @@ class Trials:
             yield Output(self.held_out.Y, scores, partial(_as_labels, model.decide, scores))
 
     def _predictions(self, grid: ClassifierGrid, X: Matrix, query: Matrix) -> Iterator[Output]:
-        classifier, Y = grid.classifier, self.train.Y
+        classifier, Y, groups = grid.classifier, self.train.Y, self.train.groups
         if estimators.is_ours(classifier) and hasattr(classifier, "fit_each"):
             models = classifier.fit_each(X, Y, grid.settings)
         else:
-            models = (estimators.fit(_cloned(classifier, settings), X, Y) for settings in grid.settings)
+            models = (estimators.fit(_cloned(classifier, one), X, Y, groups) for one in grid.settings)
         for model in models:
             decide = partial(_as_labels, partial(estimators.predict, model), query)
             yield Output(self.held_out.Y, estimators.label_scores(model, query), decide)

@@ -1,7 +1,7 @@
 """Choosing parameters by cross-validation. Nothing here is ever given a test row."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, product
 from typing import Any, Literal, NamedTuple
@@ -10,6 +10,9 @@ import numpy as np
 from sklearn.model_selection import KFold
 
 from labelmetric._utils.arrays import Floats, Integers
+from labelmetric.datasets.grouping import Grouping, group_folds
+from labelmetric.errors import InputError
+from labelmetric.evaluation.folds import Folds, tested_rows, time_folds
 from labelmetric.evaluation.measures import CONVENTIONS, Convention, mean_average_precision
 from labelmetric.evaluation.trials import ClassifierGrid, Outcome, Params, ScoreFunction, Trials
 from labelmetric.evaluation.trials import Rows as Rows
@@ -40,22 +43,34 @@ class InnerFolds(NamedTuple):
     seed: int = 0
     enough_rows: int | None = None  # once so many have been held out, the other folds are left out
 
-    def splits(self, n_rows: int) -> list[tuple[Integers, Integers]]:
+    def splits(self, train: Rows) -> list[tuple[Integers, Integers]]:
+        """The rows to fit on and the held-out ones, for each fold."""
         found, n_held_out = [], 0
-        for inner, held_out in KFold(self.n_folds, shuffle=True, random_state=self.seed).split(range(n_rows)):
+        for inner, held_out in self._every_split(train.grouping or Grouping(train.groups)):
             if self.enough_rows is None or n_held_out < self.enough_rows:
                 found.append((inner, held_out))
                 n_held_out += len(held_out)
         return found
 
+    def _every_split(self, grouping: Grouping) -> Iterable[tuple[Integers, Integers]]:
+        n_times = 1 if grouping.times is None else len(np.unique(grouping.times))
+        if n_times > 1:  # only the last period, as the earlier ones leave little to fit on
+            return time_folds(grouping, min(self.n_folds, n_times) - 1).indices()[-1:]
+        if not grouping.has_shared_groups:
+            return KFold(self.n_folds, shuffle=True, random_state=self.seed).split(grouping.groups)
+        if grouping.n_groups == 1:
+            raise InputError("The training rows are all of one group, so none can be left out for tuning.")
+        fold_of_row = group_folds(grouping.groups, self.n_folds, np.random.default_rng(self.seed))
+        return Folds.testing(tested_rows([fold_of_row])).indices()
 
-def average_precision(convention: Convention = CONVENTIONS["paper"]) -> ScoreFunction:
+
+def average_precision(convention: Convention) -> ScoreFunction:
     return lambda output: mean_average_precision(output.truth, output.scores, convention)
 
 
-def score_function(name: str, function: str, higher_is_better: bool) -> ScoreFunction:
+def score_function(name: str, function: str, higher_is_better: bool, convention: Convention) -> ScoreFunction:
     sign = 1 if higher_is_better else -1
-    return lambda output: sign * output.measured({name: function}, CONVENTIONS["paper"])[name]
+    return lambda output: sign * output.measured({name: function}, convention)[name]
 
 
 def candidates(grid: Grid) -> list[Params]:
@@ -71,7 +86,7 @@ def tune(
     train: Rows,
     n_folds: int = 3,
     seed: int = 0,
-    convention: Convention = CONVENTIONS["paper"],
+    convention: Convention = CONVENTIONS["neutral"],
     *,
     search: Search = "grid",
     fallback_may_win: bool = True,
@@ -130,7 +145,7 @@ def tune_together(
     turn, from the last to the first. The first of equals wins. Without `fallback_may_win`, a candidate that
     falls back to the original distance on any fold wins only if all do.
     """
-    splits = folds.splits(train.Y.shape[0])
+    splits = folds.splits(train)
     trials = [Trials(learner, train.take(inner), train.take(held_out)) for inner, held_out in splits]
     if search == "coordinate" and grid:
         start = _start(grid, learner.get_params())

@@ -19,6 +19,9 @@ from labelmetric._utils.arrays import (
 )
 
 SPREAD_ROWS = 20_000  # are ample to measure the spread
+NEARLY_ALL = 0.9  # a column that this share of the rows has is no term
+ONE_SCALE = 3  # columns whose deviations lie within this factor need no scaling
+FLAG_DEVIATION = 0.5  # the most that a column of 0 and 1 has
 
 
 class ColumnScale(NamedTuple):
@@ -45,6 +48,23 @@ def column_scale(X: Matrix, statistic: str) -> ColumnScale:
         case _:
             raise ValueError(f"There is no column statistic {statistic!r}.")
     return ColumnScale(no_shift if sparse.issparse(X) else shift, size, (high > low) & (size > 0))
+
+
+def unit_scale(X: Matrix) -> ColumnScale:
+    """Standardises the columns of measurements, unless all columns are on about one scale already.
+
+    Columns of 0 and 1 stay as they are. So do the mostly empty columns of sparse rows, such as counts of
+    words, unless they are wide: to standardise those would make a rare word outweigh all others.
+    """
+    shift, deviation, varies = column_scale(X, "deviation")
+    n_filled, n_ones = (X != 0).sum(axis=0), (X == 1).sum(axis=0)
+    is_measured = varies & (n_filled > n_ones)
+    if sparse.issparse(X):
+        is_measured &= (n_filled >= NEARLY_ALL * X.shape[0]) | (deviation > 1)
+    sizes = np.where(is_measured, deviation, FLAG_DEVIATION)[varies]
+    if sizes.size and sizes.max() <= ONE_SCALE * sizes.min():
+        is_measured[:] = False
+    return ColumnScale(np.where(is_measured, shift, 0), deviation, is_measured)
 
 
 def _deviations(X: Matrix) -> Floats:

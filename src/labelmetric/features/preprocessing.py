@@ -5,15 +5,18 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Matrix, with_storage
-from labelmetric.features._scaling import column_scale, rescaled
+from labelmetric._utils.arrays import Booleans, Floats, Matrix, dense, squared_norms, with_storage
+from labelmetric._utils.transformer import Transformer
+from labelmetric.features._scaling import column_scale, rescaled, unit_scale
 
 COLUMN_STATISTICS = {"standard": "deviation", "minmax": "range"}  # the other scales leave the columns alone
+EMPTY = "(empty)"  # the name of the column that marks empty rows
+MANY_COLUMNS = 10  # in fewer, a row of zeros is a row like any other
 
 
 def filled(X: Matrix, fill: Floats) -> Matrix:
@@ -25,16 +28,25 @@ def filled(X: Matrix, fill: Floats) -> Matrix:
     return X
 
 
-class Preprocessor(TransformerMixin, BaseEstimator):
+def _radius(X: Matrix) -> float:
+    """The rows' typical distance from an empty one, which lies at 0 if they are sparse, or at their mean."""
+    return float(np.sqrt(squared_norms(X if sparse.issparse(X) else X - X.mean(axis=0)).mean()))
+
+
+class Preprocessor(OneToOneFeatureMixin, Transformer, BaseEstimator):
     """Fills missing values with the training mean, keeps some features, and scales.
 
     Parameters
     ----------
-    scale : {"none", "standard", "minmax", "unit"}
-        "unit" gives rows of length 1. Mostly-zero data is not shifted, which keeps it sparse and changes no
-        distance.
+    scale : {"none", "auto", "standard", "minmax", "unit"}
+        "auto" standardises the columns of measurements if their scales differ, and leaves 0/1 columns and
+        counts of words. "unit" gives rows of length 1. Mostly-zero data is not shifted, which keeps it
+        sparse and changes no distance.
     max_features : int, optional
         Keep this many features, those with the largest sums.
+    mark_empty : bool
+        An empty row lies nearer to most rows than they do to each other. If training has any, this adds a
+        last column that puts them as far away as other rows are.
 
     Attributes
     ----------
@@ -52,14 +64,20 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     """
 
     array_axes: ClassVar = {"fill_": "features", "kept_": "kept", "shift_": "kept", "divisor_": "kept"}
+    # What a model of an earlier format has for the attributes that it lacks.
+    mark_empty = False
+    empty_mark_ = 0.0
 
-    def __init__(self, scale: str = "none", max_features: int | None = None) -> None:
+    def __init__(
+        self, scale: str = "none", max_features: int | None = None, mark_empty: bool = False
+    ) -> None:
         self.scale = scale
         self.max_features = max_features
+        self.mark_empty = mark_empty
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the means, the kept features and their scales. y is ignored."""
-        validation.require_choice(self, "scale", "none", "standard", "minmax", "unit")
+        validation.require_choice(self, "scale", "auto", "none", "standard", "minmax", "unit")
         X = with_storage(validate_data(self, X, accept_sparse="csr", ensure_all_finite="allow-nan"))
         self.sparse_features_ = sparse.issparse(X)
         if self.sparse_features_:
@@ -71,24 +89,51 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.kept_ = np.sort(np.argsort(-sums, kind="stable")[: self.max_features])
         self.shift_: Floats = np.zeros(len(self.kept_))
         self.divisor_: Floats = np.ones(len(self.kept_))
-        if statistic := COLUMN_STATISTICS.get(self.scale):
-            self.shift_, size, varies = column_scale(filled(X, self.fill_)[:, self.kept_], statistic)
-            self.divisor_ = np.where(varies, size, 1)
+        if self.scale in ("auto", *COLUMN_STATISTICS):
+            kept = filled(X, self.fill_)[:, self.kept_]
+            scale = (
+                unit_scale(kept)
+                if self.scale == "auto"
+                else column_scale(kept, COLUMN_STATISTICS[self.scale])
+            )
+            self.shift_, self.divisor_ = scale.shift, np.where(scale.varies, scale.size, 1)
+        self.empty_mark_ = 0.0
+        if self.mark_empty and (is_empty := self._is_empty(X)).any() and not is_empty.all():
+            self.empty_mark_ = _radius(self._scaled(X[~is_empty]))
         return self
 
     def transform(self, X: Any) -> Matrix:
         """The rows filled, cut and scaled; sparse if the training rows were mostly zero."""
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", ensure_all_finite="allow-nan", reset=False)
-        X = filled(with_storage(X, self.sparse_features_), self.fill_)
-        if len(self.kept_) < X.shape[1]:
-            X = X[:, self.kept_]
-        X = rescaled(X, self.shift_, np.divide, self.divisor_)
-        return with_storage(normalize(X) if self.scale == "unit" else X, self.sparse_features_)
+        X = with_storage(X, self.sparse_features_)
+        scaled = self._scaled(X)
+        if self.empty_mark_:
+            marks = self.empty_mark_ * self._is_empty(X)[:, None]
+            scaled = sparse.hstack([scaled, marks]) if sparse.issparse(scaled) else np.hstack([scaled, marks])
+        return with_storage(scaled, self.sparse_features_)
+
+    def _scaled(self, X: Matrix) -> Matrix:
+        X = rescaled(self._kept_columns(filled(X, self.fill_)), self.shift_, np.divide, self.divisor_)
+        return normalize(X) if self.scale == "unit" else X
+
+    def _kept_columns(self, X: Matrix) -> Matrix:
+        return X[:, self.kept_] if len(self.kept_) < X.shape[1] else X
+
+    def _is_empty(self, X: Matrix) -> Booleans:
+        """Whether each of its values is missing; or, among many columns, missing or 0."""
+        X = self._kept_columns(X)
+        if X.shape[1] >= MANY_COLUMNS:
+            return (filled(X, np.zeros(X.shape[1])) != 0).sum(axis=1) == 0
+        return np.isnan(dense(X)).sum(axis=1) == X.shape[1]
 
     def feature_names(self, of_columns: Sequence[str]) -> list[str]:
-        """The names of the kept features, given those of all."""
-        return [of_columns[at] for at in self.kept_]
+        """The names of the columns that `transform` gives, given those of all features."""
+        return [of_columns[at] for at in self.kept_] + ([EMPTY] if self.empty_mark_ else [])
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Those names as scikit-learn takes them."""
+        return np.array(self.feature_names(super().get_feature_names_out(input_features)), dtype=object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

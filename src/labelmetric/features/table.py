@@ -5,10 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from labelmetric._utils.arrays import Matrix
+from labelmetric._utils.frames import as_pandas
+from labelmetric._utils.transformer import Transformer
 from labelmetric.datasets.loading import read_features, read_inputs, warn
 from labelmetric.datasets.preparation import require_text
 from labelmetric.datasets.schema.options import Names
@@ -17,7 +19,7 @@ from labelmetric.features.mixed import fitted_preprocessor, inputs
 from labelmetric.features.sentences import pinned
 
 
-class TableFeatures(TransformerMixin, BaseEstimator):
+class TableFeatures(Transformer, BaseEstimator):
     """From a DataFrame of text, numbers and categories to the features that `fit` would make of it.
 
     The frame must not hold the labels, unless they are in `drop`. Each column's role is inferred in `fit`,
@@ -31,10 +33,12 @@ class TableFeatures(TransformerMixin, BaseEstimator):
         The columns in which each value is a category, even if it is a number.
     lists : str or sequence of str, optional
         The columns whose cells list several items. Each item becomes a 0/1 feature.
+    numbers : str or sequence of str, optional
+        The columns that are numbers, even if they look like ids.
     drop : str or sequence of str, optional
         The columns to leave out.
-    scale : {"none", "standard", "minmax", "unit"}, default="none"
-        How the numbers are scaled, as by `Preprocessor`. Beside text, "none" means "standard".
+    scale : {"auto", "none", "standard", "minmax", "unit"}, default="auto"
+        How the numbers are scaled, as by `Preprocessor`. Beside text, "auto" means "standard".
     max_terms : int, default=200_000
         The largest size of the vocabulary. Learners of a distance need a small one, such as 5000.
     encoder : str, optional
@@ -53,20 +57,24 @@ class TableFeatures(TransformerMixin, BaseEstimator):
     ['kg', 'words=car', 'words=red']
     """
 
+    numbers: Names = None  # also in a pipeline of an earlier format
+
     def __init__(
         self,
         text: Names = None,
         *,
         categories: Names = None,
         lists: Names = None,
+        numbers: Names = None,
         drop: Names = None,
-        scale: str = "none",
+        scale: str = "auto",
         max_terms: int = 200_000,
         encoder: str | None = None,
     ) -> None:
         self.text = text
         self.categories = categories
         self.lists = lists
+        self.numbers = numbers
         self.drop = drop
         self.scale = scale
         self.max_terms = max_terms
@@ -92,9 +100,8 @@ class TableFeatures(TransformerMixin, BaseEstimator):
         TableFeatures
             This transformer, fitted.
         """
-        data = read_features(
-            _frame(X), text=self.text, categories=self.categories, lists=self.lists, drop=self.drop
-        )
+        roles = {name: getattr(self, name) for name in ("text", "categories", "lists", "numbers", "drop")}
+        data = read_features(_frame(X), **roles)
         warn(data.notices)
         if self.encoder:
             require_text("The DataFrame", data, "`text`")
@@ -145,6 +152,7 @@ class TableFeatures(TransformerMixin, BaseEstimator):
 
 
 def _frame(X: Any) -> pd.DataFrame:
+    X = as_pandas(X)
     if not isinstance(X, pd.DataFrame | pd.Series):
         raise InputError(
             f"TableFeatures needs a DataFrame, whose columns have names, not a {type(X).__name__}."

@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin
+
+from labelmetric._utils.transformer import Transformer
 
 
 class ZeroWeightsWarning(UserWarning):
     """The penalty removed the whole learned distance, and the learner fell back to the original one."""
 
 
-class Learner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class Learner(ClassNamePrefixFeaturesOutMixin, Transformer, BaseEstimator):
     """A supervised transformer of dense or sparse rows. Users' learners need not inherit from it."""
 
     def __sklearn_tags__(self) -> Any:

@@ -15,6 +15,7 @@ from labelmetric._utils import validation
 from labelmetric._utils.arrays import Floats, Integers, Matrix, dense, squared_norms
 from labelmetric._utils.cost import Cost, Shape, search_seconds
 from labelmetric._utils.products import SparseRows, weighted_sum
+from labelmetric.datasets.grouping import held_out_and_train, training_groups
 from labelmetric.learners._bir_network import (
     Adam,
     Batch,
@@ -141,7 +142,7 @@ class BiR(Learner):
         self.regression = regression
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         validation.require_counts(
             self, "n_components", "n_hidden", "n_neighbors", "batch_size", "max_epochs", "patience"
         )
@@ -154,7 +155,8 @@ class BiR(Learner):
         # One factor for all features keeps their geometry, and frees the learning rate from their unit.
         self.scale_ = 1 / (spread(X) or 1.0)
         self.mean_ = (X.mean(axis=0) * self.scale_).astype(np.float32)
-        self._train(self._scaled(X), Y.astype(np.float32), validation.generator(self.random_state))
+        rng = validation.generator(self.random_state)
+        self._train(self._scaled(X), Y.astype(np.float32), training_groups(X, groups), rng)
         self._n_features_out = self.n_components
         self.collapsed_ = spread(self._embed(self._scaled(X), self.weights_)) < COLLAPSED_BELOW * spread(Y)
         if self.collapsed_:
@@ -200,9 +202,9 @@ class BiR(Learner):
         outputs = [layer @ weights.output + weights.output_bias for layer in hidden]
         return np.vstack(outputs).astype(np.float64)
 
-    def _train(self, X: Matrix, Y: Matrix, rng: np.random.Generator) -> None:
+    def _train(self, X: Matrix, Y: Matrix, groups: Integers, rng: np.random.Generator) -> None:
         n_held_out = min(int(self.validation_fraction * X.shape[0]), MOST_HELD_OUT)
-        held_out, train = np.split(rng.permutation(X.shape[0]), [n_held_out])
+        held_out, train = held_out_and_train(groups, n_held_out, rng)
         weights = initial_weights(X.shape[1], self.n_hidden, self.n_components, Y.shape[1], rng)
         adam = Adam(weights, self.learning_rate)
         errors: list[float] = []
@@ -210,7 +212,7 @@ class BiR(Learner):
         self.weights_, self.best_epoch_ = weights, self.max_epochs
         for epoch in range(1, self.max_epochs + 1):
             loss = self._run_epoch(adam, X, Y, rng.permutation(train), rng)
-            if not n_held_out or (epoch % EPOCHS_PER_CHECK and epoch < self.max_epochs):
+            if not len(held_out) or (epoch % EPOCHS_PER_CHECK and epoch < self.max_epochs):
                 continue
             F = self._embed(X, weights)
             spreads.append(spread(F))

@@ -4,15 +4,16 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from labelmetric._utils.arrays import Matrix, with_storage
 from labelmetric._utils.cost import Cost, Shape, search_seconds
+from labelmetric._utils.transformer import Transformer
 
 
-class Cosine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class Cosine(ClassNamePrefixFeaturesOutMixin, Transformer, BaseEstimator):
     """Cosine distance: half the squared Euclidean distance between two transformed rows is 1 − cos.
 
     Each row is scaled to length 1. An empty row has no direction, and at the origin it would be nearer to

@@ -2,14 +2,15 @@
 
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from labelmetric._utils.arrays import Matrix
 from labelmetric._utils.cost import Cost, Shape, search_seconds
+from labelmetric._utils.transformer import Transformer
 
 
-class Original(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class Original(OneToOneFeatureMixin, Transformer, BaseEstimator):
     """Euclidean distance on the features as they are.
 
     Examples
@@ -19,6 +20,7 @@ class Original(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """
 
     most_terms = 200_000
+    needs_scaling = False  # that is up to the classifier
 
     def fit(self, X: Any, y: Any = None) -> Self:
         validate_data(self, X, accept_sparse="csr")

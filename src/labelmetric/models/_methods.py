@@ -10,7 +10,7 @@ from labelmetric.classifiers.mlknn import MLkNN
 from labelmetric.classifiers.recommended import recommended
 from labelmetric.errors import InputError
 from labelmetric.evaluation.fitting import Recipe
-from labelmetric.evaluation.tuning import InnerFolds
+from labelmetric.evaluation.tuning import InnerFolds, Params
 from labelmetric.learners.original import Original
 from labelmetric.settings.config import validated, with_defaults
 from labelmetric.settings.recipes import recipe
@@ -23,6 +23,8 @@ class Methods(NamedTuple):
     classifier: Recipe
     n_inner_folds: int = 3
     seed: int = 0
+    protocol: str = "careful"
+    scale: str | None = None  # the config's
 
     @property
     def inner_folds(self) -> InnerFolds:
@@ -53,7 +55,9 @@ def methods_for(learner: Any, classifier: Any) -> Methods:
         for_classifier = recipe(_classifier(config.classifiers, classifier), config.seed)
     else:
         for_classifier = _untuned(classifier)
-    return Methods(for_learner, for_classifier, config.inner_folds, config.seed)
+    return Methods(
+        for_learner, for_classifier, config.inner_folds, config.seed, config.protocol, config.scale
+    )
 
 
 def _untuned(estimator: Any) -> Recipe:
@@ -61,7 +65,12 @@ def _untuned(estimator: Any) -> Recipe:
         raise InputError(
             f"Expected an estimator such as lm.COMMU(), or a name such as 'commu', not {estimator!r}."
         )
-    return Recipe(lambda _: seeded(clone(estimator), 0))
+
+    def build(params: Params) -> Any:
+        own = seeded(clone(estimator), 0)
+        return own.set_params(**params) if params else own
+
+    return Recipe(build)
 
 
 def _classifier(catalogue: Mapping[str, Method], name: str) -> Method:

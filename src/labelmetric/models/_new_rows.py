@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from labelmetric._utils.frames import as_pandas
 from labelmetric.datasets.readers.formats import DATA_FILE_SUFFIXES
 from labelmetric.datasets.readers.names import matching
 from labelmetric.datasets.schema.definition import INPUT_ROLES, Role, Schema
@@ -23,6 +24,7 @@ class NewRows(NamedTuple):
 
 
 def new_rows(given: Any, schema: Schema) -> NewRows:
+    given = as_pandas(given)
     if isinstance(given, pd.DataFrame):
         has_names = not isinstance(given.columns, pd.RangeIndex) or "0" in _names(schema)
         return NewRows(given if has_names else None, given.index)

@@ -10,6 +10,7 @@ from pkgutil import walk_packages
 from typing import Any
 
 from labelmetric import classifiers, features, learners, trees
+from labelmetric.classifiers._decision import Rule
 from labelmetric.datasets.schema.definition import Feature
 from labelmetric.datasets.schema.earlier import Roles
 from labelmetric.learners._bir_network import Weights
@@ -39,4 +40,4 @@ def _method_classes() -> Iterator[type]:
 
 
 PARTS = by_tag(SimilarRows, *_method_classes())  # stored with their attributes by name
-RECORDS = by_tag(Feature, Weights, Roles, Examples, Expected)  # stored with their fields by position
+RECORDS = by_tag(Feature, Weights, Roles, Examples, Expected, Rule)  # stored with their fields by position

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from labelmetric._utils.arrays import Labels, Matrix, row_blocks
+from labelmetric._utils.estimators import with_plain_output
 from labelmetric.features._scaling import Scaler
 from labelmetric.learners.cosine import Cosine
 from labelmetric.neighbors.search import Neighbors, search
@@ -45,6 +46,7 @@ class SimilarRows:
     def nearest(self, X: Matrix, k: int) -> Neighbors:
         return search(self.points_, self.points(X), k)
 
+    @with_plain_output()
     def points(self, X: Matrix) -> Matrix:
         X = self.view_.transform(X)
         if sparse.issparse(X):

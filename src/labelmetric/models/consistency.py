@@ -20,6 +20,7 @@ class DeclaredArray(NamedTuple):
     shape: tuple[int, ...]
 
 
+@estimators.with_plain_output()
 def require_consistent(model: Model) -> None:
     """Arrays that share an axis agree on it, and one row gets through with a score for each label."""
     sizes = {"labels": len(model.label_names)}

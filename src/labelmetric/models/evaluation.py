@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from labelmetric._utils.arrays import Booleans, Floats
+from labelmetric._utils.arrays import Booleans, Floats, dense
+from labelmetric.datasets.dataset import Dataset
 from labelmetric.evaluation.calibration import calibration_error, reliability
 from labelmetric.evaluation.measures import evaluate
 from labelmetric.evaluation.thresholds import label_quality, set_quality, threshold_table
@@ -33,7 +34,7 @@ class Evaluation:
     calibration : DataFrame or None
         How often a label with each score is right; None if the scores are no probabilities.
     unseen_labels : dict of str to int
-        The labels that the model never saw, with their numbers of rows. The figures leave them out.
+        The labels that the model never saw, with their numbers of rows. They count as missed.
     """
 
     n_rows: int
@@ -60,7 +61,9 @@ class Evaluation:
             )
         if self.unseen_labels:
             listed = ", ".join(f"{name} ({count})" for name, count in self.unseen_labels.items())
-            parts.append(f"The model never saw these labels, and the figures above leave them out: {listed}.")
+            are_counted = self.by_label.index.isin(list(self.unseen_labels)).any()
+            fate = "count them as missed" if are_counted else "leave them out"
+            parts.append(f"The model never saw these labels, and the figures above {fate}: {listed}.")
         return "\n\n".join(parts)
 
 
@@ -69,26 +72,28 @@ def _shown(table: pd.DataFrame) -> str:
 
 
 def evaluation_of(
-    truth: Booleans,
-    scores: Floats,
-    predicted: Booleans,
-    names: list[str],
-    are_probabilities: bool,
-    unseen_labels: dict[str, int],
+    data: Dataset, scores: Floats, predicted: Booleans, are_probabilities: bool, known_labels_only: bool
 ) -> Evaluation:
-    overall = set_quality(truth, predicted)
-    measures = evaluate(truth, scores, predicted, "strict")
-    measures |= {name: overall[name] for name in ("precision", "recall", "rows_tagged")}
+    truth, names = dense(data.targets) > 0, data.label_names
+    calibration = reliability(truth, scores) if are_probabilities else None
     thresholds = (
         PROBABILITIES if are_probabilities else np.quantile(scores.max(axis=1), PROBABILITIES).tolist()
     )
+    if data.unseen_targets is not None and not known_labels_only:  # they rank last, and are never predicted
+        unseen = dense(data.unseen_targets) > 0
+        truth, names = np.hstack([truth, unseen]), [*names, *data.unseen_labels]
+        scores = np.hstack([scores, np.full(unseen.shape, -np.inf)])
+        predicted = np.hstack([predicted, np.zeros_like(unseen)])
+    overall = set_quality(truth, predicted)
+    measures = evaluate(truth, scores, predicted)
+    measures |= {name: overall[name] for name in ("precision", "recall", "rows_tagged")}
     return Evaluation(
         len(scores),
         measures,
         label_quality(truth, predicted, names),
         threshold_table(truth, scores, thresholds),
-        reliability(truth, scores) if are_probabilities else None,
-        unseen_labels,
+        calibration,
+        data.unseen_labels,
     )
 
 

@@ -4,6 +4,7 @@ Any other estimator is stored by skops, and loads only if skops or the user trus
 `_parts.py` and the attributes of those classes are part of the format: changing one needs a migration.
 """
 
+import math
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from typing import Any
 
 from labelmetric import storage
 from labelmetric.classifiers.baselines import TunedExtraTrees
+from labelmetric.classifiers.rivals.powerset import LabelPowerset
 from labelmetric.datasets.numbered import Numbered
 from labelmetric.datasets.schema.definition import Column, Feature, Role, Schema, Unused
 from labelmetric.errors import InputError
@@ -57,17 +59,25 @@ def load_model(path: str | os.PathLike[str], trust: Sequence[str] = ()) -> Model
     >>> load_model("a.model").label_names
     ['a', 'b']
     """
-    content = storage.read(Path(path), "model")
+    content, version = storage.read_versioned(Path(path), "model")
     try:
         model = _decoded(content["model"], Path(path), trust)
         if not isinstance(model, Model):
             raise TypeError("it holds no model")
+        if version < 5:
+            _keep_deciding_by_label(model.classifier)
         require_consistent(model)
     except InputError:
         raise
     except Exception as error:  # skops and users' classes fail in many ways
         raise InputError(f"{path}: cannot be loaded ({type(error).__name__}: {error}).") from error
     return model
+
+
+def _keep_deciding_by_label(classifier: Any) -> None:
+    """Before format 5, a model of a label powerset predicted each label whose score was above one half."""
+    if isinstance(classifier, LabelPowerset) and classifier.threshold is None:
+        classifier.threshold = math.nextafter(0.5, 1)
 
 
 def _decoded(value: Any, path: Path, trust: Sequence[str]) -> Any:

@@ -10,14 +10,15 @@ import pandas as pd
 from scipy import sparse
 
 from labelmetric._utils import estimators
-from labelmetric._utils.arrays import Floats, Integers, Matrix, dense, largest, row_blocks
+from labelmetric._utils.arrays import Floats, Integers, Matrix, largest, row_blocks
+from labelmetric.classifiers._decision import Rule, decide
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import read_dataset, read_inputs, warn
 from labelmetric.datasets.schema.definition import Feature, Schema
 from labelmetric.datasets.schema.earlier import Roles, schema_of
 from labelmetric.datasets.schema.options import LabelChoice
 from labelmetric.errors import InputError
-from labelmetric.features.mixed import inputs
+from labelmetric.features.mixed import Mixed, inputs
 from labelmetric.models._new_rows import NewRows, new_rows
 from labelmetric.models._saving import save_model
 from labelmetric.models._similar import Examples, SimilarRows
@@ -30,9 +31,10 @@ BLOCK = 4096  # rows that are read and predicted at a time
 class Model:
     """A fitted model that finds its columns by name. `fit` and `load_model` give one.
 
-    Its methods take a path, a DataFrame, a dict for one row, a list of dicts, or a data set that was loaded
-    with `like=model`. If a text is all that it reads, they also take one text, or a list or Series of texts.
-    A bare matrix has no names, and must have the columns of the training data's `X`, in that order.
+    Its methods take a path, a DataFrame of pandas, polars or Arrow, a dict for one row, a list of dicts, or a
+    data set that was loaded with `like=model`. If a text is all that it reads, they also take one text, or a
+    list or Series of texts. A bare matrix has no names, and must have the columns of the training data's `X`,
+    in that order.
 
     Attributes
     ----------
@@ -73,6 +75,8 @@ class Model:
     threshold: float | None = None
     expected: Expected | None = field(default=None, repr=False)
     similar_rows: SimilarRows | None = field(default=None, repr=False)
+    rule: Rule | None = None  # learned on inner folds, in place of the classifier's own
+    at_least_one: bool = False  # whether the user asked that a row always gets its top label
 
     def predict(self, X: Any, threshold: float | None = None) -> Floats:
         """Predict each row's labels.
@@ -89,7 +93,7 @@ class Model:
         ndarray of shape (n_rows, n_labels)
             0 or 1, in the order of `label_names`.
         """
-        return np.vstack([self._decided(block, threshold)[1] for block in self._each_embedded(X)])
+        return np.vstack([self.decided(block, threshold)[1] for block in self._each_embedded(X)])
 
     def scores(self, X: Any) -> Floats:
         """Score every label of each row.
@@ -166,7 +170,13 @@ class Model:
         return table if rows.pandas_index is None else table.set_axis(rows.pandas_index)
 
     def evaluate(
-        self, test: Any, labels: LabelChoice = None, threshold: float | None = None, **options: Any
+        self,
+        test: Any,
+        labels: LabelChoice = None,
+        threshold: float | None = None,
+        *,
+        known_labels_only: bool = False,
+        **options: Any,
     ) -> Evaluation:
         """Measure the model on labelled rows.
 
@@ -178,6 +188,8 @@ class Model:
             As for `load`. By default they are found as in the training data.
         threshold : float, optional
             The score from which a label is predicted, in place of the model's own rule.
+        known_labels_only : bool, default False
+            Leave out the labels that training never saw, which otherwise count as missed.
         **options
             Further arguments of `load`, such as `encoding`.
 
@@ -187,16 +199,17 @@ class Model:
             What `labelmetric evaluate` prints, as data.
         """
         if isinstance(test, Dataset):
+            if labels is not None or options:
+                raise InputError("A loaded data set has its labels already; give those options to `load`.")
             data = test
         else:
             data = read_dataset(test, labels, like=self, **options)
             warn(data.notices)
         if data.label_names != self.label_names:
             raise InputError("The data set has other labels than the model; load it with like=model.")
-        parts = [self._decided(block, threshold) for block in self._each_embedded(data)]
+        parts = [self.decided(block, threshold) for block in self._each_embedded(data)]
         scores, predicted = map(np.vstack, zip(*parts, strict=True))
-        truth, names = dense(data.targets) > 0, self.label_names
-        return evaluation_of(truth, scores, predicted > 0, names, self._has_probabilities, data.unseen_labels)
+        return evaluation_of(data, scores, predicted > 0, self._has_probabilities, known_labels_only)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file, which `load_model` and the commands read.
@@ -258,8 +271,12 @@ class Model:
         ndarray or sparse matrix
             A row for each row of the data set.
         """
-        features = self.preprocessor.transform(inputs(data, self.encoder, self.encoder_is_as_published))
-        return estimators.transform(self.learner, features)
+        return self.embedded_inputs(inputs(data, self.encoder, self.encoder_is_as_published))
+
+    @estimators.with_plain_output()
+    def embedded_inputs(self, rows: Mixed | Matrix) -> Matrix:
+        """Likewise, from what the preprocessor takes."""
+        return estimators.transform(self.learner, self.preprocessor.transform(rows))
 
     def _table(
         self,
@@ -272,7 +289,7 @@ class Model:
     ) -> pd.DataFrame:
         names = np.array(self.label_names, dtype=object)
         embedded = self.embedded(block)
-        scores, predicted = self._decided(embedded, threshold)
+        scores, predicted = self.decided(embedded, threshold)
         before_scores: dict[str, Any] = {
             "row": first_row + np.arange(len(scores)),
             "labels": [";".join(names[row]) for row in predicted > 0],
@@ -306,16 +323,28 @@ class Model:
     def _has_probabilities(self) -> bool:
         return hasattr(self.classifier, "predict_proba")
 
-    def _decided(self, embedded: Matrix, threshold: float | None) -> tuple[Floats, Floats]:
-        """The scores and the predictions."""
+    def decided(self, embedded: Matrix, threshold: float | None = None) -> tuple[Floats, Floats]:
+        """The scores and the predictions, of rows as `embedded` gives them."""
         threshold = self.threshold if threshold is None else threshold
         if threshold is None:
-            return estimators.scores_and_predictions(self.classifier, embedded)
+            return self._by_own_rule(embedded)
         if not np.isfinite(threshold) or (self._has_probabilities and not 0 <= threshold <= 1):
             wanted = "a probability, from 0 to 1" if self._has_probabilities else "a number"
             raise InputError(f"--threshold must be {wanted}, not {threshold:g}.")
         scores = estimators.label_scores(self.classifier, embedded)
         return scores, (scores >= threshold).astype(np.int64)
+
+    def _by_own_rule(self, embedded: Matrix) -> tuple[Floats, Floats]:
+        predicted: Matrix
+        if self.rule:
+            scores = estimators.label_scores(self.classifier, embedded)
+            predicted = decide(scores, *self.rule).astype(np.int64)
+        else:
+            scores, predicted = estimators.scores_and_predictions(self.classifier, embedded)
+        if self.at_least_one:
+            untagged = np.flatnonzero(~(predicted > 0).any(axis=1))
+            predicted[untagged, scores[untagged].argmax(axis=1)] = 1
+        return scores, predicted
 
     def _nearest(self, embedded: Matrix) -> tuple[Floats, Integers]:
         if not self.similar_rows:

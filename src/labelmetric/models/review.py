@@ -1,20 +1,25 @@
 """`review`: the given labels that are most likely missing or wrong, and the labels that get confused."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import logit
+from threadpoolctl import threadpool_limits
 
-from labelmetric._utils.arrays import Booleans, Floats, Integers, dense, row_blocks
+from labelmetric._utils.arrays import Booleans, Floats, Integers, Matrix, dense, row_blocks
+from labelmetric._utils.threads import showing_progress
 from labelmetric.classifiers.recommended._calibration import label_prior
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import Origin
 from labelmetric.datasets.schema.options import LabelChoice
+from labelmetric.models._estimate import folds_by_time
 from labelmetric.models._methods import methods_for
-from labelmetric.models.training import FitOptions, loaded, train, training_set
+from labelmetric.models.model import Model
+from labelmetric.models.training import FitOptions, Training, loaded
 
 
 class Review(NamedTuple):
@@ -55,7 +60,7 @@ def review(
     jobs : int, optional
         How many cores to use; by default all.
     **options
-        Further arguments of `load`, such as `id="ticket_no"`.
+        Further arguments of `load`, such as `id="ticket_no"`, `group="customer"` or `time="created"`.
 
     Returns
     -------
@@ -70,21 +75,44 @@ def review(
     [[5, 'heavy', 1], [5, 'light', 0]]
     """
     source, dataset = loaded(data, labels, options)
-    methods = methods_for(learner=None, classifier=None)
-    how = FitOptions(encoder=encoder, jobs=jobs)
-    left_out = train(training_set(source, dataset, methods, how), methods, how).left_out
+    training = Training(source, dataset, methods_for(None, None), FitOptions(encoder=encoder, jobs=jobs))
+    with threadpool_limits(jobs), showing_progress():
+        return reviewed(dataset, _left_out_scores(training))
+
+
+def _left_out_scores(training: Training) -> Iterator[tuple[Integers, Floats]]:
+    """Every row once, in blocks. By time, the first period has no earlier one and is scored within itself."""
+    rows, grouping = training.rows, training.grouping
+    by_time = [] if grouping.times is None else folds_by_time(grouping).indices()
+
+    def in_blocks(
+        scored: Integers, scores_at: Callable[[Integers], Floats]
+    ) -> Iterator[tuple[Integers, Floats]]:
+        for block in row_blocks(len(scored), rows.Y.shape[1]):
+            yield scored[block], scores_at(np.arange(len(scored))[block])
+
+    is_first = np.ones(rows.Y.shape[0], bool)
+    for train, test in by_time:
+        is_first[test] = False
+        model, _ = training.fitted(rows.take(train))
+        embedded = model.embedded_inputs(rows.X[test])
+        yield from in_blocks(test, partial(_scores_at, model, embedded))
+    _, left_out = training.fitted(rows.take(is_first))
     assert left_out
-    return reviewed(dataset, left_out.scores_of)
+    yield from in_blocks(np.flatnonzero(is_first), left_out.scores_of)
 
 
-def reviewed(data: Dataset, scores_of: Callable[[Integers], Floats]) -> Review:
-    n_rows, n_labels = data.targets.shape
+def _scores_at(model: Model, embedded: Matrix, positions: Integers) -> Floats:
+    return model.classifier.predict_proba(embedded[positions])
+
+
+def reviewed(data: Dataset, scored: Iterable[tuple[Integers, Floats]]) -> Review:
+    n_labels = data.targets.shape[1]
     prior = label_prior(data.targets)
     suspects = []
     confusions = sparse.csr_array((n_labels, n_labels))
-    for block in row_blocks(n_rows, n_labels):
-        rows = np.arange(n_rows)[block]
-        scores, given = scores_of(rows), dense(data.targets[block]) > 0
+    for rows, scores in scored:
+        given = dense(data.targets[rows]) > 0
         suspects.append(_suspects(rows, scores, given, prior))
         doubted = sparse.csr_array(given & (scores < 0.5), dtype=float)
         wanted = sparse.csr_array(~given & (scores >= 0.5), dtype=float)
@@ -110,7 +138,8 @@ def _mistakes(suspects: pd.DataFrame, data: Dataset) -> pd.DataFrame:
     names = np.array(data.label_names, dtype=object)
     mistakes = suspects.sort_values("suspicion", ascending=False, kind="stable", ignore_index=True)
     mistakes.insert(1, "id", [data.ids[row] for row in mistakes.row] if data.ids else "")
-    return mistakes.assign(row=mistakes.row + 1, label=names[mistakes.label]).drop(columns="suspicion")
+    numbers = mistakes.row + 1 if data.row_numbers is None else data.row_numbers[mistakes.row]
+    return mistakes.assign(row=numbers, label=names[mistakes.label]).drop(columns="suspicion")
 
 
 def _confused(confusions: sparse.csr_array, data: Dataset) -> pd.DataFrame:

@@ -2,27 +2,31 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from labelmetric._utils import estimators
-from labelmetric._utils.arrays import dense
+from labelmetric._utils.frames import as_pandas
 from labelmetric._utils.threads import showing_progress
+from labelmetric.classifiers._decision import decide
 from labelmetric.classifiers.recommended import KernelNeighbors, LeftOut
 from labelmetric.datasets.dataset import Dataset
+from labelmetric.datasets.grouping import Grouping
 from labelmetric.datasets.loading import Origin, read_dataset, source_name, warn
 from labelmetric.datasets.preparation import require_text, require_two_labels
 from labelmetric.datasets.schema.options import LabelChoice
 from labelmetric.errors import InputError
-from labelmetric.evaluation.fitting import choose
-from labelmetric.evaluation.tuning import Params, Rows
+from labelmetric.evaluation.fitting import Chosen, choose
+from labelmetric.evaluation.measures import CONVENTIONS
+from labelmetric.evaluation.protocols import named_protocol
+from labelmetric.evaluation.tuning import Rows, average_precision
 from labelmetric.features.mixed import fitted_preprocessor, inputs
 from labelmetric.features.sentences import pinned
 from labelmetric.learners.cosine import Cosine
 from labelmetric.learners.original import Original
+from labelmetric.models._estimate import Scored, by_refitting, estimating_folds, sample_of, set_expectation
 from labelmetric.models._methods import Methods, methods_for
-from labelmetric.models._precision import by_cross_validation, choose_threshold
 from labelmetric.models._similar import Examples, SimilarRows
-from labelmetric.models.evaluation import expected_quality
 from labelmetric.models.model import Model
 
 SNIPPET = 100  # characters
@@ -31,23 +35,17 @@ SNIPPET = 100  # characters
 class FitOptions(NamedTuple):
     """`fit` describes them."""
 
-    scale: str = "none"
+    scale: str | None = None
     encoder: str | None = None
     optimize: str | None = None
     precision: float | None = None
     jobs: int | None = None
+    at_least_one: bool = False
+    protocol: str | None = None
 
 
-class TrainingSet(NamedTuple):
-    source: str  # the name by which a message calls it
-    data: Dataset
-    encoder: str | None  # with its revision
-    inputs: Any  # what the preprocessor takes
-
-
-class Trained(NamedTuple):
+class Fitted(NamedTuple):
     model: Model
-    params: Params  # that tuning chose
     left_out: LeftOut | None  # the scores of training rows as if each were new, where the fit has them
 
 
@@ -57,11 +55,13 @@ def fit(
     *,
     learner: Any = None,
     classifier: Any = None,
-    scale: str = "none",
+    scale: str | None = None,
     encoder: str | None = None,
     optimize: str | None = None,
     precision: float | None = None,
     jobs: int | None = None,
+    at_least_one: bool = False,
+    protocol: str | None = None,
     **options: Any,
 ) -> Model:
     """Fit a model that knows its columns by name, on a file, a DataFrame or a loaded data set.
@@ -79,8 +79,8 @@ def fit(
         there is none, as the recommended model learns its own distance.
     classifier : str or estimator, optional
         Likewise, such as "br". By default the recommended model, or ML-kNN after a learner.
-    scale : {"none", "standard", "minmax", "unit"}, default "none"
-        As for `Preprocessor`.
+    scale : {"auto", "none", "standard", "minmax", "unit"}, optional
+        As for `Preprocessor`; by default "auto".
     encoder : str, optional
         A sentence encoder for the text: `name` or `name@revision` on huggingface.co, or a folder.
     optimize : {"micro_f1", "macro_f1", "hamming_loss"}, optional
@@ -90,8 +90,12 @@ def fit(
         left-out rows, and a row may get no label. A warning says if it cannot be reached.
     jobs : int, optional
         How many cores to use; by default all. The recommended model is the same on any number.
+    at_least_one : bool, default False
+        Give every row its top label, even if training rows like it had none.
+    protocol : {"careful", "paper"}, optional
+        "paper" scales nothing, and leaves duplicates and the rows of one id out one by one.
     **options
-        Further arguments of `load`, such as `id="ticket_no"` or `text=["subject", "body"]`.
+        Further arguments of `load`, such as `id="ticket_no"`, `group="customer"` or `time="created"`.
 
     Returns
     -------
@@ -107,14 +111,14 @@ def fit(
     (['card', 'wifi'], [[0, 1]])
     """
     source, dataset = loaded(data, labels, options)
-    methods = methods_for(learner, classifier)
-    how = FitOptions(scale, encoder, optimize, precision, jobs)
-    return train(training_set(source, dataset, methods, how), methods, how).model
+    how = FitOptions(scale, encoder, optimize, precision, jobs, at_least_one, protocol)
+    return Training(source, dataset, methods_for(learner, classifier), how).model()
 
 
 def loaded(data: Origin | Dataset, labels: LabelChoice, options: dict[str, Any]) -> tuple[str, Dataset]:
     """With the name by which an error calls it."""
     if not isinstance(data, Dataset):
+        data = as_pandas(data)
         dataset = read_dataset(data, labels, **options)
         warn(dataset.notices)
         return source_name(data), dataset
@@ -125,15 +129,79 @@ def loaded(data: Origin | Dataset, labels: LabelChoice, options: dict[str, Any])
     return data.name or "The data set", data
 
 
-def training_set(source: str, data: Dataset, methods: Methods, options: FitOptions) -> TrainingSet:
-    """Check the data and the options, and run the encoder. An error here is no failure of a method."""
-    require_two_labels(source, data)
-    if options.encoder:
-        require_text(source, data, "--text")
-    _require_sound_options(source, methods.classifier.build({}), options)
-    encoder = pinned(options.encoder) if options.encoder else None
-    with threadpool_limits(options.jobs):
-        return TrainingSet(source, data, encoder, inputs(data, encoder))
+class Training:
+    """A data set and its methods. Making one checks them and runs the encoder, and fits nothing yet."""
+
+    def __init__(self, source: str, data: Dataset, methods: Methods, options: FitOptions) -> None:
+        """`source` is the name by which a message calls the data."""
+        self.source, self.data, self.methods, self.options = source, data, methods, options
+        require_two_labels(source, data)
+        if options.encoder:
+            require_text(source, data, "--text")
+        _require_sound_options(source, methods.classifier.build({}), options)
+        self.protocol = named_protocol(options.protocol or methods.protocol)
+        self.grouping = Grouping.of(data, self.protocol.links_rows)
+        self.encoder = pinned(options.encoder) if options.encoder else None
+        with threadpool_limits(options.jobs):
+            self.rows = Rows(inputs(data, self.encoder), data.targets, self.grouping)
+        self.chosen: Chosen | None = None
+
+    def model(self) -> Model:
+        """Tuned and fitted on all rows, with what it promises."""
+        with threadpool_limits(self.options.jobs), showing_progress():
+            model, left_out = self.fitted(self.rows)
+            if hasattr(model.classifier, "kneighbors"):
+                model.examples = Examples(self.data.targets, self.data.ids, _snippets(self.data))
+            model.predict(self.data.take([0]))  # some faults, such as fewer rows than k, show only now
+            if scored := self._scored(model, left_out):
+                set_expectation(self.source, model, self.rows, scored, self.options.precision)
+        return model
+
+    def fitted(self, rows: Rows) -> Fitted:
+        """On some of `self.rows`. The first call tunes, and later ones keep what it chose."""
+        methods, options, data = self.methods, self.options, self.data
+        preprocessor = fitted_preprocessor(
+            rows.X,
+            [methods.learner.build({}), methods.classifier.build({})],
+            scale=options.scale or methods.scale or self.protocol.scale,
+            mark_empty=self.protocol.marks_empty_rows,
+        )
+        rows = rows.through(preprocessor)
+        chosen = self.chosen = self.chosen or self._tuned(rows)
+        learner, classifier = (
+            methods.learner.build(chosen.learner),
+            methods.classifier.build(chosen.classifier),
+        )
+        model = Model(
+            data.features, data.label_names, preprocessor, learner, classifier, data.roles, self.encoder
+        )
+        model.schema, model.encoder_is_as_published = data.schema, True
+        model.rule, model.at_least_one = chosen.rule, options.at_least_one
+        return Fitted(model, _fit_methods(model, rows, has_text=bool(data.text)))
+
+    def _tuned(self, rows: Rows) -> Chosen:
+        score = average_precision(CONVENTIONS[self.protocol.convention])
+        (chosen,) = choose(
+            self.methods.learner, [self.methods.classifier], rows, self.methods.inner_folds, score
+        )
+        if self.options.optimize:  # its own thresholds then serve that measure
+            return Chosen(chosen.learner, chosen.classifier | {"optimize": self.options.optimize})
+        return chosen
+
+    def _scored(self, model: Model, left_out: LeftOut | None) -> Scored | None:
+        """None if that would take further fits, and nothing asks for them."""
+        has_precision = self.options.precision is not None
+        if left_out and self.grouping.times is None:
+            rows, scores = left_out.sample, left_out.sample_scores
+            if has_precision:
+                rows = sample_of(np.arange(self.rows.Y.shape[0]), len(model.label_names))
+                scores = left_out.scores_of(rows)
+            predicted = decide(scores, *model.rule) if model.rule else model.classifier.decide(scores)
+            return Scored(rows, scores, predicted | decide(scores, np.inf, model.at_least_one))
+        if has_precision or self.data.groups is not None or self.data.times is not None:
+            folds = estimating_folds(self.grouping, self.methods.seed)
+            return by_refitting(lambda rows: self.fitted(rows).model, self.rows, folds)
+        return None
 
 
 def _require_sound_options(source: str, classifier: Any, options: FitOptions) -> None:
@@ -148,58 +216,18 @@ def _require_sound_options(source: str, classifier: Any, options: FitOptions) ->
         )
     if precision is not None and optimize:
         raise InputError(f"{source}: --precision and --optimize both set the threshold; give one of them.")
+    if precision is not None and options.at_least_one:
+        raise InputError(f"{source}: --precision may leave a row with no label, unlike --at-least-one.")
     if jobs is not None and jobs < 1:
         raise InputError(f"{source}: --jobs must be at least 1, not {jobs}.")
 
 
-def train(training: TrainingSet, methods: Methods, options: FitOptions) -> Trained:
-    data = training.data
-    with threadpool_limits(options.jobs), showing_progress():
-        untuned = [methods.learner.build({}), methods.classifier.build({})]
-        preprocessor = fitted_preprocessor(training.inputs, untuned, scale=options.scale)
-        rows = Rows(preprocessor.transform(training.inputs), data.targets)
-        for_learner, for_classifier = _tuned_params(methods, rows)
-        if options.optimize:
-            for_classifier = for_classifier | {"optimize": options.optimize}
-
-        def build() -> tuple[Any, Any]:
-            classifier = methods.classifier.build(for_classifier)
-            if options.optimize:  # the recipe of a given estimator takes no parameters
-                classifier.set_params(optimize=options.optimize)
-            return methods.learner.build(for_learner), classifier
-
-        model = Model(data.features, data.label_names, preprocessor, *build(), data.roles, training.encoder)
-        model.schema = data.schema
-        model.encoder_is_as_published = True
-        left_out = _fit_methods(model, rows, has_text=bool(data.text))
-        if hasattr(model.classifier, "kneighbors"):
-            model.examples = Examples(data.targets, data.ids, _snippets(data))
-        model.predict(data.take([0]))  # some faults, such as fewer rows than k, show only now
-
-        if options.precision is not None:
-            scores_of = left_out.scores_of if left_out else by_cross_validation(build, rows, methods.seed)
-            choose_threshold(training.source, model, rows.Y, scores_of, options.precision)
-        elif left_out:
-            truth = dense(rows.Y[left_out.sample]) > 0
-            predicted = model.classifier.decide(left_out.sample_scores)
-            model.expected = expected_quality(truth, predicted, model.label_names)
-    return Trained(model, for_learner | for_classifier, left_out)
-
-
-def _tuned_params(methods: Methods, rows: Rows) -> tuple[Params, Params]:
-    """For the learner and for the classifier. A learned threshold becomes one of the classifier's."""
-    (chosen,) = choose(methods.learner, [methods.classifier], rows, methods.inner_folds)
-    if chosen.rule and "threshold" in methods.classifier.build({}).get_params():
-        return chosen.learner, chosen.classifier | {"threshold": round(chosen.rule.threshold, 6)}
-    return chosen.learner, chosen.classifier
-
-
 def _fit_methods(model: Model, rows: Rows, has_text: bool) -> LeftOut | None:
-    embedded = estimators.fit_transform(model.learner, *rows)
+    embedded = estimators.fit_transform(model.learner, rows.X, rows.Y, rows.groups)
     if type(model.classifier) is not KernelNeighbors:  # a subclass may have a `fit` of its own
-        estimators.fit(model.classifier, embedded, rows.Y)
+        estimators.fit(model.classifier, embedded, rows.Y, rows.groups)
         return None
-    left_out = model.classifier.fit_left_out(embedded, rows.Y)
+    left_out = model.classifier.fit_left_out(embedded, rows.Y, rows.groups)
     model.similar_rows = SimilarRows().fit(embedded, has_text)
     # A learner has seen every row's labels, so after one, no row is like a new one.
     return left_out if isinstance(model.learner, Original | Cosine) else None

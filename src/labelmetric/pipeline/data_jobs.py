@@ -32,17 +32,13 @@ def _is_folder(model: str) -> bool:
 class DataJobs:
     """`inputs` has the prepared data and the folds, or nothing if the data set is unavailable."""
 
-    def __init__(self, config: Config, jobs: Jobs, name: str, n_folds: int) -> None:
+    def __init__(self, config: Config, jobs: Jobs, name: str, n_folds: int, links_rows: bool) -> None:
         self.config, self.jobs, self.name = config, jobs, name
         self.entry = config.datasets[name]
         self.source = find_source(config, name)
         self.shape = Shape(*self.entry.shape) if self.entry.shape else cost.guessed_shape(self.source.size)
         self.megabytes = cost.megabytes(self.shape)
-        self.preprocessing = {
-            "scale": self.entry.scale or config.scale,
-            "max_features": self.entry.max_features,
-        }
-        split = self._split_spec(n_folds)
+        split = self._split_spec(n_folds).model_copy(update={"links_rows": links_rows})
         self.n_folds = split.n_folds * split.repeats
         self.inputs: dict[str, str] = {}
         if not self.source.unavailable:
@@ -51,7 +47,11 @@ class DataJobs:
             self.inputs = {"data": data, "folds": self._folds(data, split)}
 
     def preprocessing_in(self, study: Study) -> dict[str, Any]:
-        return self.preprocessing | {"scale": study.scale_of(self.name) or self.preprocessing["scale"]}
+        return {
+            "scale": self.config.scale_of(study, self.name),
+            "max_features": self.entry.max_features,
+            "mark_empty": self.config.protocol_of(study).marks_empty_rows,
+        }
 
     def images(self, form: str, size: int | None, backbone: str | None = None) -> str:
         spec = ImageSpec(labels=self.entry.labels, form=form, size=size, backbone=backbone)

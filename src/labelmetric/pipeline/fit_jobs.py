@@ -102,7 +102,11 @@ def _voters_after(data: DataJobs, study: Study, learner: str) -> dict[str, Metho
 
 
 def _tuning_fields(config: Config, study: Study) -> dict[str, Any]:
-    fields: dict[str, Any] = {"inner_folds": config.inner_folds, "enough_held_out": study.enough_held_out}
+    fields: dict[str, Any] = {
+        "inner_folds": config.inner_folds,
+        "enough_held_out": study.enough_held_out,
+        "tuning_convention": config.protocol_of(study).convention,
+    }
     if study.tune_by != "average_precision":
         measure = describe(study.tune_by)
         fields["tune_by"] = (study.tune_by, measure.function, measure.higher_is_better)
@@ -228,7 +232,7 @@ def _sweep(
             Scored(learner=learner, classifier=name, voter=estimator(one.classifier), ties=one.ties)
             for name, one in by_classifier.items()
         ],
-        convention=study.convention or data.config.convention,
+        convention=data.config.convention_of(study),
     )
     needs = cost.method_cost(spec.learner, data.shape)
     n_fits = data.n_folds * sum(len(values) for values in spec.values.values())

@@ -31,7 +31,7 @@ def study_layout(config: Config, name: str) -> Layout:
         name=name,
         paper=_paper_name(study),
         caveat=study.caveat,
-        convention=study.convention or config.convention,
+        convention=config.convention_of(study),
         main=_part(study, name),
         extras={key: _part(extra, key) for key, extra in study.extras.items()},
         focus=study.focus or _claimed_or_own(config, study),
@@ -48,6 +48,7 @@ def study_layout(config: Config, name: str) -> Layout:
         varied=[_varied(key, base) for key, base in bases.items() if base.paper or base.claims],
         protocol=_protocol(config, study),
         order=study_datasets(config._declared[name]),
+        plain_t_test=not config.protocol_of(study).corrects_t_test,
         learners=styles["learners"],
         classifiers=styles["classifiers"],
     )
@@ -88,7 +89,7 @@ def _varied(name: str, study: Study) -> Varied:
 
 def _protocol(config: Config, study: Study) -> dict[str, Any]:
     protocol = config.model_dump(include=PROTOCOL)
-    protocol["folds"] = study.folds or config.folds
+    protocol |= {"folds": study.folds or config.folds, "protocol": study.protocol or config.protocol}
     return protocol | study.model_dump(include={"tune_by", "ties", "decision", "enough_held_out"})
 
 
@@ -119,7 +120,7 @@ def _about(config: Config, study: Study, name: str) -> DatasetEntry:
         domain=entry.domain,
         cite=entry.cite,
         images=bool(entry.images),
-        scale=study.scale_of(name) or entry.scale or config.scale,
+        scale=config.scale_of(study, name),
         encoder=entry.encoder and Path(entry.encoder).name,
     )
 

@@ -31,7 +31,7 @@ class Plan:
     def __init__(self, config: Config, download: bool = False) -> None:
         self.config, self.jobs = config, Jobs()
         self.datasets: dict[str, DataJobs] = {}
-        self._by_folds: dict[tuple[str, int], DataJobs] = {}
+        self._by_folds: dict[tuple[str, int, bool], DataJobs] = {}
         self._studies: dict[str, str] = {}
         self.study_folders = {name: self.study(name) for name in config.studies}
         self._used = list(self.datasets)  # by the studies that run
@@ -127,8 +127,8 @@ class Plan:
         return self.jobs.add(f"pairs/{slug(dataset)}-{{}}", job)
 
     def _data_in(self, study: Study, name: str) -> DataJobs:
-        """With that study's number of folds."""
-        key = name, study.folds or self.config.folds
+        """With that study's folds."""
+        key = name, study.folds or self.config.folds, self.config.protocol_of(study).links_rows
         if key not in self._by_folds:
             self._by_folds[key] = DataJobs(self.config, self.jobs, *key)
             self.datasets.setdefault(name, self._by_folds[key])
@@ -165,9 +165,10 @@ class Plan:
         spec = specs.ScoreSpec(
             dataset=data.name,
             pairs=[pair for pair, _ in found],
-            convention=study.convention or self.config.convention,
+            convention=self.config.convention_of(study),
             measures=measures,
             with_alternatives=bool(study.paper),
+            marks_empty_rows=self.config.protocol_of(study).marks_empty_rows,
         )
         inputs = data.inputs | {"fits": list(dict.fromkeys(path for _, paths in found for path in paths))}
         seconds = cost.START_SECONDS + len(found) * (0.1 + 1.5e-7 * data.shape.rows * data.shape.labels)

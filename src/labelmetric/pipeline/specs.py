@@ -99,6 +99,7 @@ class SplitSpec(Spec):
     seed: int
     stratify: bool = False
     repeats: int = 1
+    links_rows: bool = False
     file: tuple[str, str] | None = None  # the user's own, with its checksum
 
 
@@ -114,6 +115,7 @@ class FoldSpec(Spec):
 class FitSpec(FoldSpec):
     classifiers: list[Estimator] = []  # those that tune the learner, or the one that is fitted
     inner_folds: int = 3
+    tuning_convention: str = "neutral"
     enough_held_out: int | None = None
     neighbors: tuple[int, str] | None = None  # how many are kept, and by which search
     keeps_embedding: bool = False
@@ -152,6 +154,7 @@ class ScoreSpec(Spec):
     convention: str
     measures: dict[str, str]
     with_alternatives: bool = False
+    marks_empty_rows: bool = False
 
 
 class Cells(Spec):

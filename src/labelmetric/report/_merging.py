@@ -175,6 +175,7 @@ def _layout(layouts: list[Layout]) -> Layout:
         classifiers=_joined(one.classifiers for one in layouts),
         own_measures=_joined(one.own_measures for one in layouts),
         protocol=_joined(one.protocol for one in layouts),
+        plain_t_test=all(one.plain_t_test for one in layouts),
     )
 
 

@@ -4,6 +4,7 @@ import pandas as pd
 
 from labelmetric.evaluation.registry import describe
 from labelmetric.papers import OUR_OWN
+from labelmetric.report import standing
 from labelmetric.report._gains import placebo
 from labelmetric.report._ranks import ranked
 from labelmetric.report._words import counted, listed
@@ -166,6 +167,8 @@ def _leader(results: Results) -> str:
     if not (measures and results.ran(main)):
         return "No method has a score."
     measure = "average_precision" if "average_precision" in measures and not layout.measures else measures[0]
+    if len(ran := results.ran(main)) == 1:
+        return standing.in_words(results, ran[0], measure)
     ranks, name = ranked(results, main, main.pairs, measure), describe(measure).title
     means = ranks.means()
     if not means or not ranks.covers_half:
@@ -174,11 +177,6 @@ def _leader(results: Results) -> str:
     best = [pair for pair, rank in means.items() if rank == min(means.values())]
     leaders = f"By {name[0].lower()}{name[1:]}, {listed(map(layout.title, best))}"
     leaders += " has" if len(best) == 1 else " have"
-    if ranks.n_ran == 1:
-        (dataset,) = ranks.datasets
-        return (
-            f"{leaders} the best mean on {dataset}, {results.values(dataset, best[0], measure).mean():.3f}."
-        )
     return (
         f"{leaders} the best mean rank, {means[best[0]]:.2f} among {counted(len(means), 'method')}, "
         f"on {len(ranks.datasets)} of {ranks.n_ran} data sets."

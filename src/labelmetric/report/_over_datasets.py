@@ -4,12 +4,17 @@ import numpy as np
 
 from labelmetric._utils.arrays import Floats
 from labelmetric.evaluation.registry import describe
-from labelmetric.evaluation.significance import EQUIVALENT_WITHIN, LEVEL, bayesian_signed_rank, holm, wilcoxon
+from labelmetric.evaluation.significance import (
+    EQUIVALENT_WITHIN,
+    LEVEL,
+    bayesian_signed_rank,
+    fewest_for_wilcoxon,
+    holm,
+    wilcoxon,
+)
 from labelmetric.report.significance_tables import contests
 from labelmetric.report.study import Pair, Results
 from labelmetric.report.table import Table
-
-FEWEST_DATASETS = 6  # with fewer, Wilcoxon's test cannot reach the level
 
 
 def mean_gains(results: Results, pair: Pair, rival: Pair, measure: str) -> Floats:
@@ -40,9 +45,12 @@ def over_datasets_table(results: Results) -> Table:
 
 
 def _add_rows(table: Table, results: Results, measure: str, pair: Pair, rivals: list[Pair]) -> None:
-    """One for each rival that has enough data sets in common with the pair."""
+    """One for each rival that shares enough data sets with the pair for the test to reach its level."""
     by_rival = {rival: mean_gains(results, pair, rival, measure) for rival in rivals}
-    tested = {rival: gains for rival, gains in by_rival.items() if len(gains) >= FEWEST_DATASETS}
+    tested = {rival: gains for rival, gains in by_rival.items() if len(gains)}
+    while tested and min(map(len, tested.values())) < fewest_for_wilcoxon(len(tested)):
+        fewest = min(map(len, tested.values()))
+        tested = {rival: gains for rival, gains in tested.items() if len(gains) > fewest}
     p_values = holm([wilcoxon(gains) for gains in tested.values()])
     for (rival, gains), p_value in zip(tested.items(), p_values, strict=True):
         if p_value < LEVEL:

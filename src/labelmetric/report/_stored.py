@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from lzma import LZMAError
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +18,12 @@ from labelmetric.evaluation.registry import register
 from labelmetric.report.layout import Layout
 from labelmetric.report.study import CELL, SCORE_COLUMNS, Results
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Before version 2 every study ran under the papers' protocol. These still do, and keep the papers' test.
+PAPERS_STUDIES = (
+    *("commu", "bir", "unit-length", "bir-unit-length", "readings", "nje", "beyond", "later", "later-mlknn"),
+    *("images", "images-cpu", "images-pretrained"),
+)
 DESCRIPTION, GALLERIES = "study.json", "galleries.npz"
 FILE_OF = {
     "fits": "fits",
@@ -80,7 +85,10 @@ def read_description(folder: Path) -> Description:
             raise InputError(
                 f"{file}: has format version {content['format_version']}; upgrade labelmetric to read it."
             )
-        return Description.model_validate(content)
+        described = Description.model_validate(content)
+        if content["format_version"] == 1:
+            described.layout = from_version_1(described.layout)
+        return described
     except InputError:
         raise
     except ValidationError as error:
@@ -89,6 +97,11 @@ def read_description(folder: Path) -> Description:
         raise InputError(f"{file}, {place}: is damaged ({first['msg']}).") from None
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{file}: is not the description of a study, or is damaged ({error}).") from error
+
+
+def from_version_1(layout: Layout) -> Layout:
+    protocol = layout.protocol and layout.protocol | {"protocol": "paper"}  # empty if it is unknown
+    return replace(layout, protocol=protocol, plain_t_test=layout.name in PAPERS_STUDIES)
 
 
 def study_folders(folder: Path) -> list[Path]:

@@ -22,7 +22,7 @@ FIGURES = {
     "influence": "share of curves that vary",
 }
 CASES = (
-    "Counts are win/tie/loss by the paired t-test at 0.05, over data sets, measures and classifiers. "
+    "Counts are win/tie/loss by the {test} at 0.05, over data sets, measures and classifiers. "
     "The paper's figures also cover data sets that may not have run here."
 )
 OUTCOMES = (
@@ -86,7 +86,8 @@ def verdicts(results: Results) -> list[Verdict]:
     found = []
     for varied in results.layout.varied:
         paper = results.layout.described(varied.paper)
-        evidence = Evidence(results.table, results.sweep, list(paper.measures or varied.measures or USUAL))
+        measures = list(paper.measures or varied.measures or USUAL)
+        evidence = Evidence(results.table, results.sweep, measures, results.correction)
         readings = combinations(varied.options, varied.study)
         for name, claim in (paper.claims | varied.claims).items():
             if findings := _findings(evidence, claim, readings, varied.datasets):
@@ -137,23 +138,24 @@ def _span(findings: list[Finding]) -> list[str]:
     ]
 
 
-def claim_table(found: list[Verdict]) -> Table:
+def claim_table(found: list[Verdict], test: str) -> Table:
     rows = []
     for one in found:
         ours = [one.default.text, f"{one.default.figure:.2f}", answer(one.default)]
         rows.append([one.claim.text, one.rule, one.claim.published, *ours])
-    note = f"{CASES} These are the default settings; a study of readings tries others."
+    note = f"{CASES.format(test=test)} These are the default settings; a study of readings tries others."
     header = ["Claim", "Holds with", "Paper", "Ours", "Figure", "Holds"]
     return Table("claims", "Claims, under the default reading", header, rows, note, text_columns=2)
 
 
-def range_table(found: list[Verdict]) -> Table:
+def range_table(found: list[Verdict], test: str) -> Table:
     header = ["Claim", "Holds under", "Moved most by", "Holds with", "Paper", "Default", "Range", "Readings"]
     rows = []
     for one in found:
         words = [one.claim.text, one.reach(), one.strongest_choice(), one.rule]
         rows.append([*words, one.claim.published, one.default.text, *_span(list(one.findings.values()))])
-    return Table("claims", "Claims, under every reading", header, rows, f"{CASES} {OUTCOMES}", text_columns=4)
+    note = f"{CASES.format(test=test)} {OUTCOMES}"
+    return Table("claims", "Claims, under every reading", header, rows, note, text_columns=4)
 
 
 def option_table(verdict: Verdict) -> Table:

@@ -17,6 +17,8 @@ from labelmetric.report.table import Table
 
 BETTER, WORSE = "▲", "▼"
 CONVENTION_NOTES = {
+    "neutral": "tied labels count as the mean over their orders, coverage is (rank − 1)/labels, and F1 "
+    "counts 0/0 as 0",
     "paper": "of tied labels the higher index ranks first, a tied pair is a ranking error, coverage is "
     "(rank − 1)/labels, and F1 counts 0/0 as 1",
     "strict": "of tied labels the higher index ranks first, a tied pair is a ranking error, coverage is "
@@ -28,7 +30,7 @@ CONVENTION_NOTES = {
 }
 DECISION_NOTES = {
     "own": "",
-    "learned": "Every method's threshold is learned on held-out training rows.",
+    "learned": "Thresholds are learned on held-out training rows.",
     "cardinality": "Each threshold is set among the test rows' scores, to predict as many labels a row as "
     "training has. It uses no test label.",
 }

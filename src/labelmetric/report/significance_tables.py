@@ -48,7 +48,7 @@ def win_tie_loss(
         differences = results.differences(dataset, pair, rival, measure)
         if len(differences) > 1:
             tested.append(differences)
-            p_values.append(paired_p_value(differences, corrected=True, ratio=results.ratio(dataset)))
+            p_values.append(paired_p_value(differences, results.overlap(dataset)))
     return WinTieLoss.of(map(outcome, tested, holm(p_values)))
 
 

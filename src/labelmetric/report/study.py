@@ -88,19 +88,25 @@ class Results:
         wanted = self.layout.measures or self.paper.measures or USUAL
         return [name for name in wanted if name in self.measures(part)] or self.measures(part)
 
-    def ratio(self, dataset: str) -> float | None:
-        """Test rows / training rows."""
-        share = self.statistics.get(dataset, {}).get("test_share")
-        return share / (1 - share) if share else None
+    def overlap(self, dataset: str) -> float:
+        """Test rows / training rows, over all folds. If their sizes are unknown, those of even folds."""
+        about = self.statistics.get(dataset, {})
+        test_share = about.get("test_share") or 1 / max(self.table.n_folds.get(dataset, 0), 2)
+        return test_share / about.get("train_share", 1 - test_share)
 
     @cached_property
-    def is_repeated(self) -> bool:
-        """Then the plain t-test grows surer with each repeat, though no row is new, and so it is not used."""
-        return any(about.get("repeats", 1) > 1 for about in self.statistics.values())
+    def is_corrected(self) -> bool:
+        """With repeats, the papers' test would grow surer with each, though no row is new."""
+        is_repeated = any(about.get("repeats", 1) > 1 for about in self.statistics.values())
+        return is_repeated or not self.layout.plain_t_test
+
+    def correction(self, dataset: str) -> float:
+        """The overlap that the study's own tests allow for."""
+        return self.overlap(dataset) if self.is_corrected else 0.0
 
     @property
     def test_name(self) -> str:
-        return CORRECTED_TEST if self.is_repeated else PLAIN_TEST
+        return CORRECTED_TEST if self.is_corrected else PLAIN_TEST
 
     def differences(self, dataset: str, pair: Pair, rival: Pair, measure: str) -> Floats:
         return self.table.differences(dataset, pair, rival, measure)
@@ -110,7 +116,7 @@ class Results:
         differences = self.differences(dataset, pair, rival, measure)
         if len(differences) < 2:
             return None
-        return outcome(differences, paired_p_value(differences, self.is_repeated, self.ratio(dataset)))
+        return outcome(differences, paired_p_value(differences, self.correction(dataset)))
 
     def vocabulary_note(self) -> str:
         """A warning if the methods saw vocabularies of different sizes, and else nothing."""

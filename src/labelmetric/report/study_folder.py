@@ -189,7 +189,7 @@ def _references(results: Results) -> str:
 
 
 def _readings(results: Results, verdicts: list[Verdict]) -> Contents:
-    yield "Claims", claim_tables.range_table(verdicts)
+    yield "Claims", claim_tables.range_table(verdicts, results.test_name)
     for varied in results.layout.varied:
         yield "Causes", option_tables.cause_table(results, varied)
         yield "Defaults", option_tables.agreement_table(results, varied)
@@ -199,7 +199,7 @@ def _readings(results: Results, verdicts: list[Verdict]) -> Contents:
 
 
 def _contents(results: Results, comparison: pd.DataFrame, verdicts: list[Verdict]) -> Contents:
-    yield "Claims", claim_tables.claim_table(verdicts)
+    yield "Claims", claim_tables.claim_table(verdicts, results.test_name)
     yield "Overview", overview_table(results)
     if results.layout.against_best_published:
         yield "Overview", verdict_tables.best_published_table(results)

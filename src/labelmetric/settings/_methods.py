@@ -13,7 +13,8 @@ from labelmetric.settings.schema import Config, Method, Pair, Study
 def study_method(catalogue: Mapping[str, Method], study: Study, name: str, *options: str) -> Method:
     """The method with the study's settings and then the options'. A fixed parameter is not tuned."""
     changes: list[dict[str, Any]] = [{"params": study.params.get(name, {})}]
-    if study.decision:
+    insists_on_own = catalogue[name].decision == "own" and "decision" in catalogue[name].model_fields_set
+    if study.decision and not (study.decision == "learned" and insists_on_own):
         changes.append({"decision": study.decision})
     if limits := study.skip_from.get(name):
         changes.append({"skip_from_rows": limits.rows, "skip_from_labels": limits.labels})

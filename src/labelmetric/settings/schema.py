@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from labelmetric.errors import nearest_name
+from labelmetric.evaluation.protocols import PROTOCOLS, Protocol, ProtocolName
 from labelmetric.evaluation.registry import RANKING_MEASURES
 from labelmetric.papers import Claim, bibliography
 
@@ -65,9 +66,9 @@ Grid = Annotated[
     BeforeValidator(lambda grid: _without_nulls(typed(grid))),
 ]
 Checksum = Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]
-Scale = Literal["none", "standard", "minmax", "unit"]
+Scale = Literal["auto", "none", "standard", "minmax", "unit"]
 Decision = Literal["own", "learned", "cardinality"]  # how scores become label sets
-ConventionName = Literal["paper", "strict", "sklearn", "mulan", "meka"]
+ConventionName = Literal["neutral", "paper", "strict", "sklearn", "mulan", "meka"]
 Ties = Annotated[str | dict[str, str] | None, AfterValidator(_known_ties)]
 LabelChoice = Annotated[int | str | list[str], Field(union_mode="left_to_right")]
 Pair = tuple[str, str]
@@ -127,6 +128,8 @@ class DatasetConfig(Section):
     drop: Names = []
     categories: Names = []
     lists: Names = []
+    numbers: Names = []
+    untagged: Literal["keep", "drop"] | None = None
     answer: str | None = None
     group: str | None = None
     time: str | None = None
@@ -227,6 +230,7 @@ class SkipFrom(Section):
 
 
 class Study(Comparison):
+    protocol: ProtocolName | None = None
     folds: int | None = Field(None, ge=2)
     enough_held_out: int | None = Field(None, ge=1)
     decision: Decision | None = None
@@ -253,9 +257,6 @@ class Study(Comparison):
     infer_on: Names = []
     readings_of: Names = []
 
-    def scale_of(self, dataset: str) -> Scale | None:
-        return self.scale.get(dataset) if isinstance(self.scale, dict) else self.scale
-
 
 class Config(Section):
     run: Names = Field(min_length=1)
@@ -268,8 +269,9 @@ class Config(Section):
     repeats: int = Field(1, ge=1)
     stratify: bool = False
     inner_folds: int = Field(3, ge=2)
-    convention: ConventionName = "paper"
-    scale: Scale = "none"
+    protocol: ProtocolName = "careful"
+    convention: ConventionName | None = None
+    scale: Scale | None = None
     search: Literal["exact", "approximate"] = "exact"
     threads: int = Field(1, ge=1)
     partial_reports: list[int] = [5000, 19000]
@@ -280,3 +282,13 @@ class Config(Section):
     classifiers: dict[str, Method]
     _declared: dict[str, Study] = {}  # every study, also those that do not run
     _resolved: dict[str, Study] = {}
+
+    def protocol_of(self, study: Study) -> Protocol:
+        return PROTOCOLS[study.protocol or self.protocol]
+
+    def convention_of(self, study: Study) -> str:
+        return study.convention or self.convention or self.protocol_of(study).convention
+
+    def scale_of(self, study: Study, dataset: str) -> str:
+        own = study.scale.get(dataset) if isinstance(study.scale, dict) else study.scale
+        return own or self.datasets[dataset].scale or self.scale or self.protocol_of(study).scale

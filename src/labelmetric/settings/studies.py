@@ -144,6 +144,10 @@ def _check_readings(config: Config, place: str, study: Study) -> None:
         if (other.paper or other.claims) and not other.readings_of
     ]
     require_known(f"{place}.readings_of", "study of a paper", study.readings_of, with_claims)
+    protocols = {config._declared[name].protocol or config.protocol for name in study.readings_of}
+    if len(protocols | {study.protocol} - {None}) > 1:
+        raise InputError(f"config, {place}: it and the studies in `readings_of` must have one `protocol`.")
+    (study.protocol,) = protocols
     study.datasets = _narrowed(config, place, study.datasets)
     for name in study.readings_of:
         for key, option in config._declared[name].readings.items():

@@ -35,7 +35,7 @@ def splits_of(trees: Sequence[Any]) -> PlainForest:
 def leaf_averaging(forest: PlainForest, leaves: Integers, rows: Integers, n_rows: int) -> sparse.csr_array:
     """Nodes × training rows, such that its product with the labels is each leaf's mean of them.
 
-    The training row `rows[i, j]` lies in the node `leaves[i, j]`. `rows` is broadcast to that shape.
+    Each training row in `rows` lies in the node at the same place in `leaves`. `rows` is broadcast to it.
     """
     nodes, members = leaves.ravel(), np.broadcast_to(rows, leaves.shape).ravel()
     shares = 1 / np.bincount(nodes)[nodes]

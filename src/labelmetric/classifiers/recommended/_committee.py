@@ -12,9 +12,9 @@ from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, TermColu
 from labelmetric.classifiers.recommended._calibration import blend, calibration_rows, fit_blend, label_prior
 from labelmetric.classifiers.recommended._forest import LabelForest
 from labelmetric.classifiers.recommended._kernel_ridge import LabelRegression
-from labelmetric.classifiers.recommended._linear_svms import NEARLY_ALL, LinearSVMs
+from labelmetric.classifiers.recommended._linear_svms import LinearSVMs
 from labelmetric.classifiers.recommended._member import Member
-from labelmetric.features._scaling import Scaler
+from labelmetric.features._scaling import NEARLY_ALL, Scaler
 
 MEMBERS = ("kernel", "machines", "forest")  # as `without` names them; the machines are the linear SVMs
 MOST_DENSE_CELLS = 100_000_000
@@ -39,7 +39,12 @@ class Committee(BaseEstimator):
         self.without = without
 
     def fit_rows(
-        self, X: Matrix, Y: Labels, rng: np.random.Generator, terms: TermColumns | None = None
+        self,
+        X: Matrix,
+        Y: Labels,
+        groups: Integers,
+        rng: np.random.Generator,
+        terms: TermColumns | None = None,
     ) -> ProbabilitiesOfRows:
         """Fit, and return a function from training rows to their probabilities."""
         is_wide = _has_terms(X) and X.shape[1] > WIDE
@@ -53,9 +58,11 @@ class Committee(BaseEstimator):
         outputs = []
         for name, member in members.items():
             if isinstance(member, LinearSVMs):
-                output = member.fit_rows(X, Y, streams[name], optional=terms.pieces if terms else None)
+                output = member.fit_rows(
+                    X, Y, groups, streams[name], optional=terms.pieces if terms else None
+                )
             else:
-                output = member.fit_rows(self._features_for(member, X), Y, streams[name])
+                output = member.fit_rows(self._features_for(member, X), Y, groups, streams[name])
             outputs.append(output)
 
         def evidence(rows: Integers, share: float) -> list[Floats]:

@@ -37,14 +37,13 @@ class LabelForest(Member):
 
     array_axes: ClassVar = {"leaf_rows_": "nodes rows", "labels_": "rows labels"}
 
-    def fit_rows(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> OutputOfRows:
+    def fit_rows(self, X: Matrix, Y: Labels, groups: Integers, rng: np.random.Generator) -> OutputOfRows:
         n_rows, n_labels = Y.shape
         self.view_ = Scaler("standard").fit(X)  # so that float32 holds columns of any unit
         self.labels_ = Y
         X = self.view_.transform(X).astype(np.float32)
 
-        bag_size = min(int(ROW_SHARE * n_rows), MOST_ROWS)
-        bags = np.array([np.sort(rng.choice(n_rows, bag_size, replace=False)) for _ in range(N_TREES)])
+        bags = [_bag(groups, rng) for _ in range(N_TREES)]
         draws = [
             _TreeDraw(bag, label_projection(n_labels, MOST_OUTPUTS, rng), int(rng.integers(2**31)))
             for bag in bags
@@ -55,14 +54,15 @@ class LabelForest(Member):
 
         trees, leaves_in_tree = zip(*in_parallel(grow, draws, "Trees"), strict=True)
         self.forest_ = splits_of(trees)
-        leaves = np.array(leaves_in_tree) + self.forest_.roots[:, None]
-        self.leaf_rows_ = leaf_averaging(self.forest_, leaves, bags, n_rows)
+        leaves = [in_tree + root for in_tree, root in zip(leaves_in_tree, self.forest_.roots, strict=True)]
+        self.leaf_rows_ = leaf_averaging(self.forest_, np.concatenate(leaves), np.concatenate(bags), n_rows)
 
-        is_out_of_bag = np.ones((n_rows, N_TREES), bool)
-        is_out_of_bag[bags, np.arange(N_TREES)[:, None]] = False
+        is_out_of_bag = np.ones((groups.max() + 1, N_TREES), bool)  # groups × trees
+        for tree, bag in enumerate(bags):
+            is_out_of_bag[groups[bag], tree] = False
 
         def out_of_bag(rows: Integers) -> TrainingOutput:
-            shares = self._label_shares(X[rows], is_out_of_bag[rows])
+            shares = self._label_shares(X[rows], is_out_of_bag[groups[rows]])
             return TrainingOutput(shares, shares)
 
         return out_of_bag
@@ -78,6 +78,15 @@ class LabelForest(Member):
         """The mean over the trees that vote on each row; `tree_votes` is rows × trees."""
         weights = tree_votes / np.maximum(tree_votes.sum(axis=1, keepdims=True), 1)
         return dense(sum_over_trees(self.forest_, X, self.leaf_rows_, weights) @ self.labels_)
+
+
+def _bag(groups: Integers, rng: np.random.Generator) -> Integers:
+    """The rows of a share of the groups, so that the other groups are wholly new to the tree."""
+    n_groups = int(groups.max()) + 1
+    is_drawn = np.zeros(n_groups, bool)
+    is_drawn[rng.choice(n_groups, min(int(ROW_SHARE * n_groups), MOST_ROWS), replace=False)] = True
+    rows = np.flatnonzero(is_drawn[groups])
+    return rows if len(rows) <= MOST_ROWS else np.sort(rng.choice(rows, MOST_ROWS, replace=False))
 
 
 def _grown(X: Matrix, targets: Floats, seed: int) -> tuple[DecisionTreeRegressor, Integers]:

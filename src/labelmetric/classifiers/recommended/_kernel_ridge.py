@@ -1,10 +1,10 @@
-"""RBF kernel ridge regression onto the labels, with its leave-one-out values in closed form.
+"""RBF kernel ridge regression onto the labels, with its left-out values in closed form.
 
 It is exact up to `n_landmarks` rows, and beyond that a Nyström approximation, linear in the rows.
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache, partial, reduce
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from scipy import linalg, sparse
 from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, dense, row_blocks, squared_norms
 from labelmetric._utils.threads import in_parallel
 from labelmetric.classifiers.recommended._calibration import soft_logit
+from labelmetric.classifiers.recommended._left_out import ALONE, left_out_parts, rows_by_part
 from labelmetric.classifiers.recommended._member import Member, OutputOfRows, TrainingOutput
 from labelmetric.features._scaling import Scaler, suitable_scalings
 
@@ -35,6 +36,7 @@ class _Solution(NamedTuple):
 
     root: Floats  # R with RᵀR = (FᵀF + λI)⁻¹
     weights: Floats  # on the features FRᵀ
+    without_part: dict[int, Floats]  # the weights on F of the regression that lacks that part's rows
 
 
 def squared_distances(A: Matrix, B: Matrix, dtype: Any = np.float32) -> Floats:
@@ -54,18 +56,30 @@ def rbf(squared: Floats, gamma: float) -> Floats:
     return np.exp(exponents, out=exponents)
 
 
-def inverse_factor(gram: Floats, penalty: float) -> Floats:
-    """R with RᵀR = (gram + penalty × I)⁻¹, lower triangular. It reads only gram's upper triangle."""
+def cholesky_factor(gram: Floats, penalty: float) -> Floats:
+    """L with LLᵀ = gram + penalty × I, lower triangular. It reads only gram's upper triangle."""
     shifted = gram.copy()
     shifted[np.diag_indices_from(shifted)] += np.float32(penalty)
-    factor = linalg.cholesky(shifted.T, lower=True, overwrite_a=True, check_finite=False)
-    return linalg.lapack.strtri(factor, lower=True, overwrite_c=True)[0]
+    return linalg.cholesky(shifted.T, lower=True, overwrite_a=True, check_finite=False)
 
 
-def exact_solution(gram: Floats, targets: Floats, penalty: float) -> tuple[Floats, Floats]:
-    """Dual coefficients a = (K + λI)⁻¹Y, and d = diag (K + λI)⁻¹. The leave-one-out residuals are a / d."""
+def inverse_factor(gram: Floats, penalty: float) -> Floats:
+    """R with RᵀR = (gram + penalty × I)⁻¹, lower triangular."""
+    return linalg.lapack.strtri(cholesky_factor(gram, penalty), lower=True, overwrite_c=True)[0]
+
+
+def exact_solution(gram: Floats, targets: Floats, penalty: float, parts: Integers) -> tuple[Floats, Floats]:
+    """The dual coefficients a = AY, where A = (K + λI)⁻¹, and the left-out residuals.
+
+    Those of some rows S that are left out together are (A_SS)⁻¹ a_S, which for one row is aᵢ / Aᵢᵢ.
+    """
     root = inverse_factor(gram, penalty)
-    return root.T @ (root @ targets), squared_norms(root.T)[:, None]
+    dual = root.T @ (root @ targets)
+    residuals = dual / squared_norms(root.T)[:, None]
+    for rows in rows_by_part(parts).values():
+        columns = root[:, rows].astype(np.float64)
+        residuals[rows] = np.linalg.solve(columns.T @ columns, dual[rows])
+    return dual, residuals
 
 
 def _descend(
@@ -87,8 +101,8 @@ def _descend(
     return point
 
 
-def choose_settings(X: Matrix, targets: Floats, scalers: list[Scaler]) -> Settings:
-    """The scaler, then the width and the penalty, with the least leave-one-out squared error."""
+def choose_settings(X: Matrix, targets: Floats, parts: Integers, scalers: list[Scaler]) -> Settings:
+    """The scaler, then the width and the penalty, with the least left-out squared error."""
     squared = {}
     for scaler in scalers:
         scaled = scaler.transform(X)
@@ -97,8 +111,8 @@ def choose_settings(X: Matrix, targets: Floats, scalers: list[Scaler]) -> Settin
     @cache
     def error(kind: str, gamma_at: int, penalty_at: int) -> float:
         gram = rbf(squared[kind], GAMMAS[gamma_at])
-        dual, diagonal = exact_solution(gram, targets, PENALTIES[penalty_at])
-        return float(np.sum((dual / diagonal) ** 2))
+        _, residuals = exact_solution(gram, targets, PENALTIES[penalty_at], parts)
+        return float(np.sum(residuals**2))
 
     start = GAMMAS.index(0.5), PENALTIES.index(1.0)
     best = min(scalers, key=lambda scaler: error(scaler.kind, *start))
@@ -121,20 +135,20 @@ class LabelRegression(Member):
         self.n_landmarks = n_landmarks
         self.normalize = normalize
 
-    def fit_rows(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> OutputOfRows:
-        order = rng.permutation(X.shape[0])
+    def fit_rows(self, X: Matrix, Y: Labels, groups: Integers, rng: np.random.Generator) -> OutputOfRows:
+        order, parts = rng.permutation(X.shape[0]), left_out_parts(groups)
         self.prior_ = Y.mean(axis=0).astype(np.float32)
         kinds = suitable_scalings(X) if self.normalize else ["raw"]
         scalers = [Scaler(kind).fit(X) for kind in kinds]
         sample = order[:SEARCH_ROWS]
         common = np.argsort(-self.prior_, kind="stable")[:SEARCH_LABELS]
         targets = _centred(Y[sample][:, common], self.prior_[common])
-        self.view_, self.gamma_, self.penalty_ = choose_settings(X[sample], targets, scalers)
+        self.view_, self.gamma_, self.penalty_ = choose_settings(X[sample], targets, parts[sample], scalers)
         X = self.view_.transform(X)
         self.landmarks_ = X[np.sort(order[: self.n_landmarks])]
         if X.shape[0] > self.n_landmarks:
-            return self._fit_nystrom(X, Y, sample)
-        return self._fit_exact(X, Y)
+            return self._fit_nystrom(X, Y, parts, sample)
+        return self._fit_exact(X, Y, parts)
 
     def log_odds(self, values: Floats, prior: Floats) -> Floats:
         return soft_logit(values, prior)
@@ -148,18 +162,20 @@ class LabelRegression(Member):
     def _kernel(self, X: Matrix, dtype: Any = np.float32) -> Floats:
         return rbf(squared_distances(X, self.landmarks_, dtype), self.gamma_)
 
-    def _fit_exact(self, X: Matrix, Y: Labels) -> OutputOfRows:
-        self.dual_, diagonal = exact_solution(self._kernel(X), _centred(Y, self.prior_), self.penalty_)
+    def _fit_exact(self, X: Matrix, Y: Labels, parts: Integers) -> OutputOfRows:
+        self.dual_, residuals = exact_solution(
+            self._kernel(X), _centred(Y, self.prior_), self.penalty_, parts
+        )
 
         def output(rows: Integers) -> TrainingOutput:
             labels, dual = dense(Y[rows]).astype(np.float32), self.dual_[rows]
-            return TrainingOutput(labels - self.penalty_ * dual, labels - dual / diagonal[rows])
+            return TrainingOutput(labels - self.penalty_ * dual, labels - residuals[rows])
 
         return output
 
-    def _fit_nystrom(self, X: Matrix, Y: Labels, sample: Integers) -> OutputOfRows:
+    def _fit_nystrom(self, X: Matrix, Y: Labels, parts: Integers, sample: Integers) -> OutputOfRows:
         """The penalty is chosen anew on the sample, since the regression now learns from all rows."""
-        ridge = _NystromRidge(self._kernel, self.landmarks_, X, Y, self.prior_)
+        ridge = _NystromRidge(self._kernel, self.landmarks_, X, Y, self.prior_, parts)
         solve = lru_cache(2)(ridge.solve)
         features, truth = ridge.features(sample), Y[sample]
 
@@ -167,7 +183,7 @@ class LabelRegression(Member):
         def error(penalty_at: int) -> float:
             solution, total = solve(PENALTIES[penalty_at]), 0.0
             for rows in row_blocks(*truth.shape):
-                left_out = ridge.output(features[rows], truth[rows], solution).left_out
+                left_out = ridge.output(features[rows], truth[rows], parts[sample[rows]], solution).left_out
                 total += float(np.sum((left_out - dense(truth[rows])) ** 2))
             return total
 
@@ -176,30 +192,47 @@ class LabelRegression(Member):
         self.penalty_ = PENALTIES[penalty_at]
         best = solve(self.penalty_)
         self.dual_ = ridge.whiten.T @ (best.root.T @ best.weights)
-        return lambda rows: ridge.output(ridge.features(rows), Y[rows], best)
+        return lambda rows: ridge.output(ridge.features(rows), Y[rows], parts[rows], best)
 
 
 class _NystromRidge:
     """Ridge regression onto the centred labels. Its features F are the kernel to the landmarks, whitened."""
 
     def __init__(
-        self, kernel: Callable[[Matrix], Floats], landmarks: Matrix, X: Matrix, Y: Labels, prior: Floats
+        self,
+        kernel: Callable[[Matrix], Floats],
+        landmarks: Matrix,
+        X: Matrix,
+        Y: Labels,
+        prior: Floats,
+        parts: Integers,
     ) -> None:
         self.kernel, self.X, self.prior = kernel, X, prior
         self.whiten = inverse_factor(kernel(landmarks), JITTER)
         n_landmarks = len(self.whiten)
         self.kept = np.empty((min(X.shape[0], KEPT_BLOCKS * BLOCK), n_landmarks), np.float32)
-        self.gram = np.zeros_like(self.whiten, order="F")  # the lower triangle of FᵀF
-        self.moments = np.zeros((n_landmarks, Y.shape[1]), np.float32)  # Fᵀ(Y − prior)
+        # Both are summed over the rows of each part, and over the rows that are alone.
+        names = np.unique(parts).tolist()
+        self.grams = {part: np.zeros_like(self.whiten, order="F") for part in names}  # FᵀF's lower triangle
+        self.moments = {
+            part: np.zeros((n_landmarks, Y.shape[1]), np.float32) for part in names
+        }  # Fᵀ(Y − prior)
         blocks = list(_blocks(X))
         kernels = in_parallel(lambda block: kernel(X[block]), blocks, "Kernel")
         for to_landmarks, block in zip(kernels, blocks, strict=True):
             features = _lower_times(self.whiten, to_landmarks)
             if block.start < len(self.kept):
                 self.kept[block] = features
-            self.gram = linalg.blas.ssyrk(1.0, features.T, 1.0, self.gram, lower=True, overwrite_c=True)
-            self.moments += (Y[block].T.astype(np.float32) @ features).T
-            self.moments -= np.outer(features.sum(axis=0), prior)
+            for part in np.unique(parts[block]).tolist():
+                in_part = parts[block] == part
+                self._add(part, features[in_part], Y[block][in_part])
+
+    def _add(self, part: int, features: Floats, Y: Labels) -> None:
+        self.grams[part] = linalg.blas.ssyrk(
+            1.0, features.T, 1.0, self.grams[part], lower=True, overwrite_c=True
+        )
+        self.moments[part] += (Y.T.astype(np.float32) @ features).T
+        self.moments[part] -= np.outer(features.sum(axis=0), self.prior)
 
     def features(self, rows: Integers) -> Floats:
         if rows.max() < len(self.kept):
@@ -207,15 +240,31 @@ class _NystromRidge:
         return _lower_times(self.whiten, self.kernel(self.X[rows]))
 
     def solve(self, penalty: float) -> _Solution:
-        root = inverse_factor(self.gram.T, penalty)
-        return _Solution(root, root @ self.moments)
+        gram, moments = self._sums(without=None)
+        root = inverse_factor(gram.T, penalty)
+        without_part = {part: self._weights_without(part, penalty) for part in self.grams if part != ALONE}
+        return _Solution(root, root @ moments, without_part)
 
-    def output(self, features: Floats, labels: Labels, solution: _Solution) -> TrainingOutput:
+    def _sums(self, without: int | None) -> tuple[Floats, Floats]:
+        """Added anew, since in float32 a difference of two Gram matrices need not be positive."""
+        kept = [part for part in self.grams if part != without]
+        gram = reduce(np.add, (self.grams[part] for part in kept))
+        return gram, reduce(np.add, (self.moments[part] for part in kept))
+
+    def _weights_without(self, part: int, penalty: float) -> Floats:
+        gram, moments = self._sums(without=part)
+        return linalg.cho_solve((cholesky_factor(gram.T, penalty), True), moments, check_finite=False)
+
+    def output(
+        self, features: Floats, labels: Labels, parts: Integers, solution: _Solution
+    ) -> TrainingOutput:
         """Of some training rows. A leave-one-out residual is the fitted one over 1 − leverage."""
         projected = _lower_times(solution.root, features)
         fitted, targets = projected @ solution.weights, _centred(labels, self.prior)
         leverage = np.minimum(squared_norms(projected), 0.99)[:, None]
         left_out = targets - (targets - fitted) / (1 - leverage)
+        for part, rows in rows_by_part(parts).items():
+            left_out[rows] = features[rows] @ solution.without_part[part]
         return TrainingOutput(fitted + self.prior, left_out + self.prior)
 
 

@@ -16,7 +16,8 @@ from labelmetric.classifiers.recommended._calibration import MOST_ROWS, fit_blen
 from labelmetric.classifiers.recommended._margins import HighestMargins
 from labelmetric.classifiers.recommended._member import Member, OutputOfRows
 from labelmetric.classifiers.recommended._svm_solver import LABEL_BLOCK, margins, stored_margins, svm_weights
-from labelmetric.features._scaling import Scaler
+from labelmetric.datasets.grouping import group_folds
+from labelmetric.features._scaling import NEARLY_ALL, Scaler
 
 COSTS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 FIRST_COST, SMALLEST_EMPHASIS = 1.0, 1e-5  # of the fit whose weights become the emphasis
@@ -27,7 +28,6 @@ FEW_FOLDS = 3
 ENOUGH_HELD_OUT = 1500  # rows, to choose between sets of terms
 SMALLEST_WEIGHT = 2e-3  # smaller ones are dropped, which keeps many labels' weights sparse
 MOST_WEIGHTS = 30_000_000  # of all labels
-NEARLY_ALL = 0.9  # a column that this share of the rows has is no term
 
 
 class _Effort(NamedTuple):
@@ -87,12 +87,12 @@ class LinearSVMs(Member):
         self.may_reweight = may_reweight
 
     def fit_rows(
-        self, X: Matrix, Y: Labels, rng: np.random.Generator, optional: range | None = None
+        self, X: Matrix, Y: Labels, groups: Integers, rng: np.random.Generator, optional: range | None = None
     ) -> OutputOfRows:
         n_rows, n_labels = Y.shape
         work = X.nnz * n_labels
-        n_folds = FEW_FOLDS if work > HUGE else N_FOLDS
-        fold_of_row = rng.permutation(n_rows) % n_folds
+        n_folds = min(FEW_FOLDS if work > HUGE else N_FOLDS, int(groups.max()) + 1)
+        fold_of_row = group_folds(groups, n_folds, rng)
 
         best = self._best_trial(X, Y, fold_of_row, optional)
         self.used_, self.is_reweighted_ = best.candidate.columns, best.candidate.is_reweighted

@@ -10,7 +10,7 @@ from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix
 
 
 class TrainingOutput(NamedTuple):
-    """Training rows' predictions, with and without the row itself.
+    """Training rows' predictions, with and without the row's own group.
 
     A member that fits its own rows almost perfectly gives the second for both, as no new row is like that.
     """
@@ -25,7 +25,7 @@ OutputOfRows: TypeAlias = Callable[[Integers], TrainingOutput]
 class Member(BaseEstimator):
     """A regression from the features onto the labels. Its attribute `view_` is its fitted `Scaler`."""
 
-    def fit_rows(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> OutputOfRows:
+    def fit_rows(self, X: Matrix, Y: Labels, groups: Integers, rng: np.random.Generator) -> OutputOfRows:
         """Fit, and return a function from training rows to their output: all at once may be too large."""
         raise NotImplementedError
 

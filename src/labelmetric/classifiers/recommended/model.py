@@ -1,7 +1,7 @@
 """The recommended model: neighbours in the space of a regression onto the labels."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -22,7 +22,6 @@ from labelmetric._utils.arrays import (
     with_storage,
 )
 from labelmetric._utils.cost import Cost, Shape
-from labelmetric._utils.products import weighted_sum
 from labelmetric._utils.threads import in_parallel, reproducible
 from labelmetric.classifiers._decision import NEVER, decide, label_thresholds, learn_rule
 from labelmetric.classifiers.base import LabelClassifier
@@ -37,13 +36,14 @@ from labelmetric.classifiers.recommended._calibration import (
     soft_logit,
 )
 from labelmetric.classifiers.recommended._committee import MEMBERS, Committee, ProbabilitiesOfRows
-from labelmetric.neighbors.search import Index, Neighbors
+from labelmetric.classifiers.recommended._vote import LARGEST_POINT, LeftOutVote, weighted_vote
+from labelmetric.datasets.grouping import training_groups
+from labelmetric.neighbors.search import Index
 
 MEASURES = ("micro_f1", "macro_f1", "hamming_loss")
 LEADING_LABELS = 32  # that place a row; the others are 0, which keeps the embedding sparse
 THRESHOLD_ROWS = 50_000  # from which the labels' own thresholds are learned
 THREAD_ROWS = 512  # in one block of a thread's work
-LARGEST_POINT = 2.0  # no coordinate of a point of length 1 rounds to more
 
 
 class LeftOut(NamedTuple):
@@ -70,7 +70,7 @@ class KernelNeighbors(LabelClassifier):
     normalize : bool
         Choose a scaling of the features for the kernel and the SVMs; else they take them as they are.
     left_out_share : float
-        Where a training row lies, from its fitted value (0) to its leave-one-out value (1).
+        Where a training row lies, from its fitted value (0) to its left-out value (1).
     with_regression : bool
         Blend the regression's output into the vote.
     without : {"kernel", "forest", "machines"}, optional
@@ -99,6 +99,7 @@ class KernelNeighbors(LabelClassifier):
 
     threshold_: float | Floats
     most_terms = 200_000
+    needs_scaling = False
     array_axes: ClassVar = {"labels_": "rows labels", "embedding_": "rows labels"}
     # What a model of an earlier format has for the attributes that it lacks.
     optimize = "micro_f1"
@@ -129,30 +130,34 @@ class KernelNeighbors(LabelClassifier):
         self.threshold = threshold
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn the distance, the probabilities and the thresholds."""
-        self.fit_left_out(X, y)
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Learn the distance, the probabilities and the thresholds.
+
+        The rows of one of the `groups` are left out together. By default, duplicates are.
+        """
+        self.fit_left_out(X, y, groups)
         return self
 
-    def fit_left_out(self, X: Any, y: Any) -> LeftOut:
+    def fit_left_out(self, X: Any, y: Any, groups: Any = None) -> LeftOut:
         """Fit, and return the training rows' scores as if each were a new row."""
         self._check_parameters()
         terms = X.terms if isinstance(X, TextMatrix) else None
         X = validation.training_features(self, X)
         self.labels_ = Y = self._fit_labels(X, y)
         n_rows, n_labels = Y.shape
-        rng = validation.generator(self.random_state)
+        groups, rng = training_groups(X, groups), validation.generator(self.random_state)
         self.regression_ = Committee(self.n_landmarks, self.normalize, self.without)
         self.n_neighbors_ = min(self.n_neighbors, n_rows - 1)
         self.n_leading_ = LEADING_LABELS if n_labels > LEADING_LABELS else None
 
         with reproducible():
-            regress = self.regression_.fit_rows(X, Y, rng, terms)
+            regress = self.regression_.fit_rows(X, Y, groups, rng, terms)
             self._fit_embedding(regress)
+            vote = LeftOutVote(self._index, self.embedding_, Y, groups)
 
             def left_out_evidence(rows: Integers) -> list[Floats]:
-                # A training row's leave-one-out value behaves as a new row's prediction does.
-                return self._evidence(regress(rows, 1), own_rows=rows)
+                # A training row's left-out value behaves as a new row's prediction does.
+                return self._evidence(regress(rows, 1), partial(vote.of, rows))
 
             def left_out_scores(rows: Integers) -> Floats:
                 return np.vstack(self._by_block(lambda block: self._blended(left_out_evidence(block)), rows))
@@ -224,7 +229,8 @@ class KernelNeighbors(LabelClassifier):
 
     def kneighbors(self, X: Any) -> tuple[Floats, Integers]:
         """Distances to, and indices of, the training rows that vote on each row of X."""
-        rows, distances = zip(*map(self._neighbors, self._regressed(X)), strict=True)
+        found = (self._index.search(self._points(one), self.n_neighbors_) for one in self._regressed(X))
+        rows, distances = zip(*found, strict=True)
         return np.vstack(distances), np.vstack(rows)
 
     def _blocks(self, rows: Matrix) -> Iterator[Matrix]:
@@ -242,7 +248,7 @@ class KernelNeighbors(LabelClassifier):
         return map(self.regression_.predict, self._blocks(features))
 
     def _scores(self, X: Any) -> Iterator[Floats]:
-        return (self._blended(self._evidence(regressed)) for regressed in self._regressed(X))
+        return (self._blended(self._evidence(regressed, self._vote)) for regressed in self._regressed(X))
 
     def _blended(self, evidence: list[Floats]) -> Floats:
         blended = blend(evidence, self.blend_)
@@ -263,34 +269,18 @@ class KernelNeighbors(LabelClassifier):
         """A model file does not hold it."""
         return Index(with_storage(self.embedding_, sparse.issparse(self.embedding_)), LARGEST_POINT)
 
-    def _neighbors(self, regressed: Floats, own_rows: Integers | None = None) -> Neighbors:
-        """If these are training rows, `own_rows` says which, and none is its own neighbour."""
-        if own_rows is None:
-            return self._index.search(self._points(regressed), self.n_neighbors_)
-        found = self._index.search(self._points(regressed), self.n_neighbors_ + 1)
-        is_self = found.rows == own_rows[:, None]
-        others = np.argsort(is_self, axis=1, kind="stable")[:, :-1]  # drops the row, or else the farthest
-        return Neighbors(
-            np.take_along_axis(found.rows, others, 1), np.take_along_axis(found.distances, others, 1)
-        )
+    def _vote(self, points: Matrix, k: int) -> Floats:
+        return weighted_vote(self._index.search(points, k), self.labels_)
 
-    def _evidence(self, regressed: Floats, own_rows: Integers | None = None) -> list[Floats]:
+    def _evidence(self, regressed: Floats, vote: Callable[[Matrix, int], Floats]) -> list[Floats]:
         """Rows × labels arrays that the blend weighs."""
         regressed, prior = regressed.astype(np.float64), label_prior(self.labels_)
         evidence = [np.broadcast_to(logit(prior), regressed.shape)]
         if self.with_regression or not self.n_neighbors:
             evidence += [regressed, soft_logit(regressed, prior)]
         if self.n_neighbors:
-            vote = self._vote(self._neighbors(regressed, own_rows), self.labels_)
-            evidence.append(share_logit(vote, prior))
+            evidence.append(share_logit(vote(self._points(regressed), self.n_neighbors_), prior))
         return evidence
-
-    @staticmethod
-    def _vote(neighbors: Neighbors, labels: Matrix) -> Floats:
-        """The weights fall smoothly from the nearest neighbour to the last."""
-        squared = neighbors.distances**2 - neighbors.distances[:, :1] ** 2
-        weights = np.exp(-3 * squared / np.maximum(squared[:, -1:], 1e-12))
-        return dense(weighted_sum(labels, neighbors.rows, weights / weights.sum(axis=1, keepdims=True)))
 
     def estimate_cost(self, shape: Shape) -> Cost:
         """The seconds and megabytes of a fit, roughly, for planning a study."""

@@ -62,7 +62,7 @@ class Rival(LabelClassifier):
     C: float | None
     threshold: float | None
     random_state: Any
-    decision_params = ("threshold",)
+    decision_params: tuple[str, ...] = ("threshold",)
     most_terms = 20_000
     models_per_label = 1.0  # in the time of one binary logistic regression, for the planner
 

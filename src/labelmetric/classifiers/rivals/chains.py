@@ -35,6 +35,9 @@ class ClassifierChain(Rival):
     [[1, 0], [0, 1]]
     """
 
+    decision_params = ()  # its threshold changes what the later links see
+    passed_from_: float | None = None  # the probability from which a link passes its label on; else above 0.5
+
     def __init__(
         self,
         estimator: Any = None,
@@ -51,6 +54,7 @@ class ClassifierChain(Rival):
         self.random_state = random_state
 
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
+        self.passed_from_ = None if self.votes else self.threshold
         self.orders_ = rng.permutation(Y.shape[1])[None]
         self.chains_ = [self._chain(X, Y, self.orders_[0], rng)]
 
@@ -69,7 +73,9 @@ class ClassifierChain(Rival):
             known = X
             for label, link in zip(order, links, strict=True):
                 probability = link.probabilities(known)[:, 1]
-                predicted = probability > 0.5
+                predicted = (
+                    probability > 0.5 if self.passed_from_ is None else probability >= self.passed_from_
+                )
                 total[:, label] += predicted if self.votes else probability
                 known = _with_column(known, predicted)
         return total / len(self.chains_)

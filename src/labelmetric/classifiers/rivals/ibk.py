@@ -4,8 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from labelmetric._utils.arrays import Floats, Integers, Matrix
+from labelmetric._utils import validation
+from labelmetric._utils.arrays import Floats
 from labelmetric.neighbors.search import within_kth_distance
 
 
@@ -27,22 +30,29 @@ class IBk(ClassifierMixin, BaseEstimator):
     def __init__(self, n_neighbors: int = 10) -> None:
         self.n_neighbors = n_neighbors
 
-    def fit(self, X: Matrix, y: Integers, sample_weight: Floats | None = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Keep the training rows. y is a vector of classes, and a row's weight is that of its vote."""
+        validation.require_counts(self, "n_neighbors")
+        X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
+        check_classification_targets(y)
         self.classes_, classes = np.unique(y, return_inverse=True)
         self.train_, self.votes_ = X, np.eye(len(self.classes_))[classes]
         if sample_weight is not None:
-            self.votes_ *= sample_weight[:, None]
+            check_consistent_length(X, sample_weight)
+            self.votes_ *= column_or_1d(sample_weight, dtype=np.float64)[:, None]
         return self
 
-    def predict_proba(self, X: Matrix) -> Floats:
+    def predict_proba(self, X: Any) -> Floats:
         """Each class's smoothed share of the votes, as rows × classes."""
+        check_is_fitted(self)
+        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
         votes = within_kth_distance(self.train_, X, self.n_neighbors) @ self.votes_
         votes += 1 / len(self.votes_)  # as Weka does
         return votes / votes.sum(axis=1, keepdims=True)
 
-    def predict(self, X: Matrix) -> Any:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+    def predict(self, X: Any) -> Any:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

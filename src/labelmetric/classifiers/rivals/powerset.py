@@ -48,10 +48,15 @@ class LabelPowerset(Rival):
         self.threshold = threshold
         self.random_state = random_state
 
+    @property
+    def predicts_sets(self) -> bool:
+        """Whether it predicts whole label sets, which its labels' scores do not tell."""
+        return self.threshold is None
+
     def predict(self, X: Any) -> Any:
         """The most probable label set, or with a `threshold` the labels whose scores reach it."""
         features = validation.query_features(self, X)
-        if self.threshold is not None or self.single_label_:
+        if not self.predicts_sets or self.single_label_:
             return super().predict(X)
         return dense(self.sets_[self.model_.probabilities(features).argmax(axis=1)]).astype(np.int64)
 

@@ -114,6 +114,8 @@ class Cells:
     def take(self, rows: Integers) -> Self:
         if (numbers := self.vectors()) is not None:
             return type(self)([numbers[rows]])
+        if all(not isinstance(part, str) and part.ndim == 1 for part in self.parts):
+            return type(self)([np.concatenate(self.parts)[rows]], self.kind, self.categories)
         stored = np.array([text for part in self.parts for text in _stored(part)], dtype=object)
         return type(self)([BETWEEN.join(stored[rows])], self.kind, self.categories)
 

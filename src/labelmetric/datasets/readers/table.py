@@ -50,6 +50,7 @@ class Table:
     numbering: range | None = None  # if the columns have no names but f0, f1, …
     declared_labels: int | list[str] | None = None  # by an ARFF file or its XML: a signed count, or names
     notices: tuple[str, ...] = ()
+    positions: Integers | None = None  # of its rows among the file's, from 0, if some were left out
 
     def __post_init__(self) -> None:
         if not self.n_rows:
@@ -62,6 +63,11 @@ class Table:
     @property
     def n_rows(self) -> int:
         return len(self.lines)
+
+    @property
+    def row_numbers(self) -> Integers:
+        """From 1, as every command's output counts them."""
+        return 1 + (np.arange(self.n_rows) if self.positions is None else self.positions)
 
     def place(self, row: int) -> str:
         return f"{self.source}, {self.counted_in} {self.lines[row]}"
@@ -86,6 +92,7 @@ class Table:
         return replace(
             self,
             lines=np.asarray(self.lines)[rows],
+            positions=self.row_numbers[rows] - 1,
             cells={name: cells.take(rows) for name, cells in self.cells.items()},
             matrix=None if self.matrix is None else self.matrix[rows],
         )

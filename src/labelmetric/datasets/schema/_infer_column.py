@@ -11,6 +11,7 @@ from labelmetric.datasets.readers.names import folded, spelling_key
 from labelmetric.datasets.readers.numbers import parse_number
 from labelmetric.datasets.readers.table import Table
 from labelmetric.datasets.schema._collections import Shortened, collection, literal
+from labelmetric.datasets.schema._ids import FEWEST_IDS, MANY_ROWS, are_repeated_codes, are_whole
 from labelmetric.datasets.schema._numbers import number_column
 from labelmetric.datasets.schema._separators import AmbiguousTags, find_separator, split
 from labelmetric.datasets.schema._words import (
@@ -32,7 +33,7 @@ UNSPACED_PAIR = re.compile(f"([{UNSPACED}]{{2}})")  # which is about a word
 FEW_CATEGORIES = 20
 MOST_CATEGORIES = 1000
 SENTENCE = 3  # words
-MANY_ROWS = 20  # in fewer, whole numbers may all differ by chance
+REGION = re.compile("[A-Z]{2,5}")  # as EU is, beside which NA is North America
 
 
 def stated_column(table: Table, name: str, role: Role, options: Options) -> Column:
@@ -40,25 +41,32 @@ def stated_column(table: Table, name: str, role: Role, options: Options) -> Colu
         cells = table.column(name)
         categories = cells.categories or _spellings(filter(None, cells.distinct.words))
         return Column(name, role, categories=categories)
+    if role is Role.NUMBER:
+        column = number_column(table, name, options.decimal) if name in table.cells else Column(name, role)
+        if column is None:
+            raise InputError(f"{table.source}: column {excerpt(name)} holds no numbers, as --numbers says.")
+        return column
     if role is Role.LIST:
         return _list_column(table, name, _stated_separators(table, name, options))
     return Column(name, role, why=Unused.STATED if role is Role.DROPPED else None)
 
 
 def inferred_column(table: Table, name: str, options: Options) -> Column:
+    if ID_NAME.fullmatch(name) and (column := _id_column(table, name)):
+        return column
     if name not in table.cells:
         return Column(name, Role.NUMBER)
     cells = table.cells[name]
     if cells.kind is Kind.DATES:
         return _dropped(name, Unused.DATE)
+    if cells.kind is not Kind.UNDECLARED and are_repeated_codes(cells):
+        return _dropped(name, Unused.REPEATED_ID)
     if cells.kind is Kind.STRINGS:
         return Column(name, Role.TEXT) if _is_text(name, cells) else _dropped(name, Unused.STRING)
     if cells.categories:
         return _declared_column(table, name)
     if not cells.head(1):
         return _dropped(name, Unused.EMPTY)
-    if ID_NAME.fullmatch(name) and _names_the_rows(table, name):
-        return _dropped(name, Unused.ID)
     if column := _collection_column(table, name):
         return column
     may_be_numbers = cells.kind is Kind.UNDECLARED and not _is_flag(cells)
@@ -80,6 +88,22 @@ def mean_words(cells: Cells) -> float:
 
 def _dropped(name: str, why: Unused) -> Column:
     return Column(name, Role.DROPPED, why=why)
+
+
+def _id_column(table: Table, name: str) -> Column | None:
+    """For a column that is named like an id. None if it holds fractions, texts or only a few words."""
+    cells = table.column(name)
+    numbers = cells.plain_numbers(".")
+    if not cells.head(1) or cells.kind is Kind.DATES or (numbers is not None and not are_whole(numbers)):
+        return None
+    words = [word for word in cells.distinct.words if not is_missing(word)]
+    if len(words) == table.n_rows:
+        return _dropped(name, Unused.ID)
+    if len(words) >= FEWEST_IDS:
+        return None if mean_words(cells) >= SENTENCE else _dropped(name, Unused.REPEATED_ID)
+    if numbers is not None and len(words) > 2:  # such codes have no order
+        return Column(name, Role.CATEGORY, categories=cells.categories or _spellings(words))
+    return None
 
 
 def _declared_column(table: Table, name: str) -> Column:
@@ -117,6 +141,8 @@ def _word_column(table: Table, name: str) -> Column:
         return Column(name, Role.FLAG, blank_is_no=is_ticked)
     if all(map(DATE.fullmatch, cells.head())):
         return _dropped(name, Unused.DATE)
+    if are_repeated_codes(cells):
+        return _dropped(name, Unused.REPEATED_ID)
     is_far_too_varied = len(distinct) > 10 * MOST_CATEGORIES  # to be categories, whatever the spellings
     if is_far_too_varied:
         words = cells.head()
@@ -129,8 +155,8 @@ def _word_column(table: Table, name: str) -> Column:
         return Column(name, Role.TEXT) if _is_text(name, cells) else _dropped(name, Unused.VARIED)
     if _are_sentences(cells, len(categories)):
         return Column(name, Role.TEXT)
-    if len(categories) > FEW_CATEGORIES and ID_NAME.fullmatch(name):
-        return _dropped(name, Unused.REPEATED_ID)
+    if "NA" in distinct and ("" in distinct or all(map(REGION.fullmatch, words))):  # then it is no blank
+        categories = _spellings([*words, "NA"])
     return Column(name, Role.CATEGORY, categories=categories)
 
 

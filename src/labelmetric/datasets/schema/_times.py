@@ -18,7 +18,7 @@ def read_times(table: Table, name: str) -> Floats:
     if numbers is not None and np.isfinite(numbers).all():
         return numbers
     words, codes = cells.distinct
-    by_form = [_seconds(words, form) for form in _forms(words[0])]
+    by_form = [_seconds(words, form) for form in _forms(str(words[0]))]
     whole = [seconds for seconds in by_form if not np.isnan(seconds).any()]
     if not whole:
         best = min(by_form, key=lambda seconds: np.isnan(seconds).sum())

@@ -21,7 +21,7 @@ from labelmetric.datasets.schema._paths import required, with_blank_keys, with_c
 from labelmetric.datasets.schema._separators import split_known
 from labelmetric.datasets.schema._tags import flags_of
 from labelmetric.datasets.schema._times import read_times
-from labelmetric.datasets.schema.definition import FEATURE_ROLES, Column, Feature, Role, Schema
+from labelmetric.datasets.schema.definition import FEATURE_ROLES, Column, Feature, Role, Schema, Unused
 from labelmetric.datasets.schema.options import names as names_in
 from labelmetric.errors import InputError, excerpt
 
@@ -71,6 +71,18 @@ def read_groups_and_times(table: Table, schema: Schema) -> tuple[np.ndarray | No
                 raise InputError(f"{table.cell(name, '')} names no group; every row needs one.")
             groups = np.array(list(map(spelling_key, words)), dtype=object)[codes]
     return groups, times
+
+
+def read_id_columns(table: Table, schema: Schema) -> dict[str, np.ndarray]:
+    """The cells of each column of ids, which may link several rows. A row with no id has None."""
+    wanted = [one.name for one in schema.columns if one.role is Role.ID or one.why is Unused.REPEATED_ID]
+    table, found = with_columns(table, wanted)
+    ids = {}
+    for in_schema, name in zip(wanted, found, strict=True):
+        if name:
+            words, codes = table.column(name).distinct
+            ids[in_schema] = np.array([None if is_missing(word) else word for word in words], object)[codes]
+    return ids
 
 
 def side_by_side(

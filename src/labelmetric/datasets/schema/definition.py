@@ -39,6 +39,7 @@ class Unused(Enum):
     STATED = "by --drop"
     ID = "an id"
     REPEATED_ID = "an id that repeats"
+    RUNNING_NUMBER = "a running number"
     DATE = "a date"
     STRING = "a string"
     EMPTY = "empty"
@@ -111,6 +112,7 @@ class Schema:
     def id(self) -> Column | None:
         return next(iter(self.having(Role.ID)), None)
 
-    def with_id(self, name: str) -> Self:
-        others = (column for column in self.columns if column.role is not Role.ID)
-        return replace(self, columns=(*others, Column(name, Role.ID)))
+    def with_column(self, name: str, role: Role) -> Self:
+        """For a role that only one column has, such as the id."""
+        others = (column for column in self.columns if column.role is not role)
+        return replace(self, columns=(*others, Column(name, role)))

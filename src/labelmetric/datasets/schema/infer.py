@@ -5,30 +5,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelmetric.datasets.readers.cells import Cells
 from labelmetric.datasets.readers.names import is_unnamed, or_unnamed
 from labelmetric.datasets.readers.table import Table
-from labelmetric.datasets.schema._infer_column import (
-    FEW_CATEGORIES,
-    MANY_ROWS,
-    inferred_column,
-    mean_words,
-    stated_column,
-)
+from labelmetric.datasets.schema._ids import is_running_number, running_columns
+from labelmetric.datasets.schema._infer_column import inferred_column, mean_words, stated_column
 from labelmetric.datasets.schema._infer_labels import is_named_alike
 from labelmetric.datasets.schema._leaks import Leaks
 from labelmetric.datasets.schema._lines import holds_answers, item_key, joined_lines
 from labelmetric.datasets.schema._paths import required, root_of, unnested
 from labelmetric.datasets.schema._variables import LabelArray
-from labelmetric.datasets.schema._words import ID_NAME, TAG_COLUMN_NAMES
+from labelmetric.datasets.schema._words import TAG_COLUMN_NAMES
 from labelmetric.datasets.schema.definition import INPUT_ROLES, Column, Role, Schema, Unused
 from labelmetric.datasets.schema.labelling import Labelling
 from labelmetric.datasets.schema.options import ROLE_OF_OPTION, Options
 from labelmetric.errors import InputError, excerpt, listing
 
 PANDAS_INDEX = or_unnamed("", 0)
-WORDED_ROLES = (Role.TEXT, Role.CATEGORY, Role.LIST)  # whose cells are words, not numbers
-MAY_NAME_THE_ROWS = (Unused.ID, Unused.REPEATED_ID, Unused.VARIED, Unused.STRING)  # the likeliest first
+MAY_NAME_THE_ROWS = (
+    Unused.ID,
+    Unused.REPEATED_ID,
+    Unused.RUNNING_NUMBER,
+    Unused.VARIED,
+    Unused.STRING,
+)  # the likeliest first
 
 
 def with_nested_columns(table: Table, options: Options) -> Table:
@@ -51,7 +50,7 @@ def inferred_schema(
         delimiter=table.delimiter,
         encoding=options.encoding,
     )
-    if table.numbering and not stated and not found.columns:
+    if table.numbering and not stated and not found.columns and not running_columns(table):
         return replace(schema, numbering=table.numbering), table, labels
     columns = _every_column(table, stated, found, options)
     key: tuple[str, ...] = ()
@@ -74,7 +73,9 @@ def inferred_schema(
     columns = _settled(table, columns, stated, labels, notices)
     if not any(column.role in INPUT_ROLES for column in columns):
         dropped = listing(f"{excerpt(column.name)} ({column.why.value})" for column in columns if column.why)
-        hint = f"; it dropped {dropped}, which --text or --categories would keep" if dropped else ""
+        hint = (
+            f"; it dropped {dropped}, which --text, --categories or --numbers would keep" if dropped else ""
+        )
         raise InputError(f"{table.source}: has no usable feature{hint}.")
     return replace(schema, columns=tuple(columns), item_key=key), table, labels
 
@@ -136,26 +137,32 @@ def _unnamed_column(table: Table, name: str) -> Column | None:
 def _settled(
     table: Table, columns: list[Column], stated: dict[str, Role], labels: LabelArray, notices: list[str]
 ) -> list[Column]:
-    """With the id chosen, and without a column that repeats the labels."""
+    """With the id chosen, and without the columns that count the rows or repeat the labels."""
     if not any(column.role in INPUT_ROLES for column in columns):
         columns = [_as_last_resort(table, column) for column in columns]
-    leaks = Leaks(table, labels.values, labels.names)
-    doubts: list[tuple[Column, str]] = []
-    n_inputs = sum(column.role in INPUT_ROLES for column in columns)
-    for at, column in enumerate(columns):
-        if column.role not in INPUT_ROLES or column.name in stated or column.name not in table.cells:
-            continue
-        is_worded = column.role in WORDED_ROLES
-        if n_inputs > 1 and leaks.is_copy(column.name, is_worded):
-            columns[at] = Column(column.name, Role.DROPPED, why=Unused.LABEL_COPY)
-        elif is_worded and leaks.gives_away(column.name):
-            doubts.append((column, "gives the labels away; if new rows will lack it, give it to --drop"))
-        else:
-            doubts += [(column, doubt) for doubt in _doubts(table, column)]
+    leaks, running = Leaks(table, labels.values, labels.names), running_columns(table)
+
+    def misleads(column: Column) -> Unused | None:
+        if column.name in running:
+            return Unused.RUNNING_NUMBER
+        if column.role is Role.NUMBER and column.name in table.cells:
+            numbers = table.cells[column.name].plain_numbers("")
+            if numbers is not None and is_running_number(numbers):
+                return Unused.RUNNING_NUMBER
+        return Unused.LABEL_COPY if leaks.repeats_labels(column) else None
+
+    inputs = [column for column in columns if column.role in INPUT_ROLES]
+    unused = {
+        column.name: why for column in inputs if column.name not in stated and (why := misleads(column))
+    }
+    if len(unused) < len(inputs):  # else they are all that there is to learn from
+        columns = [
+            Column(column.name, Role.DROPPED, why=unused[column.name]) if column.name in unused else column
+            for column in columns
+        ]
     if Role.ID not in stated.values() and (position := _id_position(table, columns)) is not None:
         columns[position] = replace(columns[position], role=Role.ID)
     notices += _decisions(table, [column for column in columns if column.name not in stated])
-    notices += [f"{table.source}: column {excerpt(column.name)} {doubt}." for column, doubt in doubts]
     return columns
 
 
@@ -179,43 +186,13 @@ def _id_position(table: Table, columns: list[Column]) -> int | None:
     return None
 
 
-def _doubts(table: Table, column: Column) -> list[str]:
-    """Why its inferred role may be wrong. Each is the end of a sentence that starts with its name."""
-    cells = table.cells[column.name]
-    if cells.categories:  # the format declares them
-        return []
-    doubts = []
-    if ID_NAME.fullmatch(column.name) and column.role is not Role.TEXT:
-        doubts.append("is named like an id, but is used as a feature; --id or --drop leaves it out")
-    elif column.role is Role.CATEGORY and len(column.categories) > FEW_CATEGORIES:
-        doubts.append(
-            f"became {len(column.categories)} features, one a category; "
-            "if it is an id, give it to --id or --drop"
-        )
-    elif column.role is Role.NUMBER and table.n_rows >= MANY_ROWS and _counts_the_rows(cells):
-        doubts.append(
-            "counts up with the rows, so it may tell their order and no more; --id or --drop leaves it out"
-        )
-    if column.role is Role.CATEGORY and "NA" in cells.distinct.words:
-        doubts.append("has 'NA', which counts as missing; --categories keeps it as a category")
-    return doubts
-
-
-def _counts_the_rows(cells: Cells) -> bool:
-    numbers = cells.plain_numbers("")
-    if numbers is None or (numbers % 1).any():
-        return False
-    steps = np.diff(numbers)
-    return bool((steps > 0).all() or (steps < 0).all())
-
-
 def _decisions(table: Table, inferred: list[Column]) -> list[str]:
     """One notice for each kind of decision. Plain numbers need none, nor does what the format declares."""
     notices = []
     if dropped := [f"{excerpt(column.name)} ({column.why.value})" for column in inferred if column.why]:
         notices.append(
             f"{table.source}: dropped {listing(dropped)} from the features; "
-            "--text or --categories keeps a column."
+            "--text, --categories or --numbers keeps a column."
         )
     alike: dict[str, list[str]] = defaultdict(list)
     for column in inferred:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
+from labelmetric._utils.arrays import Integers
 from labelmetric.datasets.readers.names import matching
 from labelmetric.datasets.readers.table import Table, Variables
 from labelmetric.datasets.schema._infer_labels import chosen_columns, label_columns, plain_label_columns
@@ -22,6 +24,13 @@ class Labelling:
     columns: tuple[Column, ...] = ()  # none if the labels lie apart
     key: str | None = None  # the column by which a second file was joined
     names_by_number: tuple[str, ...] = ()
+
+    def take(self, rows: Integers) -> Self:
+        if len(rows) == self.table.n_rows:
+            return self
+        return replace(
+            self, table=self.table.take(rows), labels=self.labels._replace(values=self.labels.values[rows])
+        )
 
 
 def find_labels(

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from scipy import sparse
 
-from labelmetric._utils.arrays import Floats, Labels, Matrix, dense, with_storage
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, dense, with_storage
 from labelmetric.datasets.readers.cells import is_missing
 from labelmetric.datasets.readers.names import spelling_key
 from labelmetric.datasets.readers.numbers import any_number
@@ -104,8 +104,8 @@ def by_number(source: str, numbers: Sequence[str], names: tuple[str, ...]) -> tu
 
 def aligned(
     source: str, targets: Matrix, names: Sequence[str], wanted: Sequence[str]
-) -> tuple[Matrix, dict[str, int]]:
-    """The targets with `wanted` as their columns, and how many rows carry each label that is left out."""
+) -> tuple[Matrix, dict[str, Integers]]:
+    """The targets with `wanted` as their columns, and the rows that carry each label that is left out."""
     position = {spelling_key(name): at for at, name in enumerate(wanted)}
     position |= {name: at for at, name in enumerate(wanted)}
     places = np.array([position.get(name, position.get(spelling_key(name), -1)) for name in names], np.intp)
@@ -116,7 +116,8 @@ def aligned(
     counts = targets.sum(axis=0)
     known = np.flatnonzero(places >= 0)
     left_out = np.flatnonzero((places < 0) & (counts > 0))
-    unseen = {names[at]: int(counts[at]) for at in left_out.tolist()}
+    rows_by_label = sparse.csr_array(targets[:, left_out].T).tolil().rows
+    unseen = {names[at]: np.array(rows) for at, rows in zip(left_out.tolist(), rows_by_label, strict=True)}
     # The product moves each known column to its place, and adds up two spellings of one label.
     move = sparse.csr_array((np.ones(len(known)), (known, places[known])), shape=(len(names), len(wanted)))
     return with_storage((targets @ move).sign(), as_sparse=True), unseen

@@ -24,11 +24,12 @@ ROLE_OF_OPTION = {
     "drop": Role.DROPPED,
     "categories": Role.CATEGORY,
     "lists": Role.LIST,
+    "numbers": Role.NUMBER,
     "answer": Role.ANSWER,
     "group": Role.GROUP,
     "time": Role.TIME,
 }
-SETTLED_BY_LIKE = ("text", "drop", "categories", "lists")
+SETTLED_BY_LIKE = ("text", "drop", "categories", "lists", "numbers")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ class Options:
     drop: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     lists: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()
     answer: str | None = None
+    untagged: str | None = None
     group: str | None = None
     time: str | None = None
     separator: tuple[str, ...] = ()
@@ -93,8 +96,8 @@ def stated_options(
         given["header"] = names(given["header"])
     if "encoding" in given:
         given["encoding"] = _known_encoding(given["encoding"])
-    if "group" in given and "time" in given:
-        raise InputError(f"{source}: can be split by --group or by --time, but not by both.")
+    if given.get("untagged", "keep") not in ("keep", "drop"):
+        raise InputError(f"--untagged must be keep or drop, not {given['untagged']!r}.")
     if given.get("decimal", ".") not in (".", ","):
         raise InputError(f"--decimal must be '.' or ',', not {given['decimal']!r}.")
     if "label_names" in given:

@@ -65,7 +65,7 @@ def run(output: Path, data: Path, folds: Path, fits: list[Path], spec: ScoreSpec
         for measure in dict.fromkeys([*spec.measures, *values]):
             tables.scores.append(key | _cell(measure, values.get(measure, math.nan), status))
     note = Note("failed", causes).encoded() if causes else b""
-    storage.write(output, "scores", _about_data(experiment, spec.dataset) | vars(tables), note)
+    storage.write(output, "scores", _about_data(experiment, spec) | vars(tables), note)
 
 
 def _read_records(paths: list[Path]) -> dict[tuple[int, int], Record]:
@@ -85,7 +85,7 @@ def _cell(measure: str, value: float, status: str) -> Row:
     return {"measure": measure, "value": None, "status": "skipped" if status == "ok" else status}
 
 
-def _about_data(experiment: Experiment, name: str) -> dict[str, Any]:
+def _about_data(experiment: Experiment, spec: ScoreSpec) -> dict[str, Any]:
     prepared = experiment.data
     features = list(map(Feature, prepared.get("feature_names", [])))
     text = {str(at): cells for at, cells in enumerate(prepared.get("text", ()))}
@@ -93,14 +93,16 @@ def _about_data(experiment: Experiment, name: str) -> dict[str, Any]:
     is_table = bool(features or text)  # and not images
     statistics = prepared["statistics"] | {
         "test_share": experiment.tested.mean(),
+        "train_share": experiment.trained.mean(),
         "repeats": experiment.tested.sum(axis=0).max(),
         "has_text": bool(text),
     }
+    left_out = str(experiment.rows.grouping or "")
     return {
-        "dataset": name,
+        "dataset": spec.dataset,
         "statistics": statistics,
-        "audit": prepared["audit"] + (audit(whole) if is_table else []),
-        "hubs": hub_warning(whole) if is_table else "",
+        "audit": prepared["audit"] + (audit(whole) if is_table else []) + ([left_out] if left_out else []),
+        "hubs": hub_warning(whole, spec.marks_empty_rows) if is_table else "",
         "digests": {
             "data": _digest(prepared["X"], prepared["Y"], text=list(text.values())),
             "folds": _digest(experiment.tested),

@@ -7,9 +7,11 @@ from pathlib import Path
 from labelmetric import storage
 from labelmetric._utils.classes import import_class
 from labelmetric._utils.seeds import derive_seed
+from labelmetric.classifiers.base import NeighborClassifier
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.fitting import KeptNeighbors, Record, fit_fold
-from labelmetric.evaluation.tuning import Rows, score_function
+from labelmetric.evaluation.measures import CONVENTIONS
+from labelmetric.evaluation.tuning import Rows, average_precision, score_function
 from labelmetric.pipeline._machine import this_machine
 from labelmetric.pipeline.notes import Note, cause, write_note
 from labelmetric.pipeline.specs import Estimator, FitSpec, Limits
@@ -23,6 +25,8 @@ def run(output: Path, data: Path, folds: Path, first: int, last: int, spec: FitS
     if skip.exclude(*experiment.rows.Y.shape):
         return write_note(output, Note("skipped", [], experiment.rows.Y.shape))
     kinds = [import_class(method.class_path) for method in (spec.learner, *spec.classifiers)]
+    if spec.neighbors:  # the votes come later, but need the features prepared for them
+        kinds.append(NeighborClassifier)
     checkpoints = {fold: output.with_name(f"fold-{fold}.checkpoint") for fold in range(first, last + 1)}
     for fold, checkpoint in checkpoints.items():
         log.info("fold %d", fold)
@@ -49,6 +53,7 @@ def _fit(
 ) -> list[Record]:
     seed = derive_seed(spec.seed, spec.dataset, fold)
     kept = KeptNeighbors(*spec.neighbors) if spec.neighbors else None
+    convention = CONVENTIONS[spec.tuning_convention]
     try:
         learner, *others = (recipe(method, seed, checkpoint) for method in (spec.learner, *classifiers))
         return fit_fold(
@@ -59,7 +64,7 @@ def _fit(
             kept,
             spec.inner_folds,
             seed,
-            score_function(*spec.tune_by) if spec.tune_by else None,
+            score_function(*spec.tune_by, convention) if spec.tune_by else average_precision(convention),
             spec.enough_held_out,
         )
     except MemoryError:

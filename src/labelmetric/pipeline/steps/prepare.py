@@ -3,13 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from labelmetric import storage
 from labelmetric._utils import hub
 from labelmetric._utils.arrays import Booleans, with_storage
 from labelmetric.datasets.audit import statistics
 from labelmetric.datasets.dataset import Dataset
+from labelmetric.datasets.grouping import numbered_groups
 from labelmetric.datasets.preparation import (
     narrowed,
     read_parts,
@@ -44,7 +43,9 @@ def run(output: Path, receipt: Path, spec: PrepareSpec) -> None:
         "audit": data.notices,
     }
     if data.groups is not None:
-        content["groups"] = pd.factorize(data.groups)[0]
+        content["groups"] = numbered_groups(data.groups)
+    if data.id_columns:
+        content["id_columns"] = [numbered_groups(ids) for ids in data.id_columns.values()]
     if data.times is not None:
         content["times"] = data.times
     if data.text:
@@ -63,7 +64,9 @@ def _read(paths: list[Path], labels: Any, spec: PrepareSpec) -> tuple[Dataset, B
     if len(paths) > 1 and label_file(spec.labels, paths[0]):
         raise InputError(f"{spec.labels}: a second file of labels goes with a single file in `path`.")
     is_predefined = spec.split == "predefined"
-    data, in_last_file = read_parts(paths, labels, spec.regression, **spec.options)
+    # A row that `drop_unlabelled` drops still counts in the shape that the files must have.
+    options = ({"untagged": "keep"} if spec.drop_unlabelled else {}) | spec.options
+    data, in_last_file = read_parts(paths, labels, spec.regression, **options)
     shape = (*data.X.shape, data.targets.shape[1])
     if spec.source_shape and shape != spec.source_shape:
         raise InputError(

@@ -42,6 +42,7 @@ nav:
       - On a cluster: cluster.md
       - Performance: performance.md
   - Look things up:
+      - How a score is kept honest: protocol.md
       - Methods and measures: methods.md
       - The standard rivals: rivals.md
       - Data sets: data.md

@@ -109,3 +109,12 @@ def test_scattered_untagged_rows_all_stay(seed, share):
     frame = tickets(400, seed)
     frame.loc[np.random.default_rng(seed + 1).random(400) < share, "tags"] = ""
     assert len(lm.load(frame, separator=";").Y) == 400
+
+
+def test_a_name_alone_makes_no_id():
+    counts = np.where(np.arange(120) % 4, 0, np.arange(120) % 17)
+    assert lm.load(ROWS.assign(id=counts, key=np.arange(120) % 12), "tags").feature_names == [
+        "hours",
+        "id",
+        "key",
+    ]

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from labelmetric.datasets.schema.options import OPTIONS
 from labelmetric.errors import nearest_name
 from labelmetric.evaluation.protocols import PROTOCOLS, Protocol, ProtocolName
 from labelmetric.evaluation.registry import RANKING_MEASURES
@@ -152,6 +153,13 @@ class DatasetConfig(Section):
     source_shape: tuple[int, int, int] | None = None
     domain: str = ""
     cite: Citations = []
+
+    @model_validator(mode="after")
+    def _images_take_no_table_options(self) -> Self:
+        for key in (*OPTIONS, "encoder", "drop_unlabelled", "drop_empty", "min_label_rows", "max_features"):
+            if self.images and getattr(self, key):
+                raise ValueError(f"`{key}` is for tables, and cannot be given with `images`.")
+        return self
 
 
 class Settings(Section):

@@ -161,6 +161,8 @@ def _resolve(config: Config, place: str, study: Study) -> None:
     methods = {**config.learners, **config.classifiers}
     require_known(f"{place}.params", "method", study.params, methods)
     require_known(f"{place}.skip_from", "method", study.skip_from, methods)
+    if isinstance(study.scale, dict):
+        require_known(f"{place}.scale", "data set", study.scale, config.datasets)
     require_known(f"{place}.focus", "method", study.focus, methods)
     _check_claims(config, place, study)
     study.classifiers = study.classifiers or ["knn", "mlknn"]

@@ -16,6 +16,7 @@ from labelmetric.datasets.schema._numbers import number_column
 from labelmetric.datasets.schema._separators import AmbiguousTags, find_separator, split
 from labelmetric.datasets.schema._words import (
     ID_NAME,
+    PLAIN_ID_NAME,
     SERIAL_NAME,
     TEXT_NAME,
     TICKS,
@@ -99,9 +100,12 @@ def _id_column(table: Table, name: str) -> Column | None:
     words = [word for word in cells.distinct.words if not is_missing(word)]
     if len(words) == table.n_rows:
         return _dropped(name, Unused.ID)
-    if len(words) >= FEWEST_IDS:
+    if numbers is not None and np.mean(numbers == 0) > 0.5:  # it counts the word "id"
+        return None
+    is_plain = bool(PLAIN_ID_NAME.fullmatch(name))  # a `key` may be a musical one
+    if len(words) >= (FEWEST_IDS if is_plain else FEW_CATEGORIES + 1):
         return None if mean_words(cells) >= SENTENCE else _dropped(name, Unused.REPEATED_ID)
-    if numbers is not None and len(words) > 2:  # such codes have no order
+    if is_plain and numbers is not None and len(words) > 2:  # such codes have no order
         return Column(name, Role.CATEGORY, categories=cells.categories or _spellings(words))
     return None
 

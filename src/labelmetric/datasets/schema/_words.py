@@ -6,14 +6,8 @@ from collections.abc import Iterable
 from labelmetric.datasets.readers.names import spelling_key
 
 TAG_COLUMN_NAMES = ("tags", "labels", "tag", "label", "categories", "classes", "topics", "genres", "keywords")
-ID_NAME = re.compile(
-    r"""
-      (?i:.*[ _.-])? (?i:id|uuid|guid|hash)           # id, Ticket ID, user_uuid
-    | .*[a-z]I[dD]                                    # ticketId
-    | (?i:index|key|row|no\.?|nr\.?|\#|unnamed:[ ]0)
-    """,
-    re.X,
-)
+PLAIN_ID_NAME = re.compile(r"(?i:.*[ _.-])?(?i:id|uuid|guid|hash)|.*[a-z]I[dD]")  # Ticket ID, ticketId
+ID_NAME = re.compile(rf"{PLAIN_ID_NAME.pattern}|(?i:index|key|row|no\.?|nr\.?|#|unnamed: 0)")
 SERIAL_NAME = re.compile(
     r"""
       (?i:(.*[ _.-])? (no|nr|num|number|nummer|idx)\.?)  # Order no.

@@ -1,37 +1,32 @@
 """How often the t-tests tell two equal methods apart: kNN on either half of generated, symmetric features."""
 
 import numpy as np
-from scipy import sparse
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.model_selection import RepeatedKFold
 
 import labelmetric as lm
-from labelmetric.evaluation.significance import LEVEL, paired_p_value
+from labelmetric._utils.arrays import Floats
+from labelmetric.evaluation.significance import LEVEL, NO_OVERLAP, Overlap, paired_p_value
 
-N_SETS, N_FOLDS, REPEATS = 400, 10, 5
-HALVES = {"left": lambda X: X[:, :4], "right": lambda X: X[:, 4:]}
+N_SETS, N_ROWS, N_FOLDS, REPEATS = 1000, 300, 10, 5
 
 
-def generated(seed: int) -> lm.Dataset:
+def differences_in_micro_f1(seed: int) -> Floats:
+    """Between the two halves, on each fold of one data set."""
     rng = np.random.default_rng(seed)
-    X = rng.normal(size=(300, 8))
-    return lm.Dataset(
-        X, sparse.csr_array(1.0 * (X[:, :4] + X[:, 4:] + rng.normal(size=(300, 4)) > 0.5)), [], list("abcd")
-    )
+    left, right, noise = rng.normal(size=(3, N_ROWS, 4))
+    Y = (left + right + noise > 0.5).astype(int)
+    differences = []
+    for train, test in RepeatedKFold(n_splits=N_FOLDS, n_repeats=REPEATS, random_state=seed).split(Y):
+        predictions = [lm.KNN().fit(X[train], Y[train]).predict(X[test]) for X in (left, right)]
+        first, second = (2 * (one * Y[test]).sum() / (one + Y[test]).sum() for one in predictions)
+        differences.append(first - second)
+    return np.array(differences)
 
 
 def main() -> None:
-    methods = {name: make_pipeline(FunctionTransformer(half), lm.KNN()) for name, half in HALVES.items()}
-    differences = []
-    for seed in range(N_SETS):
-        scores = lm.cross_validate(
-            methods, generated(seed), N_FOLDS, repeats=REPEATS, measures=["micro_f1"], seed=seed
-        )
-        by_fold = scores.pivot_table("value", "fold", "method")
-        differences.append((by_fold.left - by_fold.right).to_numpy())
+    differences = list(map(differences_in_micro_f1, range(N_SETS)))
     for repeats in (1, REPEATS):
-        for test, overlap in (("plain", 0), ("corrected", 1 / (N_FOLDS - 1))):
+        for test, overlap in (("plain", NO_OVERLAP), ("corrected", Overlap(1 / (N_FOLDS - 1), repeats))):
             p_values = np.array([paired_p_value(one[: repeats * N_FOLDS], overlap) for one in differences])
-            print(
-                f"{repeats} × {N_FOLDS} folds, {test}: {np.mean(p_values < LEVEL):.1%} of {N_SETS} data sets"
-            )
+            share = np.mean(p_values < LEVEL)
+            print(f"{repeats} × {N_FOLDS} folds, {test}: {share:.1%} of {N_SETS} data sets")

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from labelmetric import __version__
+from labelmetric._utils.privacy import without_credentials
 from labelmetric.errors import InputError, nearest_name
 
 SCALES = ("auto", "none", "standard", "minmax", "unit")
 FORMATS = (
-    "CSV, TSV, xlsx, JSON Lines, Parquet, fastText, ARFF, XC or LIBSVM text, MATLAB or NPZ; may be packed"
+    "CSV, TSV, xlsx, JSON Lines, Parquet, fastText, ARFF, XC or LIBSVM text, MATLAB, NPZ or R; may be packed"
 )
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -77,9 +78,12 @@ def _add_file_options(parser: argparse.ArgumentParser) -> None:
     either.add_argument(
         "--header", action="store_true", help="the first row is the header, though it looks like data"
     )
+    group.add_argument(
+        "--missing", nargs="+", action="extend", metavar="WORD", help="stands for a missing value, as Unknown"
+    )
     group.add_argument("--sheet", help="of a workbook with several")
     group.add_argument(
-        "--encoding", help="of a text file that is not Unicode, such as cp1251 (default: cp1252)"
+        "--encoding", help="of a text file that is not UTF-8, such as cp1252, which Excel writes"
     )
     group.add_argument(
         "--decimal", choices=(".", ","), metavar="MARK", help="'.' or ',', where 1,234 is ambiguous"
@@ -187,6 +191,11 @@ def _fit_arguments(parser: argparse.ArgumentParser) -> None:
         "--precision",
         type=float,
         help="the share of predicted labels that should be right, such as 0.9; a row may then get none",
+    )
+    parser.add_argument(
+        "--keep-examples",
+        action="store_true",
+        help="keep the training rows' ids and the start of their texts, for predict --neighbors to show",
     )
     parser.add_argument(
         "--at-least-one", action="store_true", help="tag every row, even if training rows like it had no tag"
@@ -399,5 +408,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         cause = f"{getattr(options, 'file', options.command)}: needs more memory than this machine has."
     except KeyboardInterrupt:
         return 130
-    print(f"labelmetric: {cause}", file=sys.stderr)
+    print(f"labelmetric: {without_credentials(cause)}", file=sys.stderr)
     return 2

@@ -41,6 +41,15 @@ def write(path: Path, kind: str, content: Any, comment: bytes = b"") -> None:
         archive.writestr(CONTENTS, json.dumps(document, default=encode))
 
 
+def holds(path: Path, kind: str) -> bool:
+    """Whether it is a stored file of this kind. Only its start is read."""
+    try:
+        with zipfile.ZipFile(path) as archive, archive.open(CONTENTS) as contents:
+            return contents.read(100).startswith(json.dumps({"kind": kind}).encode().removesuffix(b"}"))
+    except (zipfile.BadZipFile, zlib.error, KeyError):
+        return False
+
+
 def read(path: Path, kind: str) -> Any:
     """The content of a stored file of the given kind."""
     return read_versioned(path, kind)[0]

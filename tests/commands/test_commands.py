@@ -178,7 +178,7 @@ def test_a_third_party_estimator_needs_trust(run, folder):
     ("line", "message"),
     [
         ("inspect nothing.csv", "nothing.csv: does not exist"),
-        ("fit train.csv -o train.csv", "would be overwritten"),
+        ("fit train.csv -o train.csv", "exists, and is not a model"),
         ("fit train.csv -o m --learner comu", "did you mean 'commu'"),
         ("fit train.csv -o m --labels l0", "only a single label"),
         ("fit few.csv -o m --classifier knn", "k = 10 neighbours among 6 rows"),
@@ -235,7 +235,7 @@ def test_diff_exit_status(run, folder):
     run("diff near high --tolerance 0.2")
 
 
-def test_diff_says_when_one_side_has_fewer_folds_and_ignores_a_cell_that_failed(run, folder):
+def test_diff_says_when_one_side_has_fewer_folds_and_fails_for_a_cell_that_failed(run, folder):
     for name, statuses in (("whole", ["ok"] * 3), ("short", ["ok"] * 2), ("broken", ["ok", "ok", "failed"])):
         rows = [
             (dataset, "lm", "knn", fold, "coverage", 0.5, status if dataset == "a" else "ok")
@@ -247,4 +247,6 @@ def test_diff_says_when_one_side_has_fewer_folds_and_ignores_a_cell_that_failed(
     assert "fewer folds" not in run("diff whole whole")
     assert "a lm knn coverage has 2 in A and 3 in B" in run("diff short whole")
     run("diff short whole --strict", 1)
-    assert "1 match, 0 better, 0 worse, 1 not run" in run("diff broken whole")
+    for line in ("diff broken whole", "diff whole broken"):
+        assert "broken: failed for a lm knn" in run(line, 1)
+    assert "1 match, 0 better, 0 worse, 1 not run" in run("diff broken whole", 1)

@@ -23,6 +23,10 @@ from labelmetric.evaluation.exchange import read_folds, read_predictions
 from labelmetric.papers import read_cells
 
 
+def fold_masks(path, n_rows):
+    return read_folds([Path(path)], np.arange(1, n_rows + 1)).tested
+
+
 def needs(*programs):
     return pytest.mark.skipif(not all(map(shutil.which, programs)), reason=f"needs {' and '.join(programs)}")
 
@@ -54,7 +58,7 @@ def test_the_tutorial_from_one_file_to_a_pdf(tmp_path):
 
     # Octave's predictions are scored on the right rows, and Python gives the workflow's scores.
     scores, data = pd.read_csv(tmp_path / "results/mine/scores.csv"), lm.load(YEAST, -14)
-    test = read_folds(tmp_path / "out/yeast/folds.csv")[7]
+    test = fold_masks(tmp_path / "out/yeast/folds.csv", len(data.X))[7]
     X = np.c_[data.X, np.ones(len(test))]
     ridge = Ridge(fit_intercept=False).fit(X[~test], data.Y[~test]).predict(X[test]).clip(0, 1)
     found = scores.query("classifier == 'ridge' and fold == 7").set_index("measure").value
@@ -101,7 +105,7 @@ def exported(folder):
 
 def test_every_format_holds_the_users_own_folds_imputed_from_training_rows(exported):
     X, Y, test = exported
-    assert_array_equal(read_folds(Path("out/a/folds.csv")), read_folds(Path("own.csv")))
+    assert_array_equal(fold_masks("out/a/folds.csv", len(X)), fold_masks("own.csv", len(X)))
     mat = io.loadmat("out/a/fold-1.mat")
     for side, rows in (("train", ~test), ("test", test)):
         table = pd.read_csv(f"out/a/fold-1-{side}.csv").to_numpy()
@@ -124,7 +128,7 @@ def test_weka_opens_an_exported_fold(exported):
     ("text", "message"),
     [
         ("1,1\n2,2\n3,1", "has no fold 0; folds count from 0"),
-        ("0,0\n1,1\n2,1", "line 2: row is 0, but rows are whole numbers that count from 1"),
+        ("0,0\n1,1\n2,1", "line 2: row is 0, but rows .* from 1"),
         ("1,0\n3,1", "has no row 2"),
         ("1,0\n2,1\n3,1\n1,0", "line 5: row 1 is in fold 0 already"),
         ("1,0\n2,1\n3,1\n1,1", "row 1 is in 2 folds but row 2 in 1"),
@@ -134,19 +138,19 @@ def test_weka_opens_an_exported_fold(exported):
 def test_a_wrong_file_of_folds(tmp_path, text, message):
     (tmp_path / "f.csv").write_text(f"row,fold\n{text}")
     with pytest.raises(InputError, match=f"f.csv.*{message}"):
-        read_folds(tmp_path / "f.csv", 3)
+        fold_masks(tmp_path / "f.csv", 3)
 
 
 def predictions(tmp_path, text, encoding="utf-8"):
     (tmp_path / "p.csv").write_bytes(text.encode(encoding))
-    return read_predictions(tmp_path / "p.csv", np.array([1, 3]), 5, ["a", "é"])
+    return read_predictions(tmp_path / "p.csv", np.array([2, 4]), 5, ["a", "é"])
 
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
         ("row,labels,score_a,score_é\n2,a;é,0.5,-2\n4,,0.25,1\n", "utf-8"),
-        ('score_é;Row;score_a;labels\r\n1;4;0,25;\r\n-2,0;2,0;0,5;"é; a"\r\n;;;\r\n', "cp1252"),
+        ('score_é;Row;score_a;labels\r\n1;4;0,25;\r\n-2,0;2,0;0,5;"é; a"\r\n;;;\r\n', "utf-8-sig"),
         ("row\tscore_a\tscore_é\tlabels\n\n 2.000000e+00 \t5e-1\t-2\ta;é\n4\t.25\t1\n", "utf-16"),
     ],
 )

@@ -65,9 +65,16 @@ def test_variant_gives_the_clean_result(tmp_path, variant, labels):
     assert (data.X.tolist(), data.Y.tolist()) == (X, Y)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "latin-1", "utf-16", "utf-16-le", "utf-16-be"])
-def test_encodings(tmp_path, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_utf_8_and_a_byte_order_mark_need_no_option(tmp_path, encoding):
     assert load(tmp_path, CLEAN, encoding=encoding).feature_names == ["größe", "age"]
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "cp1252", "mac-roman", "utf-16-le", "utf-16-be"])
+def test_any_other_encoding_must_be_named(tmp_path, encoding):
+    with pytest.raises(lm.InputError, match=r"a\.csv, line 1: .*--encoding"):
+        load(tmp_path, CLEAN, encoding=encoding)
+    assert lm.load(tmp_path / "a.csv", encoding=encoding).feature_names == ["größe", "age"]
 
 
 @pytest.mark.parametrize(

@@ -172,12 +172,14 @@ def test_three_letters_are_three_categories():
 
 
 @pytest.mark.parametrize("encoding", ["cp1250", "cp1251", "cp1253", "gbk"])
-def test_an_encoding_that_was_taken_is_named_and_one_that_was_stated_is_remembered(encoding):
+def test_a_legacy_encoding_is_refused_until_it_is_named(encoding):
     path = CASES / f"legacy-encoding/{encoding}.csv"
-    assert "was read as cp1252; --encoding" in lm.load(path, "tags", separator=";").notices[0]
+    with pytest.raises(lm.InputError, match=r"line 2: is not valid utf-8; .* --encoding: cp1252"):
+        lm.load(path, "tags", separator=";")
     data = lm.load(path, "tags", text="body", encoding=encoding)
     assert data.text["body"] == list(pd.read_csv(path, encoding=encoding).body)
-    assert lm.load(path, like=data).text == data.text
+    with pytest.raises(lm.InputError, match="--encoding"):  # another file may have another
+        lm.load(path, like=data)
 
 
 @pytest.mark.parametrize("name", ["commas", "spaces"])

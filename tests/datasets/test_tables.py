@@ -27,6 +27,7 @@ SETTLED_BY = {
     "no_header": ("--no-header", {"header": False}),
     "space_tags": ("--separator", {"separator": " "}),
     "tab_text": ("--no-header", {"header": ["id", "labels", "text"]}),
+    "long_mixed": ("'taster'", {"drop": "taster"}),
     "headless_text": ("--no-header", {"header": False}),
     "studio_full": (r"path .* \.result\.value\.choices", {"labels": "annotations.result.value.choices"}),
 }
@@ -378,9 +379,8 @@ def test_any_text_survives_csv(tmp_path_factory, texts, delimiter):
 )
 @pytest.mark.parametrize("word", ["✓", "½ ± § °", "ÉÈÊ ñ", "5 €", "😀😀!!", "你好", "São", "¯\\_(ツ)_/¯"])
 @pytest.mark.parametrize("plain_rows", [0, 300])
-def test_every_encoding_gives_the_same_text(monkeypatch, encoding, word, plain_rows):
-    monkeypatch.setattr(text_reader, "SAMPLE_BYTES", 1024)
+def test_every_encoding_gives_the_same_text(encoding, word, plain_rows):
     text = "name,tags\n" + "plain,a\n" * plain_rows + f"{word},a\n" * 200
     if encoding == "cp1252":
         text = text.encode(encoding, "replace").decode(encoding)
-    assert text_reader.decode("a.csv", text.encode(encoding)) == text
+    assert text_reader.decode("a.csv", text.encode(encoding), encoding) == text

@@ -7,6 +7,7 @@ import pytest
 from labelmetric.evaluation.claims import Evidence
 from labelmetric.evaluation.readings import Option, Reading, combinations
 from labelmetric.evaluation.scores import SCORE_COLUMNS, ScoreTable
+from labelmetric.evaluation.significance import Overlap
 from labelmetric.papers import Cell, Claim, read_paper
 from labelmetric.report.claim_tables import TOO_LITTLE, Verdict, range_table
 from labelmetric.report.layout import Layout, Part, Varied
@@ -42,7 +43,7 @@ def scores(failed=(), n_folds=10):
 
 
 def evidence(sweep=(), **changes):
-    return Evidence(ScoreTable(scores(**changes)), pd.DataFrame(sweep), ["coverage"], lambda _: 0)
+    return Evidence(ScoreTable(scores(**changes)), pd.DataFrame(sweep), ["coverage"], lambda _: Overlap())
 
 
 def claim(figure, **rule):
@@ -141,6 +142,6 @@ def test_the_papers_own_counts_satisfy_the_rules_for_its_claims():
 def test_a_claim_takes_the_correction_of_its_study():
     noisy = scores()
     noisy["value"] += np.random.default_rng(0).normal(0, 0.03, len(noisy))
-    for overlap, counts in ((0, "1/0/2"), (9, "0/3/0")):
+    for overlap, counts in ((Overlap(), "1/0/2"), (Overlap(9), "0/3/0")):
         found = Evidence(ScoreTable(noisy), pd.DataFrame(), ["coverage"], lambda _, own=overlap: own)
         assert found.finding(claim("wins"), Reading(), ["d1", "d2", "d3"]).text == counts

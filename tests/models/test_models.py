@@ -48,7 +48,7 @@ def tickets(n=150, seed=0):
 
 @pytest.fixture(scope="module")
 def model():
-    return lm.fit(tickets(), labels="tags", id="no")
+    return lm.fit(tickets(), labels="tags", id="no", keep_examples=True)
 
 
 @pytest.fixture
@@ -80,7 +80,7 @@ def as_parquet(frame, path):
 
 SAVERS = {
     "plain.csv": lambda frame, path: frame.to_csv(path),
-    "excel.csv": lambda frame, path: frame.to_csv(path, sep=";", decimal=",", encoding="cp1252", index=False),
+    "excel.csv": lambda frame, path: frame.to_csv(path, sep=";", decimal=",", encoding="utf-8-sig"),
     "unicode.txt": lambda frame, path: frame.to_csv(path, sep="\t", encoding="utf-16", index=False),
     "quoted.csv.gz": lambda frame, path: listed(frame).to_csv(path, quoting=1, na_rep="NA", index=False),
     "book.xlsx": lambda frame, path: frame.to_excel(path, startrow=2, startcol=1, index=False),

@@ -3,6 +3,7 @@
 import io
 import shlex
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -174,12 +175,19 @@ def test_a_prediction_has_the_frames_index(model, monkeypatch):
     assert list(model.predict_table(frame).row) == list(range(1, 31))
 
 
-def test_a_files_name_is_never_taken_for_a_text(model, folder):
+def test_a_text_is_never_a_path(model, folder):
+    before = model.predict_table("new rows")
     (folder / "new rows").write_text("body\nlogin\nrefund\n")
-    assert len(model.predict("new rows")) == 2
-    with pytest.raises(lm.InputError, match=r"mistyped\.csv: does not exist"):
-        model.predict("mistyped.csv")
-    assert len(model.predict("word " * 2000)) == 1
+    pd.testing.assert_frame_equal(model.predict_table("new rows"), before)
+    assert len(model.predict(Path("new rows"))) == 2
+    assert len(model.predict("word " * 2000)) == len(model.predict(["new.csv"])) == 1
+
+
+@pytest.mark.parametrize("name", ["new.csv", "absent.csv", "my/NEW.xlsx", "./new rows.jsonl"])
+def test_a_files_name_is_refused_alike_whether_or_not_it_exists(model, folder, name):
+    (folder / "new.csv").write_text("body\nlogin\n")
+    with pytest.raises(lm.InputError, match=r"Give Path\(.*\) for the file, or \[.*\] for the text"):
+        model.predict(name)
 
 
 def test_a_model_of_several_columns_takes_records(mixed):

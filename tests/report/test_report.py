@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from labelmetric.evaluation import _clock as clock
-from labelmetric.evaluation.significance import friedman, holm, paired_p_value, places
+from labelmetric.evaluation.significance import Overlap, friedman, holm, paired_p_value, places
 from labelmetric.report import _gains, comparison, significance_tables, study_figures
 from labelmetric.report._over_datasets import over_datasets_table
 from labelmetric.report.overview import overview_table
@@ -35,7 +35,7 @@ def test_paired_test_equals_scipy():
 
 def test_corrected_test_shrinks_t_as_nadeau_and_bengio_do():
     t = stats.ttest_rel(A, B).statistic * np.sqrt((1 / 10) / (1 / 10 + 100 / 900))
-    assert paired_p_value(A - B, overlap=1 / 9) == pytest.approx(2 * stats.t.sf(abs(t), 9))
+    assert paired_p_value(A - B, Overlap(1 / 9)) == pytest.approx(2 * stats.t.sf(abs(t), 9))
 
 
 def test_holm():
@@ -170,10 +170,10 @@ def test_latex_compiles_alone_and_inside_a_paper(tmp_path, document):
     assert ("went on" in done.stdout) == (document == "paper.tex")
 
 
-def test_with_repeats_the_correction_takes_the_true_ratio():
-    differences = np.random.default_rng(1).normal(0.3, 1, 100)  # 10 × 10 folds; Bouckaert and Frank's form
+def test_with_repeats_the_correction_takes_the_true_ratio_and_no_more_degrees_of_freedom():
+    differences = np.random.default_rng(1).normal(0.3, 1, 100)  # 10 × 10 folds
     t = differences.mean() / np.sqrt((1 / 100 + 1 / 9) * differences.var(ddof=1))
-    assert paired_p_value(differences, 1 / 9) == pytest.approx(2 * stats.t.sf(abs(t), 99))
+    assert paired_p_value(differences, Overlap(1 / 9, 10)) == pytest.approx(2 * stats.t.sf(abs(t), 9))
     results = results_of({("d", "a"): differences, ("d", "b"): np.zeros(100)})
     assert results.outcome("d", ("a", "knn"), ("b", "knn"), "ranking_loss") == -1  # by the plain test
     results = replace(results, statistics={"d": {"test_share": 0.1, "repeats": 10}})

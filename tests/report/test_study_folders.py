@@ -3,65 +3,18 @@
 import json
 import re
 import shutil
-from contextlib import chdir
 from pathlib import Path
 
 import matplotlib.image
 import pandas as pd
 import pytest
-from helpers import ROOT, labelmetric, plan, toy, write_csv
+from helpers import ROOT, labelmetric
+from own_study import report, run_in
 
 from labelmetric.cli import main
 from labelmetric.report import _stored
-from labelmetric.report.folders import publish
 
 FIXTURES = ROOT / "tests/fixtures"
-OWN_CODE = """import numpy as np
-import yaml
-from sklearn.preprocessing import StandardScaler
-
-class Scaled(StandardScaler):
-    pass
-
-def size(Y, scores, predicted):
-    return float(np.mean(predicted))
-"""
-WHOLE = {
-    "run": ["mine"],
-    "folds": 3,
-    "datasets": {"a": {"path": "a.csv"}, "=b": {"path": "b.csv"}},
-    "learners": {"scaled": {"class": "own.Scaled", "cite": "@misc{mine, title = {Mine}}"}},
-    "measures": {"size": {"function": "own.size", "higher_is_better": False}},
-    "studies": {
-        "mine": {
-            "datasets": ["a", "=b"],
-            "learners": ["original", "cosine", "scaled"],
-            "classifiers": ["mlknn"],
-            "measures": ["size"],
-            "paper": "cells.csv",
-        }
-    },
-}
-
-
-def run_in(folder, *updates, seed=0):
-    """The workflow's jobs, in this process. Only results/ is left."""
-    folder.mkdir(exist_ok=True)
-    write_csv(folder / "a.csv", *toy(45, seed=seed))
-    write_csv(folder / "b.csv", *toy(45, seed=1))
-    (folder / "own.py").write_text(OWN_CODE)
-    (folder / "cells.csv").write_text("dataset,learner,classifier,measure,mean\na,original,mlknn,size,0.9")
-    with chdir(folder):
-        planned = plan(WHOLE, *updates)
-        for output, job in planned.jobs.items():
-            job.run_here(Path(output))
-        for name, made in planned.study_folders.items():
-            publish(Path(made), Path("results", name))
-        publish(Path(planned.report_folder), Path("results"))
-    shutil.rmtree(folder / "results/store")
-    for file in folder.glob("*.*"):
-        file.unlink()
-    return folder / "results"
 
 
 def only(*learners):
@@ -71,10 +24,6 @@ def only(*learners):
 def texts(study, but=()):
     files = [file for file in study.rglob("*") if file.suffix in (".csv", ".md", ".tex", ".bib")]
     return {file.relative_to(study).as_posix(): file.read_text() for file in files if file.stem not in but}
-
-
-def report(*arguments):
-    return main(["report", *map(str, arguments)])
 
 
 @pytest.fixture(scope="module")
@@ -178,7 +127,7 @@ def test_a_report_never_replaces_the_results_that_it_reads(whole, capsys):
     assert "choose another -o" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("stored", ["format-3/results", "study-1"])
+@pytest.mark.parametrize("stored", ["format-3/results", "study-1", "study-2"])
 def test_stored_folders_give_the_table_that_they_were_stored_with(folder, stored):
     assert report(FIXTURES / stored, "-o", "out") == 0
     for table in ("size", "datasets", "time"):

@@ -126,6 +126,7 @@ datasets:
         url: https://raw.githubusercontent.com/KKimura360/MLC_toolbox/e7987792cc26a81028395a0761b65b2bc89364bd/dataset/matfile/corel16k1.mat
         sha256: 2412babc3b217db8e00aaaa15942c4afdfb3f4e1a3da447d5cdaa893f6f32eb7
   eurlex-dc:
+    encoding: latin-1  # which takes any byte; we could not try these files
     shape: [19348, 100, 412]
     source_shape: [19348, 5000, 412]
     domain: text
@@ -141,6 +142,7 @@ datasets:
         url: https://raw.githubusercontent.com/mrapp-ke/Boomer-Datasets/f7e13d57a83f95c00098252641d69f78a8d0c204/eurlex-dc.xml
         sha256: f2c1446c7cd61ba81935b8bb10055afbfeb2fe40615d6f54c935e6a60ee6e9e0
   eurlex-sm:
+    encoding: latin-1  # which takes any byte; we could not try these files
     shape: [19348, 100, 201]
     source_shape: [19348, 5000, 201]
     domain: text
@@ -156,6 +158,7 @@ datasets:
         url: https://raw.githubusercontent.com/mrapp-ke/Boomer-Datasets/f7e13d57a83f95c00098252641d69f78a8d0c204/eurlex-sm.xml
         sha256: 67cdd41c7d7a8cac113f1dc0cf42c9fbd64470363a02cdeb4e06f5a6b62217b8
   eurlex:
+    encoding: latin-1  # which takes any byte; we could not try these files
     shape: [19314, 1854, 815]
     domain: text
     cite: eurlex
@@ -199,6 +202,7 @@ datasets:
         url: https://raw.githubusercontent.com/tsoumakas/mulan/43f6389095ad71984264db4387a8074b22bc7d4a/data/multi-label/delicious/delicious.xml
         sha256: 4e0c0f93c7d86a39b9fca4aaefaa00e9428f2c80277732dfbf03ca48e2c14da2
   eurlex-dc-full:
+    encoding: latin-1  # which takes any byte; we could not try these files
     shape: [19348, 5000, 412]
     source_shape: [19348, 5000, 412]
     domain: text
@@ -214,6 +218,7 @@ datasets:
         url: https://raw.githubusercontent.com/mrapp-ke/Boomer-Datasets/f7e13d57a83f95c00098252641d69f78a8d0c204/eurlex-dc.xml
         sha256: f2c1446c7cd61ba81935b8bb10055afbfeb2fe40615d6f54c935e6a60ee6e9e0
   eurlex-ed:
+    encoding: latin-1  # which takes any byte; we could not try these files
     shape: [19348, 5000, 3993]
     source_shape: [19348, 5000, 3993]
     domain: text

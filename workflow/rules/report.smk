@@ -1,4 +1,5 @@
 # Everything is made in the store, under its digest, and then copied to its fixed name.
+# Those copies are marked `update`, since Snakemake would else delete whatever is there.
 
 
 rule tables:
@@ -77,9 +78,9 @@ rule publish_study:
     input:
         made=plan.made,
     output:
-        "results/{study}/scores.csv",
-        "results/{study}/comparison.csv",
-        "results/{study}/claims.csv",
+        update("results/{study}/scores.csv"),
+        update("results/{study}/comparison.csv"),
+        update("results/{study}/claims.csv"),
     log:
         "results/logs/published/{study}.log",
     wildcard_constraints:
@@ -100,7 +101,7 @@ rule publish_part:
     input:
         made=plan.made,
     output:
-        "results/{study}/{part}",
+        update("results/{study}/{part}"),
     log:
         "results/logs/published/{study}/{part}.log",
     wildcard_constraints:
@@ -124,7 +125,7 @@ rule publish_folder:
     input:
         made=plan.made,
     output:
-        directory("results/{study}/{part}"),
+        update(directory("results/{study}/{part}")),
     log:
         "results/logs/published/{study}/{part}.log",
     wildcard_constraints:
@@ -148,7 +149,7 @@ rule publish_pair:
     input:
         made=plan.made,
     output:
-        "results/{study}/pairs/{dataset}/{learner}/{classifier}.csv",
+        update("results/{study}/pairs/{dataset}/{learner}/{classifier}.csv"),
     log:
         "results/logs/published/{study}/pairs/{dataset}/{learner}/{classifier}.log",
     wildcard_constraints:
@@ -171,8 +172,8 @@ rule publish_report:
     input:
         made=plan.report_folder,
     output:
-        report("results/report.html", category="report"),
-        report("results/provenance.json", category="report"),
+        update(report("results/report.html", category="report")),
+        update(report("results/provenance.json", category="report")),
     log:
         "results/logs/published/report.log",
     localrule: True

@@ -6,7 +6,7 @@ from typing import Any
 
 from labelmetric._utils.files import write_text
 
-FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")  # also one that looks guarded, so that each reads back
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]?\d+)?")
 
 

@@ -13,7 +13,13 @@ from labelmetric.errors import InputError
 from labelmetric.evaluation.registry import describe
 from labelmetric.pipeline.digests import digest
 from labelmetric.pipeline.layout import SPARE_COLORS, study_layout
-from labelmetric.report._stored import from_version_1, read_frame, read_frames, read_scores
+from labelmetric.report._stored import (
+    from_version_1,
+    read_frame,
+    read_frames,
+    read_scores,
+    require_whole_scores,
+)
 from labelmetric.report.layout import DatasetEntry, Layout, Part
 from labelmetric.report.score_tables import STATISTICS
 from labelmetric.report.study import CELL, Results
@@ -37,6 +43,7 @@ def read_provenance(results: Path) -> dict[str, Any]:
 
 def earlier_results(folder: Path) -> Results:
     name, scores = folder.resolve().name, read_scores(folder)
+    require_whole_scores(folder, scores, None)
     provenance = read_provenance(folder.resolve().parent)
     if name not in provenance.get("config", {}).get("studies", {}):  # a later run of other studies wrote it
         provenance = {}

@@ -2,21 +2,27 @@
 
 import json
 import os
+import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from argparse import Namespace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from labelmetric._utils.files import sha256
 from labelmetric.commands.options import label_choice, load_options, read_data
 from labelmetric.commands.run import snakemake_command
 from labelmetric.datasets.dataset import Dataset
+from labelmetric.datasets.grouping import Grouping
 from labelmetric.datasets.preparation import require_two_labels
 from labelmetric.datasets.schema.options import names
 from labelmetric.errors import InputError
+from labelmetric.evaluation.folds import drawn_folds
 from labelmetric.features.mixed import FEW_TERMS
 from labelmetric.pipeline._messages import DESCRIPTOR_VARIABLE
 from labelmetric.pipeline.fit_jobs import DEFAULT_NEIGHBORS, votes
@@ -29,6 +35,7 @@ LEARNERS = ("original", "cosine", "commu", "lm", "nje", "bir")
 CLASSIFIERS = ("knn", "mlknn", "recommended", "logistic", "extra-trees")
 CHOSEN_BY = "micro_f1"
 SCORES = Path("results/compare/scores.csv")
+EARLIER = Path("results/earlier")
 REPORT = Path("results/report.html")
 STANDARD_ERROR = 2
 
@@ -87,6 +94,27 @@ def _require_enough_rows(file: Path, n_rows: int, config: Config) -> None:
         )
 
 
+def _require_a_split(file: Path, data: Dataset, config: Config) -> None:
+    grouping = Grouping.of(data, config.protocol_of(config.studies["compare"]).links_rows)
+    try:
+        drawn_folds(data.targets, grouping, config.folds, stratify=config.stratify)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def _keep_earlier_results() -> Path | None:
+    """Copy the last comparison's folder to a new one, if there is one."""
+    if not SCORES.is_file():
+        return None
+    kept = next(folder for number in count(1) if not (folder := EARLIER / f"compare-{number}").exists())
+    try:
+        shutil.copytree(SCORES.parent, kept)
+    except OSError as error:
+        shutil.rmtree(kept, ignore_errors=True)
+        raise InputError(f"{kept}: cannot keep the earlier results there; is the disk full?") from error
+    return kept
+
+
 def _run_quietly(command: list[str]) -> tuple[int, str]:
     """Show our own messages as they come. Snakemake's log is returned, in case it must explain a failure."""
     messages = os.dup(STANDARD_ERROR)
@@ -142,10 +170,15 @@ def _conclude(options: Namespace) -> None:
 
 
 def main(options: Namespace) -> int:
+    if not re.fullmatch(r"all|[1-9]\d*", options.cores):
+        raise InputError(f"--cores must be a number from 1, or all, not {options.cores!r}.")
     data = read_data(options)
     require_two_labels(options.file, data)
     update = _config_update(options, data)
-    _require_enough_rows(options.file, data.X.shape[0], parse_config(with_defaults(update)))
+    config = parse_config(with_defaults(update))
+    _require_enough_rows(options.file, data.X.shape[0], config)
+    _require_a_split(options.file, data, config)
+    kept = _keep_earlier_results()
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "compare.json")
         file.write_text(json.dumps(update), encoding="utf-8")
@@ -158,6 +191,10 @@ def main(options: Namespace) -> int:
     # A run in which only some methods failed has written its report, and has named them.
     if not (is_of_this_run(SCORES) and is_of_this_run(REPORT)):
         sys.stderr.write(log)
+    if kept and SCORES.is_file() and sha256(SCORES) == sha256(kept / SCORES.name):
+        shutil.rmtree(kept)  # the copy that we just made, of results that are still there
+    elif kept:
+        print(f"The results that this replaces are kept in {kept}.")
     if is_of_this_run(SCORES):
         _conclude(options)
     return status

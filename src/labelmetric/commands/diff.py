@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from labelmetric.commands._provenance import provenance_differences
-from labelmetric.errors import InputError
+from labelmetric.errors import InputError, listing
 from labelmetric.evaluation.registry import register
 from labelmetric.report import _stored
 from labelmetric.report.comparison import cell_summary, compare, verdict_counts
 from labelmetric.report.published import cell_frame, published_cells
-from labelmetric.report.study import CELL, SCORE_COLUMNS
+from labelmetric.report.study import CELL, PAIR_ON_DATASET, SCORE_COLUMNS
 from labelmetric.settings.config import read_yaml, validated, with_defaults
 from labelmetric.settings.studies import own_measures
 
@@ -70,6 +70,31 @@ def _folds_differ(name: str, first: pd.DataFrame, second: pd.DataFrame) -> bool:
             f"{cell} has {in_first} in A and {in_second} in B."
         )
     return bool(len(both))
+
+
+def _losses(
+    study: Path, scores: pd.DataFrame, other: pd.DataFrame | None, counts_failures: bool
+) -> list[str]:
+    """Why a run cannot vouch for its cells. Without a study.json, only the other run tells what it lost."""
+    has_description = (study / _stored.DESCRIPTION).is_file()
+    found = []
+    try:
+        _stored.require_whole_scores(
+            study, scores, _stored.read_description(study) if has_description else None
+        )
+    except _stored.Incomplete as error:
+        found.append(str(error))
+    if other is not None and not has_description:
+        ran = other[other.dataset.isin(scores.dataset) & (other.status == "ok")]
+        if lost := _pairs(ran) - _pairs(scores):
+            found.append(f"{study}: has no scores for {listing(sorted(lost))}.")
+    if counts_failures and (failed := _pairs(scores[scores.status == "failed"])):
+        found.append(f"{study}: failed for {listing(sorted(failed))}.")
+    return found
+
+
+def _pairs(scores: pd.DataFrame) -> set[str]:
+    return set(map(" ".join, scores[PAIR_ON_DATASET].drop_duplicates().to_numpy()))
 
 
 def _counterparts(first: dict[str, Path], folder: Path, strict: bool) -> dict[str, Path]:
@@ -140,7 +165,14 @@ def main(options: Namespace) -> int:
         ):
             has_failed = True
         n_compared += len(cells) - counts["not_run"]
-    if not n_compared:
+    losses = []
+    for name, scores in scores_of_first.items():
+        losses += _losses(first[name], scores, scores_of_second.get(name), counts_failures=True)
+    for name, scores in scores_of_second.items():
+        losses += _losses(second[name], scores, None, counts_failures=not options.allow_better)
+    for loss in dict.fromkeys(losses):
+        print(loss)
+    if not n_compared and not losses:
         raise InputError(f"{options.first} and {options.second} have no cell in common.")
     _print_provenance(first, second)
-    return 1 if has_failed else 0
+    return 1 if has_failed or losses else 0

@@ -2,13 +2,13 @@
 
 from argparse import Namespace
 
-from labelmetric.commands.options import read_data, refuse_overwriting
+from labelmetric.commands.options import read_data
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.errors import InputError
 from labelmetric.models._methods import methods_for, with_default_names
-from labelmetric.models.file import save_model
+from labelmetric.models._saving import require_room_for_model, save_model
 from labelmetric.models.model import Model
-from labelmetric.models.training import FitOptions, Training
+from labelmetric.models.training import FitOptions, Training, require_sound_options
 
 
 def _described_methods(names: tuple[str, str], training: Training, model: Model) -> str:
@@ -29,11 +29,12 @@ def _described_data(data: Dataset) -> str:
 
 
 def main(options: Namespace) -> int:
-    refuse_overwriting(options)
+    require_room_for_model(options.output)
     names = with_default_names(options.learner or None, options.classifier or None)
     methods = methods_for(*names)
-    data = read_data(options)
     how = FitOptions(*(getattr(options, name) for name in FitOptions._fields))
+    require_sound_options(str(options.file), methods, how)
+    data = read_data(options)
     training = None
     try:
         training = Training(str(options.file), data, methods, how)

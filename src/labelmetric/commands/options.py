@@ -1,11 +1,17 @@
 """What several commands make of their options."""
 
+import csv
 import os
 import re
 import sys
 from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from labelmetric._utils.escaping import from_csv_text
+from labelmetric._utils.files import require_replaceable
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import read_dataset
 from labelmetric.datasets.schema.options import OPTIONS
@@ -58,17 +64,19 @@ def print_notices(notices: list[str]) -> None:
         print(f"Notice: {notice}", file=sys.stderr)
 
 
-def refuse_overwriting(options: Namespace) -> None:
-    """No file that the options name may be the output too."""
-    output = options.output
-    if not output:
+def require_room_for_table(options: Namespace, is_our_header: Callable[[list[str]], bool], what: str) -> None:
+    """The output may replace an earlier one of the same command, unless that is also the input."""
+    output: Path | None = options.output
+    if output is None:
         return
-    if output.is_dir():
-        raise InputError(f"{output}: is a folder; name a file to write.")
-    inputs = [getattr(options, key, None) for key in ("file", "model", "label_names")]
-    if getattr(options, "labels", None):
-        inputs.append(options.labels[0])  # it may name a file
+
+    def is_ours(path: Path) -> bool:
+        with path.open(encoding="utf-8", newline="") as stream, suppress(csv.Error, UnicodeError):
+            return is_our_header(list(map(from_csv_text, next(csv.reader(stream)))))
+        return False
+
     # Unlike `Path.exists`, this takes a column's name that is too long for a path.
-    existing = [path for path in inputs if path and os.path.exists(path)]  # noqa: PTH110
-    if output.exists() and any(output.samefile(path) for path in existing):
+    inputs = filter(os.path.exists, [options.file, *(getattr(options, "labels", None) or [])[:1]])
+    if output.exists() and any(map(output.samefile, inputs)):
         raise InputError(f"{output}: is also an input, and would be overwritten; choose another output.")
+    require_replaceable(output, is_ours, what)

@@ -1,18 +1,29 @@
 """`labelmetric predict`."""
 
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import partial
 from typing import TextIO
 
 from labelmetric._utils.escaping import as_csv_text
 from labelmetric._utils.files import atomic
-from labelmetric.commands.options import load_options, print_notices, refuse_overwriting
+from labelmetric.commands.options import load_options, print_notices, require_room_for_table
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import read_inputs
 from labelmetric.errors import InputError
 from labelmetric.models.file import load_model
 from labelmetric.models.model import BLOCK, Model, in_blocks
+
+OUR_COLUMN = re.compile(r"row|labels|top|score_.*|neighbors|distances|neighbor_\d+_(id|labels|text)", re.S)
+
+
+def _is_header_of_predictions(header: list[str], id_name: str | None) -> bool:
+    """One other column is an id if it is this model's, or stands beside columns that only we write."""
+    others = [name for name in header if not OUR_COLUMN.fullmatch(name)]
+    has_only_id = others in ([], [id_name]) or (len(others) == 1 and len(header) > 3)
+    return header[:1] == ["row"] and "labels" in header and has_only_id
 
 
 def _blocks(model: Model, options: Namespace) -> Iterator[Dataset]:
@@ -33,8 +44,9 @@ def _write(model: Model, options: Namespace, stream: TextIO) -> None:
 
 
 def main(options: Namespace) -> int:
-    refuse_overwriting(options)
     model = load_model(options.model, options.trust)
+    is_ours = partial(_is_header_of_predictions, id_name=options.id or model.roles.id)
+    require_room_for_table(options, is_ours, "an earlier output of predict")
     try:
         if options.output:
             with atomic(options.output) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:

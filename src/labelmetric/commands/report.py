@@ -1,15 +1,16 @@
 """`labelmetric report`."""
 
-import shutil
 import tempfile
 from argparse import Namespace
 from pathlib import Path
 
+from labelmetric._utils.privacy import shareable
 from labelmetric.commands._earlier_folders import earlier_results, read_provenance
 from labelmetric.errors import InputError
 from labelmetric.report._merging import merged
 from labelmetric.report._stored import DESCRIPTION, load, study_folders
-from labelmetric.report.folders import publish
+from labelmetric.report.file_names import names_in_the_way
+from labelmetric.report.folders import REPORT_FILES, Destination, publish, seal
 from labelmetric.report.html import write_report
 from labelmetric.report.study import Results
 from labelmetric.report.study_folder import write_study
@@ -32,20 +33,24 @@ def main(options: Namespace) -> int:
     named = [study for folder in options.folders for study in study_folders(folder)]
     folders = list({folder.resolve(): folder for folder in named}.values())  # each once
     parents = {folder.resolve().parent for folder in folders}
-    if output.resolve() in parents or (output / "store").is_dir():
+    if output.resolve() in parents or (output / "store" / "studies").is_dir():
         raise InputError(
             f"{output}: holds the results of a run, which the report would replace; choose another -o."
         )
     studies = read_studies(folders)
-    provenance = read_provenance(*parents) if len(parents) == 1 else {}
+    Destination(output).require_room(REPORT_FILES)
+    for name, results in studies.items():
+        Destination(output / name).require_room(names_in_the_way(results.layout, output / name))
+    provenance = shareable(read_provenance(*parents)) if len(parents) == 1 else {}
     with tempfile.TemporaryDirectory() as scratch:
+        made = {name: Path(scratch, "studies", name) for name in studies}
         for name, results in studies.items():
-            write_study(results, Path(scratch, name))
-        summary = write_report([Path(scratch, name) for name in studies], provenance, output / "report.html")
-        for name in studies:
-            publish(Path(scratch, name), output / name)
-    (output / "provenance.json").unlink(missing_ok=True)
-    if provenance:
-        shutil.copyfile(parents.pop() / "provenance.json", output / "provenance.json")
+            write_study(results, made[name])
+        report = Path(scratch, "report")
+        summary = write_report(list(made.values()), provenance, report)
+        seal(report)
+        for name, folder in made.items():
+            publish(folder, output / name)
+        publish(report, output)
     print(*summary, f"Open {output / 'report.html'}; the tables are in {output}/<study>/tables/.", sep="\n")
     return 0

@@ -4,14 +4,15 @@ import sys
 from argparse import Namespace
 
 from labelmetric._utils.escaping import as_csv, write_csv
-from labelmetric.commands.options import read_data, refuse_overwriting
+from labelmetric.commands.options import read_data, require_room_for_table
 from labelmetric.models.review import review
 
 N_PAIRS = 10
+COLUMNS = ["row", "id", "label", "given", "score"]
 
 
 def main(options: Namespace) -> int:
-    refuse_overwriting(options)
+    require_room_for_table(options, lambda header: header == COLUMNS, "an earlier output of review")
     data = read_data(options)
     data.name = str(options.file)
     mistakes, confused = review(data, encoder=options.encoder, jobs=options.jobs)

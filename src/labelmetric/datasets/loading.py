@@ -20,6 +20,7 @@ from labelmetric.datasets.readers.table import Table, Variables
 from labelmetric.datasets.schema import apply, infer
 from labelmetric.datasets.schema._infer_labels import MissingLabels
 from labelmetric.datasets.schema._lines import ends_in_totals, joined_lines
+from labelmetric.datasets.schema._missing import with_missing
 from labelmetric.datasets.schema._paths import required
 from labelmetric.datasets.schema._tags import flags_of
 from labelmetric.datasets.schema._untagged import rows_to_learn_from
@@ -66,6 +67,7 @@ def load(
     time: str | None = None,
     numbers: Names = None,
     untagged: str | None = None,
+    missing: Names = None,
 ) -> Dataset:
     """Read a file or a DataFrame as a data set.
 
@@ -76,7 +78,7 @@ def load(
     path : str, path-like, DataFrame or list of dict
         The table. A DataFrame may also be of polars or Arrow.
         A file may be CSV, TSV, xlsx, JSON, JSON Lines, Parquet, ARFF, LIBSVM or fastText text,
-        MATLAB or NumPy, and may be packed by gzip, bzip2, zip or rar.
+        MATLAB, NumPy or R, and may be packed by gzip, bzip2, zip or rar.
     labels : str, sequence of str, int or path-like, optional
         The label columns' names, the name of one column of tags, a count (positive for the first
         columns, negative for the last), a Mulan XML file, or a second file that holds the labels.
@@ -109,8 +111,7 @@ def load(
     answer : str, optional
         In a file with a line for each item and tag, the column that says whether the tag holds.
     encoding : str, optional
-        The encoding of a text file, such as "cp1251". By default, one that is not Unicode is read as
-        Windows-1252.
+        The encoding of a text file, such as "cp1252", unless it is UTF-8 or has a byte order mark.
     decimal : {".", ","}, optional
         The decimal mark, where a cell such as 1,234 could be read in two ways.
     group : str, optional
@@ -122,6 +123,8 @@ def load(
     untagged : {"keep", "drop"}, optional
         Whether rows with no label are rows to which none applies, or are left out. By default only a long
         block of them is left out of training data, as not tagged yet.
+    missing : str or sequence of str, optional
+        Further words that stand for a missing value, such as "Unknown". A model remembers them.
 
     Returns
     -------
@@ -164,6 +167,7 @@ def load(
         "time": time,
         "numbers": numbers,
         "untagged": untagged,
+        "missing": missing,
     }
     path = as_pandas(path)
     try:
@@ -291,8 +295,8 @@ def _with_stated_columns(known: Schema, options: Options, table: Table) -> Schem
 def _tables(file: Iterator[Table] | Variables, options: Options, known: Schema | None) -> Iterator[Table]:
     if isinstance(file, Variables):
         choice = known.label_choice if known and options.labels is None else options.labels
-        return iter([feature_table(file, None if options.label_file else choice)])
-    return file
+        file = iter([feature_table(file, None if options.label_file else choice)])
+    return (with_missing(table, [*options.missing, *(known.missing if known else ())]) for table in file)
 
 
 def _ends_in_totals(table: Table, options: Options, known: Schema | None) -> bool:

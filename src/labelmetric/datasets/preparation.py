@@ -21,7 +21,7 @@ def read_parts(
     """The files' rows, joined, and which of them come from the last file. `options` are those of `load`."""
     first = read_dataset(paths[0], labels, regression, **options)
     parts = [first]
-    how_saved = {key: options.get(key) for key in ("sheet", "encoding", "decimal", "untagged")}
+    how_saved = {key: options.get(key) for key in ("sheet", "encoding", "decimal", "untagged", "missing")}
     for path in paths[1:]:
         parts.append(read_dataset(path, None, regression, like=first, all_labels=True, **how_saved))
     names = list(dict.fromkeys(name for part in parts for name in part.label_names))
@@ -39,6 +39,9 @@ def read_parts(
     data = Dataset(
         X, targets, first.features, names, notices, text=text, roles=first.roles, schema=first.schema
     )
+    data.row_numbers = np.empty(0, np.int64)
+    for part in parts:  # the numbers run on from one file to the next
+        data.row_numbers = np.append(data.row_numbers, data.row_numbers.max(initial=0) + part.row_numbers)
     for name in first.id_columns:  # the rows of a file that lacks the column have no id
         by_file = [part.id_columns.get(name, np.full(part.X.shape[0], None)) for part in parts]
         data.id_columns[name] = np.concatenate(by_file)

@@ -20,7 +20,7 @@ ARFF_ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r"
 class Side(NamedTuple):
     """The training or the test rows of a fold."""
 
-    rows: Integers  # in the data set, from 0
+    rows: Integers  # their numbers in the file
     X: Matrix
     Y: Matrix  # sparse for labels, dense for real-valued targets
 
@@ -36,7 +36,11 @@ def write_mat(stem: Path, sides: Sides, features: list[str], labels: list[str]) 
     }
     for name, (rows, X, Y) in sides.items():
         targets = 2 * Y.toarray() - 1 if sparse.issparse(Y) else Y
-        content |= {f"{name}_data": X, f"{name}_target": targets.T, f"{name}_rows": rows[:, None] + 1.0}
+        content |= {
+            f"{name}_data": X,
+            f"{name}_target": targets.T,
+            f"{name}_rows": rows[:, None].astype(float),
+        }
     with atomic(stem.with_suffix(".mat")) as scratch, scratch.open("wb") as stream:
         io.savemat(stream, content, do_compression=True)
 
@@ -47,7 +51,7 @@ def write_csv(stem: Path, sides: Sides, features: list[str], labels: list[str]) 
             for start in range(0, len(rows), CSV_BLOCK):
                 block = slice(start, start + CSV_BLOCK)
                 targets = dense(Y[block]).astype(int if sparse.issparse(Y) else float)
-                frame = pd.concat(map(pd.DataFrame, (rows[block] + 1, dense(X[block]), targets)), axis=1)
+                frame = pd.concat(map(pd.DataFrame, (rows[block], dense(X[block]), targets)), axis=1)
                 header = list(map(as_csv_text, ["row", *features, *labels])) if start == 0 else False
                 frame.to_csv(scratch, mode="a", header=header, index=False, lineterminator="\n")
 

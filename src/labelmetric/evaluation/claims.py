@@ -11,7 +11,15 @@ from pydantic import BaseModel, ConfigDict
 
 from labelmetric.evaluation.readings import Reading
 from labelmetric.evaluation.scores import Pair, ScoreTable
-from labelmetric.evaluation.significance import LEVEL, WinTieLoss, friedman, outcome, paired_p_value, places
+from labelmetric.evaluation.significance import (
+    LEVEL,
+    Overlap,
+    WinTieLoss,
+    friedman,
+    outcome,
+    paired_p_value,
+    places,
+)
 
 OUR_OWN = "our own claim"
 NEEDS_FOLDS = 5  # with fewer, the tests can hardly tell two methods apart
@@ -98,7 +106,7 @@ class Evidence:
         scores: ScoreTable,
         sweep: pd.DataFrame,
         measures: Sequence[str],
-        overlap: Callable[[str], float],
+        overlap: Callable[[str], Overlap],
     ) -> None:
         self.scores, self.measures, self.overlap = scores, measures, overlap
         self.curves: dict[tuple[str, ...], pd.DataFrame] = {}

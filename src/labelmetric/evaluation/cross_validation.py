@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,7 +17,7 @@ from labelmetric._utils.seeds import derive_seed
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.grouping import Grouping
 from labelmetric.errors import InputError
-from labelmetric.evaluation.exchange import read_folds
+from labelmetric.evaluation.exchange import fold_files, read_folds
 from labelmetric.evaluation.fitting import Recipe, fit_fold
 from labelmetric.evaluation.folds import Folds, drawn_folds, require_respected, tested_rows
 from labelmetric.evaluation.measures import Convention, named_convention
@@ -59,7 +58,7 @@ def cross_validate(
         The rows, as `load` gives them.
     folds : int, array-like of shape (n_rows,), path or splitter, default=10
         How many folds to draw; each row's fold, counting from 0; a file with the columns `row` and `fold`;
-        or a scikit-learn splitter.
+        the XC repository's files of training and of test rows; or a scikit-learn splitter.
     repeats : int, default=1
         How often to draw the folds. More than one needs a number for `folds`.
     measures : sequence or mapping of str or callable, default=every built-in measure for labels
@@ -92,6 +91,7 @@ def cross_validate(
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> import labelmetric as lm
     >>> _ = Path("a.csv").write_text("x,tags\\n" + "".join(f"{x},low\\n{x + 99},high\\n" for x in range(20)))
     >>> scores = cross_validate({"knn": lm.KNN(3)}, lm.load("a.csv", "tags"), folds=4)
@@ -211,8 +211,10 @@ def _with_stated(data: Dataset, groups: Any, times: Any) -> Dataset:
 
 def _given_folds(data: Dataset, folds: Any) -> Folds:
     n_rows = data.X.shape[0]
-    if isinstance(folds, str | os.PathLike):
-        return Folds.testing(read_folds(Path(folds), n_rows))
+    if isinstance(folds[0] if isinstance(folds, list | tuple) and folds else folds, str | os.PathLike):
+        return read_folds(
+            fold_files(folds), 1 + np.arange(n_rows) if data.row_numbers is None else data.row_numbers
+        )
     if hasattr(folds, "split"):
         options = {} if data.groups is None else {"groups": data.groups}
         tested, trained = [], []

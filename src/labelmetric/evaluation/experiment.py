@@ -25,6 +25,7 @@ class Experiment:
         self.tested = stored["tested"] if "tested" in stored else tested_rows([self.fold_of_row])
         self.trained = stored.get("trained", ~self.tested)
         self.n_folds = len(self.tested)
+        self.row_numbers = self.data.get("row_numbers", 1 + np.arange(X.shape[0]))  # in the file
 
     def indices(self, fold: int) -> tuple[Integers, Integers]:
         """Of the training rows and of the test rows."""

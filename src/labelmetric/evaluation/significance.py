@@ -14,19 +14,31 @@ EQUIVALENT_WITHIN = 0.01
 PRIOR_WEIGHT, N_DRAWS = 0.5, 20_000  # of the Bayesian test
 
 
-def paired_p_value(differences: Floats, overlap: float = 0.0) -> float:
+class Overlap(NamedTuple):
+    """How far a cross-validation's folds are from independent."""
+
+    test_per_training_row: float = 0.0
+    n_repeats: int = 1
+
+
+NO_OVERLAP = Overlap()
+
+
+def paired_p_value(differences: Floats, overlap: Overlap = NO_OVERLAP) -> float:
     """Two-sided paired t-test over folds. Identical folds give 1.
 
     Training folds overlap, so the plain test is too eager. The correction of Nadeau and Bengio (2003)
-    adds `overlap`, which is test rows / training rows, to the factor 1/folds on the variance.
+    adds test rows / training rows to the factor 1/folds on the variance. A repeat tests no new row,
+    so the degrees of freedom are those of one.
     """
     n_folds = len(differences)
     if np.abs(differences).max() < 1e-12:
         return 1.0
-    variance = differences.var(ddof=1) * (1 / n_folds + overlap)
+    variance = differences.var(ddof=1) * (1 / n_folds + overlap.test_per_training_row)
     if not variance:
         return 0.0
-    return float(2 * special.stdtr(n_folds - 1, -abs(differences.mean()) / np.sqrt(variance)))
+    degrees_of_freedom = max(n_folds / overlap.n_repeats - 1, 1)
+    return float(2 * special.stdtr(degrees_of_freedom, -abs(differences.mean()) / np.sqrt(variance)))
 
 
 def outcome(differences: Floats, p_value: float) -> int:
@@ -116,7 +128,7 @@ class Ranking(NamedTuple):
     critical_difference: float
 
 
-def friedman(losses: Floats, overlap: float = 0.0) -> Ranking:
+def friedman(losses: Floats, overlap: Overlap = NO_OVERLAP) -> Ranking:
     """Friedman's test on data sets × methods, where lower is better, with Nemenyi's critical difference.
 
     If the rows are folds, `overlap` widens the variance in the p-value as it does in `paired_p_value`.
@@ -128,6 +140,6 @@ def friedman(losses: Floats, overlap: float = 0.0) -> Ranking:
     quantile = stats.studentized_range.ppf(1 - LEVEL, n_methods, np.inf) / np.sqrt(2)
     return Ranking(
         ranks.mean(axis=0) + (n_methods + 1) / 2,
-        float(stats.chi2.sf(statistic / (1 + n_datasets * overlap), n_methods - 1)),
+        float(stats.chi2.sf(statistic / (1 + n_datasets * overlap.test_per_training_row), n_methods - 1)),
         float(quantile * np.sqrt(n_methods * (n_methods + 1) / (6 * n_datasets))),
     )

@@ -34,7 +34,7 @@ def pinned(encoder: str) -> str:
         # Before format 4 the checksum took in hidden folders, where a download keeps its dates.
         if revision not in (None, found) and revision != checksum(folder, with_hidden_folders=True):
             raise InputError(f"The encoder in {name} has changed since it was used for fitting.")
-        return f"{folder.resolve()}@{revision or found}"
+        return f"{_from_home(folder.resolve())}@{revision or found}"
     from transformers.utils import cached_file
 
     with _loading(name) as offline:
@@ -72,7 +72,13 @@ def embed(encoder: str, columns: Sequence[Sequence[str]], as_published: bool = T
     return np.array([np.frombuffer(found[text], np.float32) for text in texts])
 
 
+def _from_home(folder: Path) -> Path:
+    """A model keeps its encoder's place, and need not name its maker's home folder."""
+    return "~" / folder.relative_to(Path.home()) if folder.is_relative_to(Path.home()) else folder
+
+
 def _name_and_revision(encoder: str) -> tuple[str, str | None]:
+    encoder = str(Path(encoder).expanduser()) if encoder.startswith("~/") else encoder
     name, _, revision = encoder.rpartition("@")
     return (name, revision) if name and not Path(encoder).is_dir() else (encoder, None)
 

@@ -14,7 +14,7 @@ from labelmetric.datasets.readers.names import matching
 from labelmetric.datasets.schema.definition import INPUT_ROLES, Role, Schema
 from labelmetric.errors import InputError, excerpt, listing
 
-FILE_NAME = re.compile(rf"\S+({'|'.join(map(re.escape, DATA_FILE_SUFFIXES))})", re.IGNORECASE)
+FILE_NAME = re.compile(rf"(\S+|[.~]*/.*)({'|'.join(map(re.escape, DATA_FILE_SUFFIXES))})", re.IGNORECASE)
 SEVERAL = list | tuple | np.ndarray | pd.Series | pd.Index
 
 
@@ -28,10 +28,12 @@ def new_rows(given: Any, schema: Schema) -> NewRows:
     if isinstance(given, pd.DataFrame):
         has_names = not isinstance(given.columns, pd.RangeIndex) or "0" in _names(schema)
         return NewRows(given if has_names else None, given.index)
-    if isinstance(given, os.PathLike) or (isinstance(given, str) and _is_path(given, schema)):
+    if isinstance(given, str) and _takes_bare_texts(schema):
+        return NewRows(_one_text(given, schema))
+    if isinstance(given, str) and schema.having(Role.TEXT) and not os.path.isfile(given):  # noqa: PTH113
+        return NewRows(_texts([given], schema))  # which says what else it needs
+    if isinstance(given, str | os.PathLike):
         return NewRows(given)
-    if isinstance(given, str):
-        return NewRows(_texts([given], schema))
     if isinstance(given, Mapping):
         return NewRows(_records(given, schema))
     if isinstance(given, pd.Series) and _is_one_row(given, schema):
@@ -54,9 +56,18 @@ def _names(schema: Schema) -> list[str]:
     return [column.name for column in schema.having(*INPUT_ROLES)]
 
 
-def _is_path(text: str, schema: Schema) -> bool:
-    """Also a file's name that is mistyped, which must not be tagged as if it were a text."""
-    return not schema.having(Role.TEXT) or bool(FILE_NAME.fullmatch(text)) or os.path.isfile(text)  # noqa: PTH113
+def _takes_bare_texts(schema: Schema) -> bool:
+    return bool(schema.having(Role.TEXT)) and len(_names(schema)) == 1
+
+
+def _one_text(text: str, schema: Schema) -> list[dict[str, Any]]:
+    """It may come from anyone, so the disk has no say. What looks like a file's name is not tagged either."""
+    if FILE_NAME.fullmatch(text):
+        raise InputError(
+            f"{excerpt(text)} looks like a file's name, but this model takes a string for a text. "
+            f"Give Path({excerpt(text)}) for the file, or [{excerpt(text)}] for the text."
+        )
+    return _texts([text], schema)
 
 
 def _is_one_row(series: pd.Series, schema: Schema) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from labelmetric import __version__, storage
+from labelmetric._utils.files import require_replaceable
 from labelmetric.datasets.numbered import Numbered
 from labelmetric.datasets.schema.definition import Column, Schema
 from labelmetric.errors import InputError
@@ -19,7 +20,12 @@ from labelmetric.models._parts import PARTS, RECORDS, tag_of
 from labelmetric.trees.forest import PlainForest
 
 
+def require_room_for_model(path: Path) -> None:
+    require_replaceable(path, lambda file: storage.holds(file, "model"), "a model")
+
+
 def save_model(model: object, path: str | os.PathLike[str]) -> None:
+    require_room_for_model(Path(path))
     encoded = {"type": "Model", "state": _encoded_attributes(model)}
     storage.write(Path(path), "model", {"written_by": __version__, "model": encoded})
 

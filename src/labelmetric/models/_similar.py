@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from labelmetric._utils.arrays import Labels, Matrix, row_blocks
+from labelmetric._utils.arrays import Integers, Labels, Matrix, row_blocks
 from labelmetric._utils.estimators import with_plain_output
 from labelmetric.features._scaling import Scaler
 from labelmetric.learners.cosine import Cosine
@@ -23,6 +23,7 @@ class Examples(NamedTuple):
     labels: Labels
     ids: list[str] | None
     snippets: list[str] | None
+    row_numbers: Integers | None = None  # in the training file, unless they simply count from 1
 
 
 class SimilarRows:

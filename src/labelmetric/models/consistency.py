@@ -25,9 +25,9 @@ def require_consistent(model: Model) -> None:
     """Arrays that share an axis agree on it, and one row gets through with a score for each label."""
     sizes = {"labels": len(model.label_names)}
     if model.examples:
-        labels, ids, snippets = model.examples
+        labels, *by_row = model.examples
         sizes["rows"] = labels.shape[0]
-        has_every_row = all(len(cells) == sizes["rows"] for cells in (ids, snippets) if cells)
+        has_every_row = all(len(cells) == sizes["rows"] for cells in by_row if cells is not None)
         if labels.shape[1] != sizes["labels"] or not has_every_row:
             raise ValueError("its training examples disagree in shape")
     for step in (model.preprocessor, model.learner, model.classifier, model.similar_rows):

@@ -105,6 +105,7 @@ def _decoded(value: Any, path: Path, trust: Sequence[str]) -> Any:
 
 
 def _schema(columns: list[dict[str, Any]], numbering: list[int] | None, **others: Any) -> Schema:
+    others.pop("encoding", None)  # which format 4 took for any later file that was not UTF-8
     numbers = range(*numbering) if numbering else None
     return Schema(tuple(_column(**fields) for fields in columns), numbers, **_with_tuples(others))
 

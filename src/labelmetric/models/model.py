@@ -33,8 +33,8 @@ class Model:
 
     Its methods take a path, a DataFrame of pandas, polars or Arrow, a dict for one row, a list of dicts, or a
     data set that was loaded with `like=model`. If a text is all that it reads, they also take one text, or a
-    list or Series of texts. A bare matrix has no names, and must have the columns of the training data's `X`,
-    in that order.
+    list or Series of texts; a file to predict must then be a `Path`, as a string is never opened. A bare
+    matrix has no names, and must have the columns of the training data's `X`, in that order.
 
     Attributes
     ----------
@@ -217,7 +217,7 @@ class Model:
         Parameters
         ----------
         path : str or path-like
-            A file that exists is replaced, once the new one is whole.
+            A model that is there is replaced, once the new one is whole. Any other file is refused.
         """
         save_model(self, path)
 
@@ -245,18 +245,29 @@ class Model:
         Yields
         ------
         DataFrame
-            One for each block. Rows count from 1, in the new rows and in the training rows alike.
+            One for each block. Rows count from 1 as in their files, new rows and training rows alike.
         """
-        for option, count in (("top", top), ("neighbors", neighbors)):
-            if count is not None and count < 1:
-                raise InputError(f"--{option} must be at least 1, not {count}.")
-        if neighbors:
-            self._require_neighbors()
+        self.require_sound_options(top, neighbors, threshold)
         first_row = 1
         for block in blocks:
             table = self._table(block, first_row, top, neighbors, with_scores, threshold)
             first_row += len(table)
             yield table
+
+    def require_sound_options(
+        self, top: int | None = None, neighbors: int | None = None, threshold: float | None = None
+    ) -> None:
+        """Refuse what `predict_table` would, before any row is read."""
+        for option, count in (("top", top), ("neighbors", neighbors)):
+            if count is not None and count < 1:
+                raise InputError(f"--{option} must be at least 1, not {count}.")
+        if neighbors:
+            self._require_neighbors()
+        if threshold is not None and not (
+            0 <= threshold <= 1 if self._has_probabilities else np.isfinite(threshold)
+        ):
+            wanted = "a probability, from 0 to 1" if self._has_probabilities else "a number"
+            raise InputError(f"--threshold must be {wanted}, not {threshold:g}.")
 
     def embedded(self, data: Dataset) -> Matrix:
         """Give rows as the classifier sees them: after the preprocessor and the learner.
@@ -325,12 +336,10 @@ class Model:
 
     def decided(self, embedded: Matrix, threshold: float | None = None) -> tuple[Floats, Floats]:
         """The scores and the predictions, of rows as `embedded` gives them."""
+        self.require_sound_options(threshold=threshold)
         threshold = self.threshold if threshold is None else threshold
         if threshold is None:
             return self._by_own_rule(embedded)
-        if not np.isfinite(threshold) or (self._has_probabilities and not 0 <= threshold <= 1):
-            wanted = "a probability, from 0 to 1" if self._has_probabilities else "a number"
-            raise InputError(f"--threshold must be {wanted}, not {threshold:g}.")
         scores = estimators.label_scores(self.classifier, embedded)
         return scores, (scores >= threshold).astype(np.int64)
 
@@ -353,14 +362,17 @@ class Model:
         return distances, rows
 
     def _neighbor_columns(self, embedded: Matrix, count: int) -> dict[str, list[str]]:
-        distances, nearest = (array[:, :count] for array in self._nearest(embedded))
+        distances, nearest = self._nearest(embedded)
+        distances, nearest = distances[:, :count], nearest[:, :count]
+        in_file = self.examples.row_numbers if self.examples else None
+        numbers = nearest + 1 if in_file is None else in_file[nearest]
         columns = {
-            "neighbors": [";".join(map(str, row)) for row in (nearest + 1).tolist()],
+            "neighbors": [";".join(map(str, row)) for row in numbers.tolist()],
             "distances": [";".join(f"{distance:.4g}" for distance in row) for row in distances.tolist()],
         }
         if not self.examples:
             return columns
-        labels, ids, snippets = self.examples
+        labels, ids, snippets, _ = self.examples
         for rank, rows in enumerate(nearest.T, 1):
             if ids:
                 columns[f"neighbor_{rank}_id"] = [ids[row] for row in rows]

@@ -42,6 +42,7 @@ class FitOptions(NamedTuple):
     jobs: int | None = None
     at_least_one: bool = False
     protocol: str | None = None
+    keep_examples: bool = False
 
 
 class Fitted(NamedTuple):
@@ -62,6 +63,7 @@ def fit(
     jobs: int | None = None,
     at_least_one: bool = False,
     protocol: str | None = None,
+    keep_examples: bool = False,
     **options: Any,
 ) -> Model:
     """Fit a model that knows its columns by name, on a file, a DataFrame or a loaded data set.
@@ -94,6 +96,9 @@ def fit(
         Give every row its top label, even if training rows like it had none.
     protocol : {"careful", "paper"}, optional
         "paper" scales nothing, and leaves duplicates and the rows of one id out one by one.
+    keep_examples : bool, default False
+        Keep each training row's id and the start of its text, for `predict_table` to show with the
+        neighbours. Whoever gets the model can read them.
     **options
         Further arguments of `load`, such as `id="ticket_no"`, `group="customer"` or `time="created"`.
 
@@ -110,9 +115,9 @@ def fit(
     >>> model.label_names, model.predict(pd.DataFrame({"body": ["No WiFi at home"]})).tolist()
     (['card', 'wifi'], [[0, 1]])
     """
-    source, dataset = loaded(data, labels, options)
-    how = FitOptions(scale, encoder, optimize, precision, jobs, at_least_one, protocol)
-    return Training(source, dataset, methods_for(learner, classifier), how).model()
+    methods = methods_for(learner, classifier)
+    how = FitOptions(scale, encoder, optimize, precision, jobs, at_least_one, protocol, keep_examples)
+    return Training(*loaded(data, labels, options), methods, how).model()
 
 
 def loaded(data: Origin | Dataset, labels: LabelChoice, options: dict[str, Any]) -> tuple[str, Dataset]:
@@ -138,9 +143,11 @@ class Training:
         require_two_labels(source, data)
         if options.encoder:
             require_text(source, data, "--text")
-        _require_sound_options(source, methods.classifier.build({}), options)
+        require_sound_options(source, methods, options)
         self.protocol = named_protocol(options.protocol or methods.protocol)
         self.grouping = Grouping.of(data, self.protocol.links_rows)
+        if data.groups is not None or data.times is not None:
+            self._require_a_split()
         self.encoder = pinned(options.encoder) if options.encoder else None
         with threadpool_limits(options.jobs):
             self.rows = Rows(inputs(data, self.encoder), data.targets, self.grouping)
@@ -151,7 +158,7 @@ class Training:
         with threadpool_limits(self.options.jobs), showing_progress():
             model, left_out = self.fitted(self.rows)
             if hasattr(model.classifier, "kneighbors"):
-                model.examples = Examples(self.data.targets, self.data.ids, _snippets(self.data))
+                model.examples = _examples(self.data, self.options.keep_examples)
             model.predict(self.data.take([0]))  # some faults, such as fewer rows than k, show only now
             if scored := self._scored(model, left_out):
                 set_expectation(self.source, model, self.rows, scored, self.options.precision)
@@ -179,6 +186,12 @@ class Training:
         model.rule, model.at_least_one = chosen.rule, options.at_least_one
         return Fitted(model, _fit_methods(model, rows, has_text=bool(data.text)))
 
+    def _require_a_split(self) -> None:
+        try:
+            estimating_folds(self.grouping, self.methods.seed)
+        except InputError as error:
+            raise InputError(f"{self.source}: {error}") from None
+
     def _tuned(self, rows: Rows) -> Chosen:
         score = average_precision(CONVENTIONS[self.protocol.convention])
         (chosen,) = choose(
@@ -204,7 +217,8 @@ class Training:
         return None
 
 
-def _require_sound_options(source: str, classifier: Any, options: FitOptions) -> None:
+def require_sound_options(source: str, methods: Methods, options: FitOptions) -> None:
+    classifier = methods.classifier.build({})
     optimize, precision, jobs = options.optimize, options.precision, options.jobs
     if optimize and not hasattr(classifier, "optimize"):
         raise InputError(
@@ -218,6 +232,10 @@ def _require_sound_options(source: str, classifier: Any, options: FitOptions) ->
         raise InputError(f"{source}: --precision and --optimize both set the threshold; give one of them.")
     if precision is not None and options.at_least_one:
         raise InputError(f"{source}: --precision may leave a row with no label, unlike --at-least-one.")
+    if options.keep_examples and not hasattr(classifier, "kneighbors"):
+        raise InputError(
+            f"{source}: --keep-examples is for neighbours, and {type(classifier).__name__} has none."
+        )
     if jobs is not None and jobs < 1:
         raise InputError(f"{source}: --jobs must be at least 1, not {jobs}.")
 
@@ -231,6 +249,15 @@ def _fit_methods(model: Model, rows: Rows, has_text: bool) -> LeftOut | None:
     model.similar_rows = SimilarRows().fit(embedded, has_text)
     # A learner has seen every row's labels, so after one, no row is like a new one.
     return left_out if isinstance(model.learner, Original | Cosine) else None
+
+
+def _examples(data: Dataset, with_ids_and_texts: bool) -> Examples:
+    numbers = data.row_numbers
+    if numbers is not None and np.array_equal(numbers, 1 + np.arange(len(numbers))):
+        numbers = None
+    if with_ids_and_texts:
+        return Examples(data.targets, data.ids, _snippets(data), numbers)
+    return Examples(data.targets, None, None, numbers)
 
 
 def _snippets(data: Dataset) -> list[str] | None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from labelmetric.errors import InputError
 from labelmetric.pipeline._messages import say
 from labelmetric.pipeline._stages import Draft, is_made, publish_draft
 from labelmetric.pipeline.cost import duration
@@ -52,7 +53,7 @@ class Watcher(threading.Thread):
         draft, self.drafts = self.drafts[made[-1]], self.drafts[made[-1] + 1 :]
         try:
             publish_draft(draft, self.plan, Path("results"))
-        except OSError as error:
+        except (InputError, OSError) as error:
             say(f"labelmetric: could not write the partial report: {cause(error)}")
         else:
             say(

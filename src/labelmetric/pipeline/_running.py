@@ -8,10 +8,18 @@ from datetime import timedelta
 from pathlib import Path
 
 from labelmetric._utils.files import write_text
+from labelmetric._utils.privacy import without_folders
 from labelmetric.pipeline.notes import Note, cause, read_note, write_note
 from labelmetric.pipeline.steps import Arguments, call
 
 log = logging.getLogger("labelmetric")
+
+
+class _ShareableLines(logging.Formatter):
+    """People attach logs to bug reports."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return without_folders(super().format(record))
 
 
 def parsed(words: list[str]) -> Arguments:
@@ -86,9 +94,9 @@ def main(step: str, *words: str) -> int:
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)
     try:
-        logging.basicConfig(
-            filename=log_file, filemode="w", format="%(asctime)s %(message)s", encoding="utf-8"
-        )
+        handler = logging.FileHandler(log_file, "w", encoding="utf-8")
+        handler.setFormatter(_ShareableLines("%(asctime)s %(message)s"))
+        logging.basicConfig(handlers=[handler])
         log.info(title)
         note = _note_of_inputs(arguments)
         if not note and (why := attempt(step, arguments)):

@@ -7,7 +7,8 @@ from labelmetric._utils.cost import Shape
 from labelmetric._utils.files import checksum
 from labelmetric.datasets.readers.formats import readers_for
 from labelmetric.datasets.schema.options import OPTIONS
-from labelmetric.evaluation.exchange import read_folds
+from labelmetric.errors import InputError
+from labelmetric.evaluation.exchange import count_folds, fold_files
 from labelmetric.pipeline import cost
 from labelmetric.pipeline.availability import find_source, side_files
 from labelmetric.pipeline.digests import code_digest, slug
@@ -81,8 +82,7 @@ class DataJobs:
 
     def _folds(self, data: str, spec: SplitSpec) -> str:
         job = Job("split", f"split {self.name}", spec, {"data": data}, seconds=1, megabytes=self.megabytes)
-        if spec.file:
-            job.files = dict([spec.file])
+        job.files = spec.files
         return self._add("folds", job)
 
     def _prepared(self) -> str:
@@ -106,9 +106,13 @@ class DataJobs:
         return self._add("prepared", job, code)
 
     def _split_spec(self, n_folds: int) -> SplitSpec:
-        if own := self.entry.folds:
-            n_folds = len(read_folds(Path(own)))
-            return SplitSpec(dataset=self.name, n_folds=n_folds, seed=0, file=(own, checksum(Path(own))))
+        if self.entry.folds:
+            paths = fold_files(self.entry.folds)
+            n_folds = count_folds(paths)
+            if absent := [path for path in paths if not path.is_file()]:
+                raise InputError(f"{absent[0]}: does not exist.")
+            files = {str(path): checksum(path) for path in paths}
+            return SplitSpec(dataset=self.name, n_folds=n_folds, seed=0, files=files)
         if self.entry.split == "predefined":
             return SplitSpec(dataset=self.name, n_folds=1, seed=0)
         drawn = self.config.model_dump(include={"seed", "stratify", "repeats"})

@@ -172,6 +172,13 @@ def user_code(module: str) -> tuple[dict[str, str], dict[str, str]]:
     return files, libraries
 
 
+def user_statements(module: str) -> list[str]:
+    """A digest of each of those files' code, which no comment or layout changes."""
+    files = filter(None, map(module_file, user_code(module)[0]))
+    trees = (_WithoutNoise(is_ours=False).visit(ast.parse(file.read_bytes())) for file in files)
+    return [digest(ast.unparse(tree)) for tree in trees]
+
+
 def _is_installed(file: Path) -> bool:
     return bool({"site-packages", "dist-packages"} & set(file.parts)) or file.suffix != ".py"
 

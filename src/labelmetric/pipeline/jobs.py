@@ -8,7 +8,7 @@ from typing import Any
 
 from labelmetric._utils.classes import class_paths, locate
 from labelmetric.pipeline.cost import START_MEGABYTES
-from labelmetric.pipeline.digests import code_digest, digest
+from labelmetric.pipeline.digests import code_digest, digest, user_statements
 from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.specs import Estimator, Spec
 from labelmetric.pipeline.steps import call
@@ -85,3 +85,10 @@ def code_paths(methods: Iterable[Estimator | None], functions: Iterable[str]) ->
 
 def code_of(paths: list[str]) -> list[str]:
     return [code_digest(*locate(path)) for path in paths]
+
+
+def own_code_digest(paths: list[str]) -> str:
+    """Of the user's own files behind these classes and functions, less their comments; empty if none."""
+    modules = [locate(path)[0] for path in paths if path]
+    files = sorted(code for module in modules for code in user_statements(module))
+    return digest(files) if files else ""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from labelmetric import papers
+from labelmetric._utils.privacy import shareable
 from labelmetric.report.layout import DatasetEntry, Layout, MethodEntry, Part, Varied
 from labelmetric.settings.schema import Comparison, Config, Method, Study
 from labelmetric.settings.studies import (
@@ -109,7 +110,10 @@ def _without_folder(class_path: str) -> str:
 def _style(method: Method, key: str, color: str) -> MethodEntry:
     shown = {"title": method.title or key, "color": color, "class": _without_folder(method.class_path)}
     settings = {"params", "tune", "tuning", "fallback_may_win", "while_tuning", "decision"}
-    return cast(MethodEntry, shown | method.model_dump(include={"latex", "cite", *settings}))
+    return cast(
+        MethodEntry,
+        shown | method.model_dump(include={"latex", "cite"}) | shareable(method.model_dump(include=settings)),
+    )
 
 
 def _about(config: Config, study: Study, name: str) -> DatasetEntry:

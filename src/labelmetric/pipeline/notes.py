@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from labelmetric._utils.files import atomic
+from labelmetric._utils.privacy import without_credentials, without_folders
 from labelmetric.errors import InputError
 
 
@@ -18,7 +19,8 @@ class Note(NamedTuple):
     size: tuple[int, int] = (0, 0)  # the rows and labels that were too many
 
     def encoded(self) -> bytes:
-        causes = [cause if len(cause) < 900 else f"{cause[:600]} ... {cause[-250:]}" for cause in self.causes]
+        causes = list(map(without_folders, self.causes))
+        causes = [cause if len(cause) < 900 else f"{cause[:600]} ... {cause[-250:]}" for cause in causes]
         return json.dumps([self.status, causes[:15], self.size], ensure_ascii=False).encode()
 
 
@@ -41,4 +43,6 @@ def read_note(path: Path, only_alone: bool = False) -> Note | None:
 def cause(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}."
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return without_credentials(
+        str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    )

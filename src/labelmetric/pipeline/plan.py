@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from labelmetric._utils.classes import import_class, locate
+from labelmetric._utils.classes import class_paths, import_class, locate
 from labelmetric._utils.files import sha256
+from labelmetric._utils.privacy import shareable
 from labelmetric.errors import InputError, nearest_name
 from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES, describe
 from labelmetric.features.mixed import most_terms
@@ -15,7 +16,7 @@ from labelmetric.pipeline.data_jobs import DataJobs
 from labelmetric.pipeline.digests import PACKAGE, slug, user_code
 from labelmetric.pipeline.fit_jobs import DEFAULT_NEIGHBORS as DEFAULT_NEIGHBORS
 from labelmetric.pipeline.fit_jobs import scored, sweeps
-from labelmetric.pipeline.jobs import Job, Jobs, code_of, code_paths
+from labelmetric.pipeline.jobs import Job, Jobs, code_of, code_paths, own_code_digest
 from labelmetric.pipeline.layout import study_layout
 from labelmetric.report.layout import Layout
 from labelmetric.report.study import PENDING
@@ -76,15 +77,22 @@ class Plan:
         return self.jobs.add(f"studies/{name}-{{}}", job, papers)
 
     def _layout(self, name: str) -> Layout:
-        """With each method's vocabulary size, which takes importing its class."""
+        """With each method's vocabulary size and the digest of a user's code, which take importing it."""
         layout = study_layout(self.config, name)
-        for styles, catalogue in (
-            (layout.learners, self.config.learners),
-            (layout.classifiers, self.config.classifiers),
+        study = resolved(self.config, name)
+        for kind, styles, catalogue in (
+            ("learner", layout.learners, self.config.learners),
+            ("classifier", layout.classifiers, self.config.classifiers),
         ):
             for key, style in styles.items():
                 class_path = catalogue[key].class_path
                 style["most_terms"] = most_terms(import_class(class_path) if class_path else None)
+                method = catalogue[key]
+                if code := own_code_digest([class_path, *class_paths([method.params, method.tune])]):
+                    layout.own_code[f"{kind} {key}"] = code
+        for key in {*study.measures, study.tune_by} & set(self.config.measures):
+            layout.own_code[f"measure {key}"] = own_code_digest([self.config.measures[key].function])
+        layout.own_code = dict(sorted(layout.own_code.items()))
         return layout
 
     def report(self, studies: Iterable[str], pending: Collection[str] = ()) -> str:
@@ -94,7 +102,7 @@ class Plan:
             "studies": list(studies),
             "receipts": [self.datasets[name].receipt for name in used if name in self.data],
         }
-        spec = specs.ReportSpec(config=dumped, datasets=used)
+        spec = specs.ReportSpec(config=shareable(dumped), datasets=used)
         job = Job("summarise", "write the report", spec, inputs, seconds=2)
         return self.jobs.add("reports/{}", job, sha256(PACKAGE / "report" / "report.html.j2"))
 

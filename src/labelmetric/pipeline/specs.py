@@ -100,7 +100,7 @@ class SplitSpec(Spec):
     stratify: bool = False
     repeats: int = 1
     links_rows: bool = False
-    file: tuple[str, str] | None = None  # the user's own, with its checksum
+    files: dict[str, str] = {}  # of the user's own folds, with their checksums
 
 
 class FoldSpec(Spec):

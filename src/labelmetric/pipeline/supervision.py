@@ -8,17 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from labelmetric._utils.cost import machine_megabytes
+from labelmetric.errors import InputError
 from labelmetric.pipeline import _snakemake
 from labelmetric.pipeline._fork_server import ForkServer
 from labelmetric.pipeline._messages import say
 from labelmetric.pipeline._progress import Watcher
 from labelmetric.pipeline._stages import Draft
 from labelmetric.pipeline.cost import duration
+from labelmetric.pipeline.layout import study_layout
 from labelmetric.pipeline.locations import STORE
 from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.plan import Plan
 from labelmetric.pipeline.resuming import claim_folder, is_stale, is_unusable
-from labelmetric.report.folders import manifest
+from labelmetric.report.file_names import names_in_the_way
+from labelmetric.report.folders import REPORT_FILES, Destination, manifest
 from labelmetric.settings.studies import study_datasets
 
 MEMORY_SHARE = 0.8  # the rest is for the system and for Snakemake itself
@@ -67,6 +70,7 @@ class Supervisor:
         if not self.is_executing:
             return
         pending = self._pending()
+        self._require_room(pending)
         self._announce_cost(pending)
         self._announce_narrowed_tables(pending)
         if workflow.dryrun or not self.jobs:
@@ -123,6 +127,24 @@ class Supervisor:
 
         self.watcher = Watcher(self.plan, [one for one in self.drafts if one.report in outputs], share_done)
         self.watcher.start()
+
+    def _require_room(self, pending: list[Any]) -> None:
+        """Stop before any work if a file of the user's lies where a result would be published."""
+        for job in pending:
+            if not job.input.get("made"):
+                continue
+            made, part = Path(job.input.made), job.params.get("part", "")
+            folder = Path(job.output[0]).parents[part.count("/")]
+            if not (study := job.wildcards.get("study")):
+                names = list(REPORT_FILES)
+            elif part.startswith("pairs/"):
+                names = [part]
+            else:
+                names = names_in_the_way(study_layout(self.plan.config, study), folder)
+            try:
+                Destination(folder).require_room([name for name in names if name.startswith(part)], made)
+            except InputError as error:
+                sys.exit(f"labelmetric: {error}")
 
     def _announce_cost(self, pending: list[Any]) -> None:
         outputs = {job.output[0] for job in pending}

@@ -61,6 +61,29 @@ def _require_same_conditions(by_folder: Mapping[Path, Results]) -> None:
                     f"{here} and {there} cannot be merged: "
                     f"{what} is {first[what]} in the first and {second[what]} in the second."
                 )
+        if changed := _with_other_code(by_folder[here], by_folder[there]):
+            raise InputError(
+                f"{here} and {there} cannot be merged: the code of the {changed[0]} differs between them. "
+                "Run one version on all data sets, or give each version a name of its own."
+            )
+
+
+def _with_other_code(first: Results, second: Results) -> list[str]:
+    """The user's methods and measures that both have, in two versions."""
+    digests = first.layout.own_code, second.layout.own_code
+    if not all(digests):  # an earlier release noted only whole files
+        digests = _file_checksums(first), _file_checksums(second)
+    ours, theirs = digests
+    return [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
+
+
+def _file_checksums(results: Results) -> dict[str, str]:
+    layout, by_module = results.layout, _joined(run.get("own_code") or {} for run in results.runs)
+    paths = {f"learner {name}": one.get("class", "") for name, one in layout.learners.items()}
+    paths |= {f"classifier {name}": one.get("class", "") for name, one in layout.classifiers.items()}
+    paths |= {f"measure {name}": one.function for name, one in layout.own_measures.items()}
+    modules = {name: path.rpartition(".")[0] for name, path in paths.items()}
+    return {name: by_module[module] for name, module in modules.items() if module in by_module}
 
 
 def _conditions(results: Results) -> dict[str, Any]:
@@ -175,6 +198,7 @@ def _layout(layouts: list[Layout]) -> Layout:
         classifiers=_joined(one.classifiers for one in layouts),
         own_measures=_joined(one.own_measures for one in layouts),
         protocol=_joined(one.protocol for one in layouts),
+        own_code=_joined(one.own_code for one in layouts),
         plain_t_test=all(one.plain_t_test for one in layouts),
     )
 

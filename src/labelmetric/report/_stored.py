@@ -13,10 +13,11 @@ from pydantic import BaseModel, ValidationError, model_validator
 from labelmetric import storage
 from labelmetric._utils.escaping import from_csv_text, write_csv
 from labelmetric._utils.files import write_text
+from labelmetric._utils.privacy import without_folders
 from labelmetric.errors import InputError
 from labelmetric.evaluation.registry import register
 from labelmetric.report.layout import Layout
-from labelmetric.report.study import CELL, SCORE_COLUMNS, Results
+from labelmetric.report.study import CELL, PAIR_ON_DATASET, PENDING, SCORE_COLUMNS, Results
 
 FORMAT_VERSION = 2
 # Before version 2 every study ran under the papers' protocol. These still do, and keep the papers' test.
@@ -32,6 +33,7 @@ FILE_OF = {
     "alternatives": "alternatives",
 }
 TEXT_COLUMNS = [*CELL, "status", "params", "parameter", "setting", "alternative", "note"]
+STATUSES = ("ok", "skipped", "unavailable", "failed", PENDING)
 PACKINGS = ("", ".gz", ".xz")
 
 
@@ -45,6 +47,7 @@ class Description(BaseModel):
     digests: dict[str, dict[str, str]]
     runs: list[dict[str, Any]]
     notices: list[str]
+    n_lines: dict[str, int] = {}  # of each CSV file, so that a cut one shows
 
     @model_validator(mode="after")
     def _names_are_no_paths(self) -> Self:
@@ -59,7 +62,13 @@ class Description(BaseModel):
 
 
 def save(results: Results, folder: Path) -> None:
-    described = {name: _plain(getattr(results, name)) for name in Description.model_fields}
+    described = {
+        name: _plain(getattr(results, name)) for name in Description.model_fields if name != "n_lines"
+    }
+    described["audit"] = {name: list(map(without_folders, lines)) for name, lines in results.audit.items()}
+    described["n_lines"] = {
+        file: len(getattr(results, name)) for name, file in ({"scores": "scores"} | FILE_OF).items()
+    }
     text = json.dumps({"format_version": FORMAT_VERSION} | described, indent=1, ensure_ascii=False)
     write_text(folder / DESCRIPTION, text + "\n")
     write_csv(results.scores, folder / "scores.csv")
@@ -74,7 +83,42 @@ def load(folder: Path) -> Results:
     described = read_description(folder)
     register(described.layout.own_measures)
     galleries = storage.read(folder / GALLERIES, "galleries") if (folder / GALLERIES).is_file() else []
-    return Results(scores=read_scores(folder), galleries=galleries, **read_frames(folder), **dict(described))
+    scores, frames = read_scores(folder), read_frames(folder)
+    about = dict(described)
+    n_lines = about.pop("n_lines")
+    for name, file in FILE_OF.items():
+        if len(frames[name]):  # one that was left out only leaves its tables out
+            _require_lines(folder, file, len(frames[name]), n_lines)
+    require_whole_scores(folder, scores, described)
+    return Results(scores=scores, galleries=galleries, **frames, **about)
+
+
+class Incomplete(InputError):
+    """A table lacks lines that it was written with."""
+
+
+def require_whole_scores(folder: Path, scores: pd.DataFrame, described: Description | None) -> None:
+    """A mean over the folds that are left could name another winner."""
+    cause = f"{csv_file(folder, 'scores')}: is cut off, or has lost lines"
+    n_folds = scores.groupby(CELL).size()
+    is_short = n_folds < n_folds.groupby("dataset").transform("max")
+    has_failed = (scores.status == "failed").groupby([scores[name] for name in PAIR_ON_DATASET]).any()
+    for cell in n_folds.index[is_short]:
+        if not has_failed[cell[:3]]:  # a failed fold has no line for an image study's own measures
+            raise Incomplete(f"{cause}: {' '.join(cell)} lacks a fold.")
+    if described is None:
+        return
+    _require_lines(folder, "scores", len(scores), described.n_lines)
+    if len(described.runs) == 1:  # a merged study need not have every pair on every data set
+        parts = (described.layout.main, *described.layout.extras.values())
+        wanted = [(dataset, *pair) for part in parts for dataset in part.datasets for pair in part.pairs]
+        if absent := [key for key in wanted if key not in has_failed.index]:
+            raise Incomplete(f"{cause}: it lacks {' '.join(absent[0])}.")
+
+
+def _require_lines(folder: Path, name: str, found: int, n_lines: dict[str, int]) -> None:
+    if found < n_lines.get(name, 0):
+        raise Incomplete(f"{csv_file(folder, name)}: is cut off, with {found} of its {n_lines[name]} rows.")
 
 
 def read_description(folder: Path) -> Description:
@@ -131,6 +175,9 @@ def read_scores(folder: Path) -> pd.DataFrame:
         if is_wrong.any():
             raise InputError(f"{file}, line {is_wrong.idxmax() + 2}: its {column} is not a number.")
         scores[column] = numbers.astype(kind)
+    is_unknown = ~scores.status.isin(STATUSES)
+    if is_unknown.any():
+        raise Incomplete(f"{file}, line {is_unknown.idxmax() + 2}: has no known status; is it cut off?")
     is_repeated = scores.duplicated([*CELL, "fold"])
     if is_repeated.any():
         raise InputError(f"{file}, line {is_repeated.idxmax() + 2}: repeats an earlier score.")

@@ -1,20 +1,26 @@
-"""Tables and reports are made in the store, with a manifest, and then copied to their fixed names."""
+"""Tables and reports are made in a folder of ours, and then copied to a place that the user may share.
 
+That place gets a ledger of what we put there. Nothing else in it is ever replaced or deleted.
+"""
+
+import fcntl
 import json
+import os
+import re
 import shutil
-from collections.abc import Container
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from labelmetric._utils.files import atomic, sha256, write_text
+from labelmetric._utils.files import atomic, require_replaceable, sha256, write_text
 from labelmetric.errors import InputError, nearest_name
+from labelmetric.evaluation.scores import SCORE_COLUMNS
 
 MANIFEST = "manifest.json"
-# What a study may have, and so what an earlier run of it may have left.
-OURS = (
-    *("tables/*", "figures/*", "diff.md", "paper.md", "galleries.npz"),
-    *("fits.csv", "sensitivity.csv", "convergence.csv", "alternatives.csv"),
-)
+LEDGER = ".labelmetric-files.json"
+REPORT_FILES = ("report.html", "provenance.json")
+REPORT_MARK = re.compile(rb'<h2 id="provenance">Provenance</h2>|^ "data_checksums": ', re.M)
 
 
 def seal(folder: Path, about: Any = None) -> None:
@@ -36,20 +42,98 @@ def made_files(made: Path, part: str) -> dict[str, str]:
     return {name: checksum for name, checksum in files.items() if name == part or name.startswith(f"{part}/")}
 
 
-def publish(made: Path, folder: Path, part: str = "") -> None:
+class Destination:
+    """A folder that we write to. Its ledger has the checksums that each of our files there may have."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, file = folder, folder / LEDGER
+        try:
+            stored = json.loads(file.read_bytes())["files"] if file.is_file() else {}
+            # A folder may come from anyone, so its ledger must name nothing outside it.
+            self.ledger: dict[str, list[str]] = {
+                name: list(checksums)
+                for name, checksums in stored.items()
+                if not Path(name).is_absolute() and ".." not in Path(name).parts
+            }
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise InputError(f"{file}: is damaged; move its folder away.") from None
+
+    def our_files(self) -> list[str]:
+        return [name for name in self.ledger if (self.folder / name).is_file() and self._is_ours(name)]
+
+    def require_room(self, names: Iterable[str], made: Path | None = None) -> None:
+        """`made` has the new files, if they are made already."""
+
+        def loses_nothing(path: Path) -> bool:
+            name = path.relative_to(self.folder).as_posix()
+            new = made / name if made else None
+            is_cut_short = bool(new and new.is_file() and new.read_bytes().startswith(path.read_bytes()))
+            return self._is_ours(name) or is_cut_short
+
+        for name in names:
+            require_replaceable(self.folder / name, loses_nothing, "as labelmetric wrote it")
+
+    def receive(self, made: Path, files: dict[str, str], keeps: Callable[[str], bool]) -> None:
+        """Copy these files, given with their checksums. Our other files here go, unless it `keeps` them."""
+        self.require_room(files, made)
+        outdated = [name for name in self.our_files() if name not in files and not keeps(name)]
+        with ExitStack() as copies:  # none takes its place until all are whole, in case the disk fills up
+            for name in files:
+                shutil.copyfile(made / name, copies.enter_context(atomic(self.folder / name)))
+            self._record({name: [*self._checksums_now(name), new] for name, new in files.items()})
+        for name in outdated:
+            (self.folder / name).unlink()
+            del self.ledger[name]
+        self._record({name: [new] for name, new in files.items()})
+
+    def _checksums_now(self, name: str) -> list[str]:
+        """So that a file is known whether or not a kill comes before it is replaced."""
+        return [sha256(self.folder / name)] if (self.folder / name).is_file() else []
+
+    def _record(self, checksums: dict[str, list[str]]) -> None:
+        self.ledger |= checksums
+        write_text(self.folder / LEDGER, json.dumps({"format_version": 1, "files": self.ledger}, indent=1))
+
+    def _is_ours(self, name: str) -> bool:
+        if name in self.ledger:
+            return sha256(self.folder / name) in self.ledger[name]
+        return self._is_of_an_earlier_release(name)
+
+    def _is_of_an_earlier_release(self, name: str) -> bool:
+        """Those wrote no ledger. A report shows itself, and a study's scores vouch for their folder."""
+        if name in REPORT_FILES:
+            return bool(REPORT_MARK.search((self.folder / name).read_bytes()))
+        scores = self.folder / "scores.csv"
+        if "scores.csv" in self.ledger or not scores.is_file():
+            return False
+        with scores.open("rb") as stream:
+            return stream.readline().rstrip() == ",".join(SCORE_COLUMNS).encode()
+
+
+def _is_asked_for_by_name(name: str) -> bool:
+    return name.startswith("pairs/")
+
+
+def publish(
+    made: Path, folder: Path, part: str = "", keeps: Callable[[str], bool] = _is_asked_for_by_name
+) -> None:
+    """A whole folder takes the place of our earlier files there, but for those that it `keeps`."""
     files = made_files(made, part)
     if not files:
         raise InputError(f"there is no {part}; {nearest_name(part, made_files(made, ''))}")
-    is_whole_study = not part and "scores.csv" in files
-    if is_whole_study:
-        _remove_stale(folder, keep=files)
-    for name in files:
-        with atomic(folder / name) as scratch:
-            shutil.copyfile(made / name, scratch)
+    with _holding(folder):
+        Destination(folder).receive(made, files, lambda name: bool(part) or keeps(name))
 
 
-def _remove_stale(folder: Path, keep: Container[str]) -> None:
-    for pattern in OURS:
-        for path in folder.glob(pattern):
-            if path.is_file() and path.relative_to(folder).as_posix() not in keep:
-                path.unlink()
+@contextmanager
+def _holding(folder: Path) -> Iterator[None]:
+    """Jobs that publish parts of one study may run at once, and share its ledger."""
+    require_replaceable(folder / LEDGER, lambda _: True, "a ledger")
+    folder.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

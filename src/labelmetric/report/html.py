@@ -13,9 +13,9 @@ from labelmetric.report.folders import manifest
 from labelmetric.report.table import Table
 
 
-def write_report(studies: list[Path], provenance: dict[str, Any], file: Path) -> list[str]:
+def write_report(studies: list[Path], provenance: dict[str, Any], folder: Path) -> list[str]:
     """From sealed study folders, with the workflow's provenance if there is one; return a summary."""
-    sections = [manifest(folder)["about"] | {"folder": folder} for folder in studies]
+    sections = [manifest(study)["about"] | {"folder": study} for study in studies]
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -29,7 +29,9 @@ def write_report(studies: list[Path], provenance: dict[str, Any], file: Path) ->
         as_table=_as_table,
         listed=listed,
     )
-    write_text(file, page)
+    write_text(folder / "report.html", page)
+    if provenance:
+        write_text(folder / "provenance.json", json.dumps(provenance, indent=1) + "\n")
     return [
         f"{section['name']}: {sentence}"
         for section in sections

@@ -102,6 +102,7 @@ class Layout:
     own_papers: dict[str, list[Cell]] = field(default_factory=dict)  # by the name of the user's file
     protocol: dict[str, Any] = field(default_factory=dict)  # the settings that all its scores share
     order: list[str] = field(default_factory=list)  # of its data sets, before `only` narrowed them
+    own_code: dict[str, str] = field(default_factory=dict)  # a digest for "learner mine", and so on
     plain_t_test: bool = False  # the papers' test, which takes the folds for independent
 
     def in_focus(self) -> list[str]:

@@ -13,7 +13,7 @@ from labelmetric.evaluation.registry import ON_REQUEST
 from labelmetric.evaluation.scores import CELL as CELL
 from labelmetric.evaluation.scores import SCORE_COLUMNS as SCORE_COLUMNS
 from labelmetric.evaluation.scores import ScoreTable
-from labelmetric.evaluation.significance import outcome, paired_p_value
+from labelmetric.evaluation.significance import NO_OVERLAP, Overlap, outcome, paired_p_value
 from labelmetric.papers import Cell, Paper
 from labelmetric.report.layout import Layout, Pair, Part
 
@@ -88,11 +88,11 @@ class Results:
         wanted = self.layout.measures or self.paper.measures or USUAL
         return [name for name in wanted if name in self.measures(part)] or self.measures(part)
 
-    def overlap(self, dataset: str) -> float:
-        """Test rows / training rows, over all folds. If their sizes are unknown, those of even folds."""
+    def overlap(self, dataset: str) -> Overlap:
+        """By the folds' real sizes. If those are unknown, the folds count as even."""
         about = self.statistics.get(dataset, {})
         test_share = about.get("test_share") or 1 / max(self.table.n_folds.get(dataset, 0), 2)
-        return test_share / about.get("train_share", 1 - test_share)
+        return Overlap(test_share / about.get("train_share", 1 - test_share), int(about.get("repeats", 1)))
 
     @cached_property
     def is_corrected(self) -> bool:
@@ -100,9 +100,9 @@ class Results:
         is_repeated = any(about.get("repeats", 1) > 1 for about in self.statistics.values())
         return is_repeated or not self.layout.plain_t_test
 
-    def correction(self, dataset: str) -> float:
+    def correction(self, dataset: str) -> Overlap:
         """The overlap that the study's own tests allow for."""
-        return self.overlap(dataset) if self.is_corrected else 0.0
+        return self.overlap(dataset) if self.is_corrected else NO_OVERLAP
 
     @property
     def test_name(self) -> str:

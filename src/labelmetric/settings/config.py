@@ -11,6 +11,8 @@ import yaml
 from pydantic import ValidationError
 
 from labelmetric._utils import hub
+from labelmetric._utils.privacy import without_credentials
+from labelmetric.datasets.sources.credentials import public_url
 from labelmetric.errors import InputError, excerpt, nearest_name
 from labelmetric.settings.schema import Config
 from labelmetric.settings.studies import comparisons as comparisons
@@ -96,7 +98,7 @@ def validated(raw: Mapping[str, Any]) -> Config:
 def parse_config(raw: Mapping[str, Any]) -> Config:
     """The config with only the studies that run, each narrowed and with its `pairs` spelled out."""
     config = validated(raw)
-    config.mirror = config.mirror or os.environ.get("LABELMETRIC_MIRROR") or None
+    config.mirror = config.mirror or public_url(os.environ.get("LABELMETRIC_MIRROR", "")) or None
     config.offline |= hub.offline_by_environment()
     require_known("run", "study", config.run, config.studies)
     require_known("only", "data set", config.only, config.datasets)
@@ -126,5 +128,7 @@ def _config_error(error: Any) -> InputError:
         cause = f"cannot be '{error['input']}'; {nearest_name(error['input'], options)}"
     else:
         expected = re.sub(r" or instance of \w+", "", error["msg"].split(", ")[0])
-        cause = f"{expected[0].lower()}{expected[1:]}, not {excerpt(str(error['input']))}."
+        cause = (
+            f"{expected[0].lower()}{expected[1:]}, not {excerpt(without_credentials(str(error['input'])))}."
+        )
     return InputError(f"config, {place}: {cause}" if place else f"config: {cause}")

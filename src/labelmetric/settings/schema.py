@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from labelmetric.datasets.schema.options import OPTIONS
+from labelmetric.datasets.sources.credentials import public_url
 from labelmetric.errors import nearest_name
 from labelmetric.evaluation.protocols import PROTOCOLS, Protocol, ProtocolName
 from labelmetric.evaluation.registry import RANKING_MEASURES
@@ -66,6 +67,7 @@ Grid = Annotated[
     dict[str, Annotated[list[Any], Field(min_length=1)]],
     BeforeValidator(lambda grid: _without_nulls(typed(grid))),
 ]
+Url = Annotated[str, AfterValidator(public_url)]
 Checksum = Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]
 Scale = Literal["auto", "none", "standard", "minmax", "unit"]
 Decision = Literal["own", "learned", "cardinality"]  # how scores become label sets
@@ -93,10 +95,10 @@ class Section(BaseModel):
 
 
 class File(Section):
-    url: str | None = None
+    url: Url | None = None
     sha256: Checksum | None = None
     git_blob: str | None = Field(None, pattern="^[0-9a-f]{40}$")
-    second_url: str | None = None
+    second_url: Url | None = None
     archive_parts: tuple[str, ...] = ()
 
 
@@ -108,18 +110,18 @@ class Embedded(Section):
 class NumberedImages(Section):
     """1.jpg to <count>.jpg under a URL, with the checksum of their folder."""
 
-    url: str
+    url: Url
     count: int
     sha256: Checksum
 
 
 class DatasetConfig(Section):
     path: Names = []
-    url: str | None = None
+    url: Url | None = None
     sha256: Checksum | None = None
     files: dict[str, File] = {}
     folder: str | None = None
-    archive: str | None = None
+    archive: Url | None = None
     embedded: Embedded | None = None
     images: str | None = None
     numbered_images: NumberedImages | None = None
@@ -130,6 +132,7 @@ class DatasetConfig(Section):
     categories: Names = []
     lists: Names = []
     numbers: Names = []
+    missing: Names = []
     untagged: Literal["keep", "drop"] | None = None
     answer: str | None = None
     group: str | None = None
@@ -143,7 +146,7 @@ class DatasetConfig(Section):
     encoder: str | None = None
     regression: bool = False
     split: Literal["folds", "predefined"] = "folds"
-    folds: str | None = None
+    folds: Names = []
     drop_unlabelled: bool = False
     drop_empty: bool = False
     min_label_rows: int = Field(0, ge=0)
@@ -271,7 +274,7 @@ class Config(Section):
     only: Names = []
     strict: bool = False
     offline: bool = False
-    mirror: str | None = None
+    mirror: Url | None = None
     seed: int = 0
     folds: int = Field(10, ge=2)
     repeats: int = Field(1, ge=1)

@@ -14,7 +14,7 @@ from labelmetric.settings._methods import study_method as study_method
 from labelmetric.settings.schema import Comparison, Config, Method, Pair, Study
 
 FOLDER_NAME = re.compile(r"\w[\w.-]*")
-RESERVED_FOLDERS = ("store", "logs", "report.html", "provenance.json")
+RESERVED_FOLDERS = ("store", "logs", "earlier", "report.html", "provenance.json")
 
 
 class Variant(NamedTuple):

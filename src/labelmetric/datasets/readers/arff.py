@@ -1,4 +1,4 @@
-"""ARFF, dense or sparse, read as Weka reads it."""
+"""ARFF, dense or sparse, read as Weka reads it; and its dialects from KEEL and Clus."""
 
 import math
 import re
@@ -11,6 +11,7 @@ import numpy as np
 from labelmetric._utils.arrays import dense
 from labelmetric.datasets import limits
 from labelmetric.datasets.readers.cells import BETWEEN, Cells, Kind
+from labelmetric.datasets.readers.clus import with_label_columns
 from labelmetric.datasets.readers.names import or_unnamed
 from labelmetric.datasets.readers.rows import SparseRows
 from labelmetric.datasets.readers.table import Table
@@ -27,7 +28,7 @@ TOKEN = re.compile(
     """,
     re.X,
 )
-NEEDS_TOKENS = re.compile(r"""['"%{}?_]""")
+NEEDS_TOKENS = re.compile(r"""['"%{}?_<]""")
 EMPTY_VALUE = re.compile(r",\s*,")
 MEKA_COUNT = re.compile(r"(?:^|[\s:'\"])-[Cc]\s*(-?\d{1,9})\b")  # of labels, as in @relation 'scene: -C 6'
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
@@ -40,11 +41,12 @@ class Attribute(NamedTuple):
     name: str
     kind: Kind = Kind.UNDECLARED  # which is numeric
     categories: tuple[str, ...] = ()
+    hierarchy: tuple[str, ...] = ()  # of labels, in Clus
 
 
 def read_arff(source: str, text: Iterable[str]) -> Table:
     lines = enumerate(text, 1)
-    columns, label_count = _read_header(source, lines)
+    columns, declared_labels = _read_header(source, lines)
     strings = [""]  # the value of a string or a date is its position here
     converters = [_converter(column, strings) for column in columns]
     rows = SparseRows()
@@ -77,12 +79,16 @@ def read_arff(source: str, text: Iterable[str]) -> Table:
         [column.name for column in columns],
         line_numbers,
         matrix=values if any_sparse else values.toarray(),
-        declared_labels=label_count,
+        declared_labels=declared_labels,
         notices=(f"{source}: instance weights are ignored.",) if any_weighted else (),
     )
     non_numeric = [column for column in columns if not _is_numeric(column)]
     limits.check_shape(source, len(line_numbers), len(non_numeric), stored_dense=True)
-    return replace(table, cells={column.name: _cells(table, column, strings) for column in non_numeric})
+    table = replace(table, cells={column.name: _cells(table, column, strings) for column in non_numeric})
+    for column in columns:
+        if column.hierarchy:
+            return with_label_columns(table, column.name, column.hierarchy)
+    return table
 
 
 def _ends_in_weight(tokens: list[str]) -> bool:
@@ -115,9 +121,13 @@ def _unquoted(token: str) -> str:
     return re.sub(r"\\(.)", lambda match: ESCAPES.get(match[1], match[1]), token[1:-1])
 
 
-def _read_header(source: str, lines: Iterator[tuple[int, str]]) -> tuple[list[Attribute], int | None]:
+def _read_header(
+    source: str, lines: Iterator[tuple[int, str]]
+) -> tuple[list[Attribute], int | list[str] | None]:
+    """With the labels, if it declares them: Meka's count, or KEEL's names."""
     columns: dict[str, Attribute] = {}
-    label_count = None
+    labels: int | list[str] | None = None
+    inputs: list[str] = []
     for number, line in lines:
         try:
             tokens = _tokens(line)
@@ -125,10 +135,16 @@ def _read_header(source: str, lines: Iterator[tuple[int, str]]) -> tuple[list[At
             if keyword == "@data":
                 if len(tokens) > 1 or not columns:
                     raise ValueError("@data must follow the attributes, on a line of its own")
-                return list(columns.values()), label_count
+                if inputs and isinstance(labels, list) and (unused := columns.keys() - {*inputs, *labels}):
+                    raise ValueError(f"{listing(sorted(unused))} is in neither @inputs nor @outputs")
+                return list(columns.values()), labels
             if keyword == "@relation":
                 if match := MEKA_COUNT.search(" ".join(tokens[1:])):
-                    label_count = int(match[1])
+                    labels = int(match[1])
+            elif keyword in ("@inputs", "@input"):
+                inputs = list(map(_unquoted, tokens[1:]))
+            elif keyword in ("@outputs", "@output"):
+                labels = list(map(_unquoted, tokens[1:]))
             elif keyword == "@attribute":
                 column = _attribute(tokens[1:])
                 column = column._replace(name=or_unnamed(column.name, len(columns)))
@@ -152,7 +168,9 @@ def _attribute(tokens: list[str]) -> Attribute:
         if tokens[-1] != "}" or not categories or len(set(categories)) < len(categories):
             raise ValueError(f"attribute {excerpt(name)} needs distinct values between {{ and }}")
         return Attribute(name, Kind.CATEGORIES, categories)
-    if kind in ("numeric", "real", "integer"):
+    if kind == "hierarchical" and tokens[2:]:
+        return Attribute(name, Kind.STRINGS, hierarchy=tuple(map(_unquoted, tokens[2:])))
+    if kind.partition("[")[0] in ("numeric", "real", "integer"):  # KEEL adds a range
         return Attribute(name)
     if kind in ("string", "date"):
         return Attribute(name, Kind.STRINGS if kind == "string" else Kind.DATES)
@@ -206,7 +224,7 @@ def _any_row(tokens: list[str], columns: list[Attribute], converters: list[Conve
 
 
 def _value(token: str, column: Attribute, convert: Converter) -> float:
-    if token == "?":
+    if token in ("?", "<null>"):
         return math.nan
     text = _unquoted(token)
     try:

@@ -17,11 +17,12 @@ from labelmetric.datasets.readers.arff import read_arff
 from labelmetric.datasets.readers.delimited import read_delimited
 from labelmetric.datasets.readers.frames import frame_table, read_parquet
 from labelmetric.datasets.readers.matrices import read_matlab, read_npz
+from labelmetric.datasets.readers.mldr import read_mldr
 from labelmetric.datasets.readers.mulan_xml import read_label_names
 from labelmetric.datasets.readers.records import read_fasttext, read_json, read_records
 from labelmetric.datasets.readers.svm import read_svm
 from labelmetric.datasets.readers.table import FileOptions, Table, Variables
-from labelmetric.datasets.readers.text import SAMPLE_BYTES, encoding_of, read_chunks, require_data
+from labelmetric.datasets.readers.text import read_chunks, require_data
 from labelmetric.datasets.readers.workbook import read_workbook
 from labelmetric.datasets.sources.archives import packing, unpack
 from labelmetric.datasets.sources.sidecars import sidecar_names, xml_beside
@@ -33,11 +34,12 @@ DELIMITED = (".csv", ".tsv")
 WORKBOOKS = (".xlsx", ".xlsm")
 JSON_LINES = (".jsonl", ".ndjson")
 JSON = (*JSON_LINES, ".json")
+R_DATA = (".rda", ".rdata", ".rds")
 NUMPY = (".npz", ".npy")
 DATA_SUFFIXES = (".arff", ".csv", ".tsv", ".tab", ".mat", ".npz", ".svm", ".libsvm", ".txt", ".dat")
 SIDE_SUFFIXES = (*WORKBOOKS, *JSON, ".npy", ".parquet")  # in an archive, these may only describe the data
 PACKED_SUFFIXES = (".gz", ".gzip", ".bz2", ".zip", ".rar")
-DATA_FILE_SUFFIXES = (*DATA_SUFFIXES, *SIDE_SUFFIXES, *PACKED_SUFFIXES)  # all that `read_file` reads
+DATA_FILE_SUFFIXES = (*DATA_SUFFIXES, *SIDE_SUFFIXES, *R_DATA, *PACKED_SUFFIXES)  # all that `read_file` reads
 
 # How each format starts, for a file whose suffix does not tell.
 ARFF_START = re.compile(r"(?:\s*+%.*+)*+\s*+@(relation|attribute)\b", re.I)  # after any comments
@@ -84,7 +86,7 @@ class Content:
 
     def count_lines(self) -> int:
         with self.open() as stream:
-            chunks = iter(partial(stream.read, SAMPLE_BYTES), b"")
+            chunks = iter(partial(stream.read, 2**20), b"")
             return sum(chunk.count(b"\n") or chunk.count(b"\r") for chunk in chunks)
 
 
@@ -104,6 +106,10 @@ def read_file(origin: Origin, options: FileOptions) -> Iterator[Table] | Variabl
     source, suffix, start = content.source, content.suffix, content.read(300)
     if suffix == ".mat" or start.startswith((b"MATLAB ", b"\x89HDF")):
         return read_matlab(source, content.read())
+    if options.sheet and suffix not in WORKBOOKS:
+        raise InputError(f"{source}: is no workbook, so it has no --sheet.")
+    if suffix in R_DATA:
+        return iter([read_mldr(source, content.read())])
     if suffix in NUMPY:
         return read_npz(source, content.read())
     if suffix in WORKBOOKS:
@@ -113,20 +119,12 @@ def read_file(origin: Origin, options: FileOptions) -> Iterator[Table] | Variabl
     for kind, pattern in OTHER_FORMATS.items():
         if re.match(pattern, start, re.S):
             raise InputError(f"{source}: is in the {kind} format; unpack it, or save it as CSV.")
-    with content.open() as stream:
-        encoding = options.encoding or encoding_of(stream, options.legacy_encoding)
-    found = _read_text(content, xml, encoding, options)
-    if options.encoding or encoding == "utf_8" or isinstance(found, Variables):
-        return found
-    notice = f"{source}: is not UTF-8, and was read as {encoding}; --encoding names another."
-    return (replace(table, notices=(notice, *table.notices)) for table in found)
+    return _read_text(content, xml, options)
 
 
-def _read_text(
-    content: Content, xml: Content | None, encoding: str, options: FileOptions
-) -> Iterator[Table] | Variables:
+def _read_text(content: Content, xml: Content | None, options: FileOptions) -> Iterator[Table] | Variables:
     def chunks() -> Iterator[list[str]]:
-        return read_chunks(source, content.open(), encoding)
+        return read_chunks(source, content.open(), options.encoding)
 
     source, suffix = content.source, content.suffix
     lines = filter(str.strip, chain.from_iterable(chunks()))
@@ -139,7 +137,7 @@ def _read_text(
     if suffix == ".arff" or ARFF_START.match(start):
         table = read_arff(source, chain.from_iterable(chunks()))
         if xml and options.reads_xml:  # it wins over a -C in the relation
-            table = replace(table, declared_labels=read_label_names(xml.source, xml.read()))
+            table = replace(table, declared_labels=read_label_names(xml.source, xml.read(), options.encoding))
         return iter([table])
     if suffix in (".svm", ".libsvm") or (not is_delimited and SVM_START.match(start[:100_000])):
         return read_svm(source, chain.from_iterable(chunks()))
@@ -152,13 +150,14 @@ def _read_text(
 
 def readers_for(paths: Sequence[Path]) -> list[tuple[str, str]]:
     """The module and name of the code that reads these files; of every reader where a name does not tell."""
-    text: list[Callable[..., Any]] = [encoding_of, read_chunks]
+    text: list[Callable[..., Any]] = [read_chunks]
     by_suffix: dict[str, list[Callable[..., Any]]] = {
         ".arff": [*text, read_arff, read_label_names],
         ".svm": [*text, read_svm],
         ".mat": [read_matlab],
         ".xml": [read_label_names],
         ".parquet": [read_parquet],
+        **{suffix: [read_mldr] for suffix in R_DATA},
         **{suffix: [*text, read_delimited] for suffix in DELIMITED},
         **{suffix: [read_npz] for suffix in NUMPY},
         **{suffix: [read_workbook] for suffix in WORKBOOKS},

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from labelmetric.datasets.readers.cells import Cells, Part, cleaned, text_part
+import numpy as np
+
+from labelmetric._utils.escaping import from_csv_text
+from labelmetric.datasets.readers.cells import BETWEEN, Cells, Part, cleaned, text_part
 from labelmetric.datasets.readers.header import Header, Row, find_header, used_width
-from labelmetric.datasets.readers.names import or_unnamed
+from labelmetric.datasets.readers.names import folded, or_unnamed
 from labelmetric.datasets.readers.table import Batch, FileOptions, Table, gathered
 from labelmetric.errors import InputError
 
@@ -44,6 +47,7 @@ class Grid:
     counted_in: str = "line"
     delimiter: str = ""
     as_part: Callable[[Sequence[str]], Part] = text_part
+    _has_ragged_tags: bool = field(default=False, init=False)
     is_ragged: bool = False  # whether a row may stop after its last value, as in a workbook
 
     def tables(self, batches: Iterator[Rows | EvenRows]) -> Iterator[Table]:
@@ -57,10 +61,14 @@ class Grid:
             notices.append(
                 f"{self.source}: skipped the text above the header in {self.counted_in} {header.line}."
             )
-        body = self._body(chain(first_batches, batches), header)
+        self._has_ragged_tags = _are_tags_ragged(header, sample, self.options.usual)
+        skipped: list[int] = []
+        body = self._body(chain(first_batches, batches), header, skipped)
         has_rows = False
         for lines, columns in gathered(self.source, body, self.options.block):
             cells = _by_name(columns, header.names)
+            if _is_our_output(header.names):
+                cells = {from_csv_text(name): _unguarded(column) for name, column in cells.items()}
             yield Table(
                 self.source,
                 list(cells),
@@ -71,15 +79,19 @@ class Grid:
                 delimiter=self.delimiter,
                 is_sheet=True,
                 notices=tuple(notices),
+                positions=np.arange(len(lines)) + np.searchsorted(skipped, lines) if skipped else None,
             )
             has_rows, notices = True, []
         if not has_rows:
             raise InputError(f"{self.source}: has a header but no rows.")
 
-    def _body(self, batches: Iterator[Rows | EvenRows], header: Header) -> Iterator[Batch]:
+    def _body(
+        self, batches: Iterator[Rows | EvenRows], header: Header, skipped: list[int]
+    ) -> Iterator[Batch]:
         """The rows of data. Empty and short rows are held back, until it is seen whether data follows.
 
-        Empty rows at the end are padding, and a short row there may be a comment or the totals.
+        Empty rows at the end are padding, and a short row there may be a comment or the totals. The line of
+        an empty row that is left out, though it has a number, is added to `skipped`.
         """
         width, named_width = len(header.names), used_width(header.names)
         names = header.names[:named_width]
@@ -96,10 +108,15 @@ class Grid:
                 repeats_header = named_width > 1 and cells[:named_width] == names  # as joined files do
                 if line <= header.line or repeats_header:
                     continue
+                if self._has_ragged_tags and used_width(cells) > named_width:
+                    first_tag = named_width - 1
+                    cells[first_tag:] = [(self.delimiter or ";").join(filter(None, cells[first_tag:]))]
                 if self._is_empty(cells, named_width):
                     is_blank_line = named_width != 1 and len(cells) <= 1 and not self.is_ragged
                     if self.options.keeps_empty_rows and not is_blank_line:
                         empty.append((line, []))
+                    elif not is_blank_line:
+                        skipped.append(line)
                 elif len(cells) < named_width and not self.is_ragged:
                     short.append((line, cells))
                 elif short:
@@ -125,7 +142,7 @@ class Grid:
         if isinstance(batch, Rows) and len(set(map(len, batch.cells))) > 1:
             return None
         columns = batch.columns if isinstance(batch, EvenRows) else list(zip(*batch.cells, strict=True))
-        if len(columns) != len(header.names):
+        if len(columns) != len(header.names) or self._has_ragged_tags:
             return None
         for name, cells in zip(header.names, columns, strict=True):
             no_value = DASHES | {name}  # the name would be that of a repeated header
@@ -153,6 +170,32 @@ class Grid:
         return InputError(
             f"{self.source}, {self.counted_in} {line}: has {found}, but the header names {width} columns."
         )
+
+
+def _are_tags_ragged(header: Header, sample: list[Row], tag_columns: Sequence[str]) -> bool:
+    """Whether further tags run on past the last name, and no stray delimiter has shifted the cells."""
+    last = used_width(header.names) - 1
+    if last < 1 or folded(header.names[last]) not in tag_columns:
+        return False
+    tags = [cells[last : used_width(cells)] for line, cells in sample if line > header.line]
+    long_rows = [row for row in tags if len(row) > 1]
+    sure_tags = {row[-1] for row in tags if row} | {tag for row in long_rows for tag in row[1:]}
+    return len(long_rows) > 1 and 2 * sum(row[0] in sure_tags for row in long_rows) > len(long_rows)
+
+
+def _is_our_output(names: Sequence[str]) -> bool:
+    return names[0] == "row" or ("labels" in names and any(name.startswith("score_") for name in names))
+
+
+def _unguarded(cells: Cells) -> Cells:
+    """Without the apostrophe that keeps a spreadsheet from taking a cell for a formula."""
+
+    def unguarded(part: Part) -> Part:
+        if not isinstance(part, str) or "'" not in part:
+            return part
+        return BETWEEN.join(map(from_csv_text, part.split(BETWEEN)))
+
+    return Cells(list(map(unguarded, cells.parts)))
 
 
 def _first_filled_rows(batches: Iterator[Rows | EvenRows]) -> tuple[list[Rows | EvenRows], list[Row]]:

@@ -52,6 +52,9 @@ def _position_of_names(rows: list[Row], expected: Sequence[str]) -> int | None:
 
 
 def _inferred_position(place: str, rows: list[Row], usual_names: Sequence[str]) -> int:
+    _, first = rows[0]
+    if _n_filled(first) > 1 and folded(first[used_width(first) - 1]) in usual_names:  # rows may be longer
+        return 0
     at = _position_below_titles(rows)
     line, cells = rows[at]
     if any(folded(name) in usual_names for name in cells):

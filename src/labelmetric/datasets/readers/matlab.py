@@ -30,7 +30,7 @@ def matlab_variables(source: str, content: bytes) -> dict[str, Any]:
         if content.startswith((b"MATLAB 7.3", b"\x89HDF")):
             return hdf5_variables(source, content)
         with warnings.catch_warnings(action="error"):
-            plain = io.BytesIO(_checked(source, content))
+            plain = io.BytesIO(content if _is_version_4(content) else _checked(source, content))
             for _, shape, kind in whosmat(plain):
                 if len(shape) == 2:
                     is_dense = kind not in ("sparse", "logical")
@@ -44,6 +44,11 @@ def matlab_variables(source: str, content: bytes) -> dict[str, Any]:
     except Exception as error:  # SciPy fails in many ways on damaged bytes
         raise InputError(f"{source}: is damaged, cut off or no MATLAB file ({error}).") from error
     return variables
+
+
+def _is_version_4(content: bytes) -> bool:
+    """It has no header, and starts with a small number where the later versions have text."""
+    return 0 in content[:4]
 
 
 def _flattened(variables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -61,7 +66,7 @@ def _checked(source: str, content: bytes) -> bytes:
     """The file uncompressed, within the size limit, and with only variables that are safe to parse."""
     order = {b"IM": "<", b"MI": ">"}.get(content[HEADER_BYTES - 2 : HEADER_BYTES])
     if order is None:
-        raise ValueError("no version 5 to 7 header")
+        raise ValueError("no header of a MATLAB file")
     parts, room = [content[:HEADER_BYTES]], limits.MOST_UNPACKED_BYTES
     for kind, body in _elements(memoryview(content)[HEADER_BYTES:], order):
         if kind == COMPRESSED:

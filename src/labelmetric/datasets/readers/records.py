@@ -16,14 +16,7 @@ from labelmetric.datasets.readers.names import or_unnamed
 from labelmetric.datasets.readers.table import Batch, FileOptions, Table, gathered
 from labelmetric.errors import InputError, excerpt, listing
 
-FASTTEXT_LABEL = re.compile(
-    r"""
-    (?<![^\s,;]) __label__       # at the start of a word
-    ((?:(?![,;]*__label__)\S)+)  # the name, up to a space or the next label
-    (?:[,;]+(?=__label__))?      # what divides it from that one
-    """,
-    re.X,
-)
+FASTTEXT_LABELS = re.compile(r"(?<![^\s,;])__label__\S+")  # a word that is one label, or several joined
 MANY_KEYS, FEWEST_FILLED = 500, 0.05  # beyond so many keys, a record must have this share of them
 Records = Iterable[tuple[Sequence[int], list[Any]]]  # many at a time, with their lines
 
@@ -55,8 +48,11 @@ def read_records(source: str, rows: list[Any], options: FileOptions) -> Iterator
 
 def read_fasttext(source: str, chunks: Chunks, options: FileOptions) -> Iterator[Table]:
     def record(line: str) -> dict[str, Any]:
-        labels = [label.rstrip(",;") or label for label in FASTTEXT_LABEL.findall(line)]
-        return {"labels": labels, "text": FASTTEXT_LABEL.sub("", line)}
+        names = filter(None, "".join(FASTTEXT_LABELS.findall(line)).split("__label__"))
+        return {
+            "labels": [name.rstrip(",;") or name for name in names],
+            "text": FASTTEXT_LABELS.sub("", line),
+        }
 
     records = ((numbers, list(map(record, lines))) for numbers, lines in _filled_lines(chunks))
     # As it has no header, a model of it takes bare lines of text.

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from labelmetric._utils.escaping import from_csv_text
 from labelmetric.datasets.readers.delimited import sniff
 from labelmetric.datasets.readers.text import decode
 from labelmetric.errors import InputError, excerpt, listing
@@ -46,11 +47,11 @@ def read_sheet(path: Path, required: Sequence[str]) -> Iterator[Line]:
     """The rows of a CSV file with a header, divided by commas, semicolons or tabs."""
     if not path.is_file():
         raise InputError(f"{path}: does not exist.")
-    text = decode(str(path), path.read_bytes())
+    text = decode(str(path), path.read_bytes(), way_out="save it as UTF-8")
     header_line = text.lstrip().partition("\n")[0]  # rows may be shorter, and may have decimal commas
     delimiter = sniff(str(path), [header_line], delimiters=(",", ";", "\t")).delimiter
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = ([cell.strip() for cell in row] for row in reader if "".join(row).strip())
+    rows = ([from_csv_text(cell.strip()) for cell in row] for row in reader if "".join(row).strip())
     known = (*required, *OPTIONAL_COLUMNS)
     header = [name.lower() if name.lower() in known else name for name in next(rows, [])]
     if absent := [name for name in required if name not in header]:

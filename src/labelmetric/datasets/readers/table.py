@@ -20,11 +20,10 @@ class FileOptions:
     """How a file was saved, as far as that is known."""
 
     encoding: str | None = None
-    legacy_encoding: str = "cp1252"  # taken for a file that is not Unicode
     sheet: str | None = None
     header: bool | None = None
     expected: Sequence[str] = ()  # names that the header must have
-    usual: Sequence[str] = ()  # names of which one is enough to show a header
+    usual: Sequence[str] = ()  # of columns of tags, folded; one is enough to show a header
     namings: Sequence[Sequence[str]] = ()  # for a file with no header: the first of the right length names it
     may_be_bare: bool = False  # whether each line of a file with no header may be one cell, whatever it holds
     delimiter: str | None = None  # of such a file if it has columns; "" if they are not delimited

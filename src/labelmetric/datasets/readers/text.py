@@ -1,19 +1,29 @@
 """From bytes to lines of text, whatever the editor that saved them."""
 
+import codecs
 import io
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import BinaryIO
-
-from charset_normalizer import from_bytes
 
 from labelmetric.datasets import limits
 from labelmetric.errors import InputError
 
-WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-SAMPLE_BYTES = 2**20
+MARKS = (  # that of UTF-32 starts with that of UTF-16
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+NAME_IT = (
+    "name its encoding with --encoding: cp1252 if Excel saved it in western Europe or America, "
+    "or else such as cp1250 (Polish, Czech), cp1251 (Russian), gbk or shift_jis"
+)
+JSON_DOCUMENT = re.compile(r'\s*(\[\s*)?\{\s*"')
 CHUNK_CHARACTERS = 2**18
 WEB_PAGE_START = re.compile(
     r"""
@@ -31,56 +41,53 @@ def is_web_page(start: bytes | str) -> bool:
     return bool(WEB_PAGE_START.match(text))
 
 
-def encoding_of(stream: BinaryIO, legacy: str = "cp1252") -> str:
-    """UTF-8, UTF-16 or UTF-32 if it is one of those, and else `legacy`."""
-    sample = _first_part_beyond_ascii(stream)
-    candidates = ["utf_8", *WIDE] if b"\0" in sample else ["utf_8"]
-    matches = from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False)
-    found = matches[0].encoding if matches else legacy
-    return "utf_8" if found == "ascii" else found
+def read_chunks(
+    source: str, stream: BinaryIO, stated: str | None = None, way_out: str = NAME_IT
+) -> Iterator[list[str]]:
+    """The lines, without their ends, many at a time. It closes the stream.
 
-
-def _first_part_beyond_ascii(stream: BinaryIO) -> bytes:
-    """Only that can tell the encoding, so a long file is never in memory. Empty if all is ASCII."""
-    sample = stream.read(SAMPLE_BYTES)
-    while sample and sample.isascii() and b"\0" not in sample:
-        sample = stream.read(SAMPLE_BYTES)
-    while not sample[-1:].isascii() and (more := stream.read(4)):  # it must not end within a character
-        sample += more
-    return sample
-
-
-def read_chunks(source: str, stream: BinaryIO, encoding: str) -> Iterator[list[str]]:
-    """The lines, without their ends, many at a time. It closes the stream."""
-    n_read = 0
-    try:
-        with io.TextIOWrapper(stream, encoding) as text:
+    The encoding is what a byte order mark says, or else the stated one, or else UTF-8. None is ever guessed.
+    """
+    start = stream.read(4)
+    stream.seek(0)
+    encoding = next((name for mark, name in MARKS if start.startswith(mark)), stated or "utf-8")
+    longest, n_read = limits.LONGEST_LINE, 0
+    with io.TextIOWrapper(stream, encoding) as text:
+        try:
             while chunk := text.read(CHUNK_CHARACTERS):
+                if not n_read and JSON_DOCUMENT.match(chunk):  # programs write it on one line
+                    longest = limits.MOST_UNPACKED_BYTES
                 if not chunk.endswith("\n"):
-                    chunk += text.readline(limits.LONGEST_LINE + 1)
+                    chunk += text.readline(longest + 1)
                 lines = unicodedata.normalize("NFC", chunk).removesuffix("\n").split("\n")
-                if "\0" in chunk or len(chunk) > limits.LONGEST_LINE:
-                    _refuse_damage(source, lines, n_read + 1)
+                if "\0" in chunk or len(chunk) > longest:
+                    _refuse_damage(source, lines, n_read + 1, longest)
                 if "\ufeff" in chunk or "\x1a" in chunk:  # joined files have these marks in the middle too
                     lines = [line.removeprefix("\ufeff").removesuffix("\x1a") for line in lines]
                 n_read += len(lines)
                 yield lines
-    except UnicodeError as error:
-        raise InputError(
-            f"{source}, after line {n_read}: is not valid {encoding}; name its encoding with --encoding. "
-            "Or is it cut off, or joined from files of two encodings?"
-        ) from error
-
-
-def _refuse_damage(source: str, lines: list[str], first_number: int) -> None:
-    for number, line in enumerate(lines, first_number):
-        if len(line) > limits.LONGEST_LINE:
+        except UnicodeError as error:
             raise InputError(
-                f"{source}, line {number}: is longer than the limit of {limits.LONGEST_LINE:,} characters."
-            )
+                f"{source}, line {_undecodable_line(stream, encoding)}: is not valid {encoding}; {way_out}."
+            ) from error
+
+
+def _undecodable_line(stream: BinaryIO, encoding: str) -> int:
+    stream.seek(0)
+    # UTF-16 with no byte order mark fails even so.
+    with io.TextIOWrapper(stream, encoding, errors="replace") as again, suppress(UnicodeError):
+        return next((number for number, line in enumerate(again, 1) if "\ufffd" in line), 1)
+    return 1
+
+
+def _refuse_damage(source: str, lines: list[str], first_number: int, longest: int) -> None:
+    for number, line in enumerate(lines, first_number):
+        if len(line) > longest:
+            raise InputError(f"{source}, line {number}: is longer than the limit of {longest:,} characters.")
         if "\0" in line:
             raise InputError(
-                f"{source}, line {number}: has a zero byte, so it is damaged or is no text file."
+                f"{source}, line {number}: has a zero byte, so it is damaged or is no text file, "
+                "unless it needs --encoding utf-16-le."
             )
 
 
@@ -91,9 +98,8 @@ def require_data(source: str, start: str) -> None:
         raise InputError(f"{source}: is empty.")
 
 
-def decode(source: str, content: bytes, legacy: str = "cp1252") -> str:
+def decode(source: str, content: bytes, stated: str | None = None, way_out: str = NAME_IT) -> str:
     """The text, with every line ending as \\n."""
-    encoding = encoding_of(io.BytesIO(content), legacy)
-    text = "\n".join([*chain.from_iterable(read_chunks(source, io.BytesIO(content), encoding)), ""])
+    text = "\n".join([*chain.from_iterable(read_chunks(source, io.BytesIO(content), stated, way_out)), ""])
     require_data(source, text)
     return text

@@ -19,9 +19,10 @@ from labelmetric.datasets.readers.table import FileOptions, Table
 from labelmetric.errors import InputError, excerpt, listing, nearest_name
 
 LITERAL = re.compile(r'"[^"]*"|\\.')  # in a number format
-ESCAPED = re.compile(r"_x(00[01][0-9A-F])_")  # a control character, such as the carriage return _x000D_
+ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")  # a UTF-16 code unit, such as the space _x0020_
 FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")  # the element <f> in a sheet's XML
 MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="(\w+:\w+)"')
+SHARED_STRINGS = "xl/sharedStrings.xml"
 LONGEST_GAP = 10_000  # empty rows
 
 
@@ -66,9 +67,10 @@ class Workbook:
     """It is only ever streamed: openpyxl's other mode makes an object of every cell in a merged range."""
 
     def __init__(self, source: str, content: bytes) -> None:
-        self.source, self.content = source, content
+        self.source = source
         self.archive = zipfile.ZipFile(io.BytesIO(content))
         limits.check_unpacked(source, sum(info.file_size for info in self.archive.infolist()))
+        self.content = _with_escaped_underscores_kept(self.archive, content)
         self.values = self._opened(data_only=True)
         self.titles = [sheet.title for sheet in self.values.worksheets]
 
@@ -162,12 +164,28 @@ def _cells(sheet: Any) -> Iterator[Any]:
     yield from sheet.iter_rows()
 
 
+def _unescaped(text: str) -> str:
+    units, n_escapes = ESCAPED.subn(lambda escape: chr(int(escape[1], 16)), text)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if n_escapes else text
+
+
+def _with_escaped_underscores_kept(archive: zipfile.ZipFile, content: bytes) -> bytes:
+    """openpyxl undoes _x005F_ alone, after which a literal _x0020_ would be taken for a space."""
+    if SHARED_STRINGS not in archive.namelist() or b"_x005F_" not in archive.read(SHARED_STRINGS):
+        return content
+    rewritten = io.BytesIO()
+    with zipfile.ZipFile(rewritten, "w") as copy:
+        for name in archive.namelist():
+            copy.writestr(name, archive.read(name).replace(b"_x005F_", b"_x005f_"))
+    return rewritten.getvalue()
+
+
 def _shown(cell: Any) -> str:
     value = cell.value
     if value is None:
         return ""
     if isinstance(value, str):
-        value = ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), value)
+        value = _unescaped(value)
     text = as_cell(value)
     if isinstance(text, Number):
         form = LITERAL.sub("", cell.number_format)

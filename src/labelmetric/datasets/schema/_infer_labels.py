@@ -76,9 +76,9 @@ def label_columns(
 ) -> list[Column]:
     if regression:
         return [_target(table, name, options) for name in chosen]
-    if table.matrix is not None:
+    if table.matrix is not None and not options.separator:
         return [Column(name, Role.LABEL) for name in chosen]
-    cells = [table.cells[name] for name in chosen]
+    cells = [table.column(name) for name in chosen]
     if _are_tags(cells) or (options.separator and not all(map(_is_flag, cells))):
         return tag_columns(table, chosen, options.separator, are_known, notices)
     # A blank is a no only where no label has a no spelt out; beside a tick, it always is.
@@ -89,7 +89,7 @@ def label_columns(
         is_ticked = bool(own_words) and set(map(folded, own_words)) <= TICKS
         blank_is_no = is_ticked or not has_no
         columns.append(Column(name, Role.LABEL, blank_is_no=blank_is_no))
-        if blank_is_no and "" in table.cells[name].distinct.words:
+        if blank_is_no and "" in table.column(name).distinct.words:
             with_blanks.append(name)
     if with_blanks:
         notices.append(f"{table.source}: took a blank in {listing(map(excerpt, with_blanks))} as a no.")

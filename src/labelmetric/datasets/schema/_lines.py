@@ -17,6 +17,7 @@ from labelmetric.datasets.schema._words import ID_NAME, truth
 from labelmetric.datasets.schema.definition import INPUT_ROLES, Column, Role, Unused
 from labelmetric.errors import InputError, excerpt, listing
 
+FEW_EXCEPTIONS = 0.25  # of the lines, which may hold several tags
 ANSWERS = {"accept": True, "accepted": True, "reject": False, "rejected": False}
 
 
@@ -44,17 +45,19 @@ def item_key(table: Table, columns: Sequence[Column], labels: Labels, id_name: s
     """The columns that tell which lines are one item, if the file has a line for each item and tag."""
     inputs = [column.name for column in columns if column.role in INPUT_ROLES]
     has_answers = any(column.role is Role.ANSWER for column in columns)
-    if labels.sum(axis=1).max() > 1:
+    tags_of_line = labels.sum(axis=1)
+    if np.mean(tags_of_line > 1) > FEW_EXCEPTIONS:
         return ()
     texts = [column.name for column in columns if column.role is Role.TEXT]
-    not_dropped = [column.name for column in columns if column.why is not Unused.STATED]
+    not_dropped = [
+        column.name for column in columns if column.why is not Unused.STATED and column.role is not Role.GROUP
+    ]
     ids = [id_name] if id_name else [name for name in not_dropped if ID_NAME.fullmatch(name)]
     for name in ids:
         if "" in table.column(name).distinct.words:
             continue
         items = item_of_line(table, [name])
-        most_tags = _by_item(items, labels).sum(axis=1).max()
-        if most_tags < 2:
+        if (_by_item(items, labels).sum(axis=1)[items] == tags_of_line).all():  # no line adds a tag
             continue
         others = [other for other in inputs if other != name]
         differing = [other for other in others if item_of_line(table, [name, other]).max() > items.max()]
@@ -66,7 +69,8 @@ def item_key(table: Table, columns: Sequence[Column], labels: Labels, id_name: s
             raise InputError(
                 f"{table.source}: seems to have a line for each {excerpt(name)} and tag, but such lines "
                 f"differ in {listing(map(excerpt, differing))}. Give that to --drop, or to --answer if it "
-                f"says whether the tag holds; if each line is a row, give {excerpt(name)} to --drop."
+                f"says whether the tag holds; if each line is a row, give {excerpt(name)} to --group "
+                "or --drop."
             )
     return tuple(inputs) if has_answers else ()
 

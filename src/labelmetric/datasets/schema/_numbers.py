@@ -18,6 +18,7 @@ OTHER_MARK = {".": ",", ",": "."}
 CODE = re.compile(r"\d+[^\W\d_]")  # such as the seat 12C
 UNIT_LETTERS = set("dghklmstw")  # which after a number are a unit, as in 5g, and no code
 ENOUGH_CELLS = 3  # for their common form to be evidence
+IF_MISSING = "; if it stands for a missing value, give it to --missing"
 WAY_OUT = "; if it holds no numbers, give it to --categories, --text or --drop"
 
 
@@ -43,7 +44,9 @@ def number_column(table: Table, name: str, stated_mark: str | None) -> Column | 
         counts = dict(zip(cells.distinct.words, cells.distinct.counts(), strict=True))
         if 2 * sum(counts[word] for word in wrong) > sum(counts[word] for word in words):
             return None
-        raise _fault(table, name, wrong[0], f"is not a number, unlike the rest of the column{WAY_OUT}")
+        raise _fault(
+            table, name, wrong[0], f"is not a number, unlike the rest of the column{IF_MISSING}{WAY_OUT}"
+        )
     mark = stated_mark or _decimal_mark(table, name, dict(zip(amounts, words, strict=True)))
     written = (amount for amount in amounts if not isinstance(amount, Number))
     has_thousands = bool(mark) and any(OTHER_MARK[mark] in amount for amount in written)
@@ -147,7 +150,7 @@ class NumberReader:
         if not by_mark:
             meaning = truth(word)
             if meaning is None:
-                raise _fault(self.table, self.name, word, "is not a number")
+                raise _fault(self.table, self.name, word, f"is not a number{IF_MISSING}")
             return float(meaning)
         if len(set(by_mark.values())) == 1:
             value = next(iter(by_mark.values()))

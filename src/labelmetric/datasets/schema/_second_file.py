@@ -11,6 +11,7 @@ from labelmetric.datasets.readers.names import folded, matching, or_unnamed
 from labelmetric.datasets.readers.table import FileOptions, Table, Variables
 from labelmetric.datasets.schema._infer_labels import chosen_columns, label_columns
 from labelmetric.datasets.schema._lines import item_of_line, joined_lines
+from labelmetric.datasets.schema._missing import with_missing
 from labelmetric.datasets.schema._variables import LabelArray, only_labels
 from labelmetric.datasets.schema._words import ID_NAME, TAG_COLUMN_NAMES, truth
 from labelmetric.datasets.schema.definition import Role
@@ -35,7 +36,7 @@ def attached_labels(
     found = read_file(options.label_file, how)
     if isinstance(found, Variables):
         return checked(table, only_labels(found, options.labels, table.n_rows), regression), None
-    other = _with_header(next(found), table, options)
+    other = with_missing(_with_header(next(found), table, options), options.missing)
     notices += other.notices
     if key := _key(table, other, options):
         notices.append(

@@ -8,7 +8,7 @@ from labelmetric.datasets.readers.names import spelling_key
 from labelmetric.errors import excerpt
 
 SEPARATORS = ";|,\n\t\uff0c\uff1b\u3001"  # of equally good ones, the first wins
-JOINERS = ("#", "/", "+", "&", "::", ":", "^", "~")  # which are more often part of a tag
+JOINERS = ("#", "/", "+", "&", "::", ":", "^", "~", "_")  # which are more often part of a tag
 PREFIXES = ("#", "__label__")
 CONJUNCTION = re.compile(r"(and|or|&) ")
 Tags = dict[str, list[str]]  # by cell
@@ -17,10 +17,10 @@ Tags = dict[str, list[str]]  # by cell
 class AmbiguousTags(ValueError):
     """A cell could be one tag or several."""
 
-    def __init__(self, cell: str) -> None:
+    def __init__(self, cell: str, mark: str = " ") -> None:
         super().__init__(
             f"{excerpt(cell)} could be one tag or several; give --separator what divides them, "
-            "such as ' ', or ';' if each cell is one tag"
+            f"such as {mark!r}, or ';' if each cell is one tag"
         )
         self.cell = cell
 
@@ -31,11 +31,10 @@ class Separator(NamedTuple):
 
 
 def split(cell: str, marks: Sequence[str]) -> list[str]:
-    pieces = [cell]
+    pieces = [cell.replace("__label__", " ") if " " in marks else cell]  # fastText's, which may be joined
     for mark in filter(None, marks):
         pieces = [piece for whole in pieces for piece in whole.split(mark)]
-    tags = list(filter(None, map(str.strip, pieces)))
-    return [tag.removeprefix("__label__") for tag in tags] if " " in marks else tags
+    return list(filter(None, map(str.strip, pieces)))
 
 
 def split_known(cell: str, marks: Sequence[str], known: Collection[str]) -> list[str]:
@@ -93,7 +92,10 @@ def _joiner(cells: Sequence[str]) -> str | None:
         if of_known and len(of_known) == len(joined):
             return mark
         if of_known and 2 * len(of_known) >= len(joined):
-            raise AmbiguousTags(of_known[0])
+            raise AmbiguousTags(of_known[0], mark)
+        pieces = _distinct(joined)
+        if len(pieces) < len(joined) and pieces & whole_cells:  # a few pieces make many combinations
+            raise AmbiguousTags(next(iter(joined)), mark)
     return None
 
 

@@ -4,6 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from itertools import chain
 from operator import add
@@ -24,11 +25,19 @@ from labelmetric.datasets.schema._separators import (
     split,
     split_known,
 )
+from labelmetric.datasets.schema._tag_forms import (
+    NumberedTags,
+    have_weights,
+    says_no_tag,
+    without_weights,
+    words_for_no_tag,
+)
 from labelmetric.datasets.schema._words import truth
 from labelmetric.datasets.schema.definition import Column, Role
 from labelmetric.errors import InputError, excerpt, listing
 
 ENTITY = re.compile(r"&(amp|lt|gt|#\d+);")  # its semicolon divides nothing
+WHOLE_NUMBER = re.compile(r"^(\d+)\.0+$")
 BITS = re.compile("[01]{3,}")
 
 
@@ -43,13 +52,33 @@ def tag_columns(
     if len(names) == 1 and (width := _vector_width(table, names[0])):
         notices.append(f"{table.source}: read {excerpt(names[0])} as 0/1 vectors of {width} labels.")
         return [Column(names[0], Role.TAGS, width=width)]
+    is_stated = bool(separators)
     if not separators and not are_labels_known:
         mark, remark = _inferred_separator(table, names)
         if mark or remark:
             how = f"divided the tags at {mark!r}" if mark else "took each cell as a single tag"
             notices.append(f"{table.source}: {how}; {remark or '--separator names another mark'}.")
         separators = (mark,) if mark else ()
-    return [Column(name, Role.TAGS, separators=separators) for name in names]
+    columns = [Column(name, Role.TAGS, separators=separators) for name in names]
+    if are_labels_known:
+        return columns
+    cells = [tags for column in columns for tags in _tags_of_words(table, column, (), len(names) > 1)]
+    if no_tag := words_for_no_tag(cells):
+        notices.append(f"{table.source}: took {listing(map(excerpt, sorted(no_tag)))} as a row with no tag.")
+    try:
+        has_weights = have_weights(dict.fromkeys(chain.from_iterable(cells)))
+    except NumberedTags as error:
+        if is_stated:
+            return columns
+        raise InputError(
+            f"{table.source}: every tag has a number, as {excerpt(str(error))} has. If those are weights, "
+            "remove them; if they are part of the names, give --separator what divides the tags."
+        ) from None
+    if has_weights:
+        notices.append(
+            f"{table.source}: took the number after each tag as a weight, and any above 0 as a yes."
+        )
+    return [replace(column, has_weights=has_weights) for column in columns]
 
 
 def _inferred_separator(table: Table, names: Sequence[str]) -> Separator:
@@ -73,11 +102,17 @@ def read_tags(table: Table, columns: Sequence[Column], known: Collection[str]) -
     if width := columns[0].width:
         return _read_vectors(table, columns[0].name, width), list(map(str, range(width)))
     known_keys = set(map(spelling_key, known))
-    tags_by_column = []
+    tags_by_column = [_tags_of_words(table, column, known_keys, len(columns) > 1) for column in columns]
+    if known:  # as in training, whatever the other rows hold
+        no_tag = {tag for tags in chain(*tags_by_column) for tag in tags if says_no_tag(tag)}
+        no_tag = {tag for tag in no_tag if spelling_key(tag) not in known_keys}
+    else:
+        no_tag = words_for_no_tag(list(chain(*tags_by_column)))
+    for tags in chain(*tags_by_column):
+        if no_tag.issuperset(tags):
+            tags.clear()
     counts: Counter[str] = Counter()
-    for column in columns:
-        tags_of_words = _tags_of_words(table, column, known_keys, is_one_of_several=len(columns) > 1)
-        tags_by_column.append(tags_of_words)
+    for column, tags_of_words in zip(columns, tags_by_column, strict=True):
         rows_of_words = table.column(column.name).distinct.counts().tolist()
         for tags, n_rows in zip(tags_of_words, rows_of_words, strict=True):
             for tag in tags:
@@ -96,10 +131,13 @@ def _tags_of_words(
 ) -> list[list[str]]:
     """The tags of each distinct cell."""
     _require_every_flag(table, column.name)
-    return [
+    found = [
         _divided(_unescaped(word), column, known_keys) if items is None else items
         for word, items in _parsed(table, column.name, is_one_of_several)
     ]
+    if is_one_of_several:  # pandas writes the code 12 as 12.0 in a column that has blanks
+        found = [[WHOLE_NUMBER.sub(r"\1", tag) for tag in tags] for tags in found]
+    return list(map(without_weights, found)) if column.has_weights else found
 
 
 def _label_names(counts: Counter[str]) -> tuple[list[str], dict[str, int]]:

@@ -1,7 +1,9 @@
 """Which of a file's arrays holds the features, and which the labels."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +18,7 @@ from labelmetric.errors import InputError, excerpt, listing, nearest_name
 
 FEATURE_NAMES = ("x", "data", "features", "train_data", "x_train")
 LABEL_NAMES = ("y", "target", "targets", "labels", "label", "train_target", "train_targets", "y_train")
+PART = re.compile(r"train|test|(^|_)(tr|te|trn|tst)($|_)", re.I)
 LABELS_BY_ROWS = ("target", "targets", "train_target")  # Zhang's layout, which settles a square matrix
 Choice = int | tuple[str, ...] | None
 
@@ -29,7 +32,11 @@ def feature_table(file: Variables, choice: Choice) -> Table:
     label_name = _label_variable(file, choice)
     others = [name for name, value in file.arrays.items() if name != label_name and _is_matrix(value)]
     others = [name for name in others if file.arrays[name].shape != (1, 1)] or others  # MATLAB's scalars
-    name = _named(others, FEATURE_NAMES) or _named(file.arrays, FEATURE_NAMES)
+    has_labels_of_a_part = label_name is not None and PART.search(label_name)
+    if not has_labels_of_a_part:
+        others = _without_parts(file, others)
+    no_matrices = [name for name, value in file.arrays.items() if not _is_matrix(value)]  # as cell arrays
+    name = _named(others, FEATURE_NAMES) or _named(no_matrices, FEATURE_NAMES)
     if name is None and len(others) != 1:
         found = listing(file.arrays) or "nothing"
         raise InputError(f"{file.source}: needs features named X, data or features, but holds {found}.")
@@ -45,11 +52,20 @@ def feature_table(file: Variables, choice: Choice) -> Table:
         omits_empty_columns=bool(file.lines),
         numbering=numbering,
     )
-    if unused := _named(file.arrays, ("test_data", "x_test")):
+    if PART.search(name) and (unused := _named(file.arrays, ("test_data", "x_test"))):
         notice = f"{file.source}: read {name} and {label_name}; {unused} is not used."
         table = replace(table, notices=(notice,))
     names = _names(file, "feature_names", X.shape[1])
     return replace(table, names=names, numbering=None) if names else table
+
+
+def _without_parts(file: Variables, names: list[str]) -> list[str]:
+    """Without training and test parts, if a matrix of any name is the whole of two of them."""
+    parts = [name for name in names if PART.search(name)]
+    wholes = [name for name in names if name not in parts]
+    shapes = [file.arrays[name].shape for name in parts]
+    joined = {(one[0] + other[0], one[1]) for one, other in permutations(shapes, 2) if one[1] == other[1]}
+    return [name for name in wholes if file.arrays[name].shape in joined] or names
 
 
 def own_labels(file: Variables, choice: Choice, n_rows: int) -> LabelArray | None:

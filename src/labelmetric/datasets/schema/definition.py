@@ -73,6 +73,7 @@ class Column:
     categories: tuple[str, ...] = ()  # or the items of its lists
     separators: tuple[str, ...] = ()  # between tags or items
     width: int = 0  # of its vectors, also those of labels
+    has_weights: bool = False  # whether each of its tags is followed by a weight
     blank_is_no: bool = False  # and else it is missing
     why: Unused | None = None  # for a dropped column, and for an id that nobody named
 
@@ -94,7 +95,7 @@ class Schema:
     item_key: tuple[str, ...] = ()  # lines that agree in these columns are one row, with all their tags
     header: tuple[str, ...] | None = None  # the columns' names, if the file had no header
     delimiter: str | None = None  # "" if the format has none
-    encoding: str | None = None  # if it was stated
+    missing: tuple[str, ...] = ()  # words that the user said stand for a missing value
 
     def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]

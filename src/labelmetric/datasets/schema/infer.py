@@ -48,7 +48,7 @@ def inferred_schema(
         names_by_number=found.names_by_number,
         header=None if table.has_header else tuple(table.names),
         delimiter=table.delimiter,
-        encoding=options.encoding,
+        missing=options.missing,
     )
     if table.numbering and not stated and not found.columns and not running_columns(table):
         return replace(schema, numbering=table.numbering), table, labels

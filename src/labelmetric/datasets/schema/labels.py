@@ -72,6 +72,8 @@ def _checked_labels(table: Table, values: Matrix, names: Sequence[str]) -> Label
     if wrong.size:
         row, column, value = entries.row[wrong[0]], entries.col[wrong[0]], entries.data[wrong[0]]
         cause = f"is missing in data row {row + 1}" if np.isnan(value) else f"is {value:g}, not 0 or 1"
+        if value > 1 and value % 1 == 0:
+            cause += "; if the label columns hold codes of tags, give --separator ';'"
         raise InputError(f"{table.place(row)}: the label {excerpt(names[column])} {cause}.")
     entries.data = np.maximum(entries.data, 0)
     return with_storage(entries, as_sparse=True)

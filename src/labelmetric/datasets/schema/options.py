@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from labelmetric.datasets.readers.mulan_xml import read_label_names
+from labelmetric.datasets.readers.names import folded
 from labelmetric.datasets.readers.table import FileOptions
 from labelmetric.datasets.readers.text import decode
 from labelmetric.datasets.schema._words import TAG_COLUMN_NAMES
@@ -54,6 +55,7 @@ class Options:
     label_names: tuple[str, ...] = ()
     encoding: str | None = None
     decimal: str | None = None
+    missing: tuple[str, ...] = ()
 
     @property
     def label_columns(self) -> tuple[str, ...]:
@@ -74,7 +76,7 @@ def names(value: Any) -> tuple[str, ...]:
     """One name, several or none."""
     if value is None:
         return ()
-    if isinstance(value, str | int):
+    if isinstance(value, str | int | float):
         return (str(value),)
     return tuple(map(str, value))
 
@@ -89,7 +91,7 @@ def stated_options(
     for key in SETTLED_BY_LIKE:
         if has_like and given.get(key):
             raise InputError(f"`{key}` cannot be given with `like`, which settles the features.")
-    for key in (*SETTLED_BY_LIKE, "separator"):
+    for key in (*SETTLED_BY_LIKE, "separator", "missing"):
         if key in given:
             given[key] = names(given[key])
     if "header" in given and not isinstance(given["header"], bool):
@@ -101,12 +103,12 @@ def stated_options(
     if given.get("decimal", ".") not in (".", ","):
         raise InputError(f"--decimal must be '.' or ',', not {given['decimal']!r}.")
     if "label_names" in given:
-        given["label_names"] = _label_names(given["label_names"], given.get("encoding", "cp1252"))
+        given["label_names"] = _label_names(given["label_names"], given.get("encoding"))
     if second := label_file(labels, beside):
         given["label_file"] = second
         columns_there = list(labels[1:]) if isinstance(labels, list | tuple) else []
         labels = columns_there or None
-    choice = label_choice(labels)
+    choice = label_choice(labels, given.get("encoding"))
     found = Options(tuple(choice) if isinstance(choice, list) else choice, **given)
     _require_one_role(source, found)
     return found
@@ -138,16 +140,14 @@ def file_options(
         labels = {*known.names_of(*LABEL_ROLES), *names(known.label_choice)}
         namings.append(tuple(name for name in given if name not in labels))
         namings.append(tuple(name for name in given if name in inputs))
-    legacy_encoding = FileOptions.legacy_encoding
-    if known and known.encoding and not known.encoding.startswith("utf"):
-        legacy_encoding = known.encoding
+    label_columns = [*options.label_columns, *(known.names_of(Role.TAGS) if known else ())]
+    usual = [*TAG_COLUMN_NAMES, folded(label_columns[0])] if len(label_columns) == 1 else TAG_COLUMN_NAMES
     return FileOptions(
         encoding=options.encoding,
-        legacy_encoding=legacy_encoding,
         sheet=options.sheet,
         header=header,
         expected=inputs if known else [*options.label_columns, *options.text],
-        usual=TAG_COLUMN_NAMES,
+        usual=usual,
         namings=namings,
         may_be_bare=may_be_bare,
         delimiter=delimiter,
@@ -157,7 +157,7 @@ def file_options(
     )
 
 
-def label_choice(labels: LabelChoice) -> int | list[str] | None:
+def label_choice(labels: LabelChoice, encoding: str | None = None) -> int | list[str] | None:
     if labels is None:
         return None
     if isinstance(labels, Integral | int):
@@ -168,7 +168,7 @@ def label_choice(labels: LabelChoice) -> int | list[str] | None:
         return [str(name) for name in labels]
     path = Path(labels)
     if path.suffix.lower() == ".xml":
-        return read_label_names(str(path), _content(path))
+        return read_label_names(str(path), _content(path), encoding)
     return [str(labels)]
 
 
@@ -194,11 +194,11 @@ def _content(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _label_names(given: Any, legacy_encoding: str) -> tuple[str, ...]:
+def _label_names(given: Any, encoding: str | None) -> tuple[str, ...]:
     place = "--label-names"
     if isinstance(given, str | os.PathLike):
         place = str(given)
-        given = decode(place, _content(Path(given)), legacy_encoding).strip().split("\n")
+        given = decode(place, _content(Path(given)), encoding).strip().split("\n")
     found = tuple(name.strip() for name in names(given))
     if "" in found or len(set(found)) < len(found):
         raise InputError(f"{place}: the names must differ, and none may be empty.")

@@ -12,8 +12,10 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from labelmetric._utils.files import atomic, sha256, write_text
+from labelmetric._utils.privacy import without_credentials
 from labelmetric.datasets.readers.text import is_web_page
 from labelmetric.datasets.sources.archives import packing, unpack
+from labelmetric.datasets.sources.credentials import whole_url
 from labelmetric.errors import InputError
 
 ATTEMPTS = 3
@@ -53,7 +55,11 @@ class Fetcher:
     def copies(self, file: RemoteFile) -> list[Path]:
         """Those that need no download, unverified. One that came from another URL does not count."""
         record = self._url_record(file)
-        is_outdated = record is not None and record.is_file() and record.read_text("utf-8") != file.url
+        is_outdated = (
+            record is not None
+            and record.is_file()
+            and without_credentials(record.read_text("utf-8")) != file.url
+        )
         paths = [None if is_outdated else self.place(file), self._mirrored(file)]
         return [path for path in paths if path and path.is_file()]
 
@@ -75,8 +81,9 @@ class Fetcher:
 
     def fetch(self, file: RemoteFile) -> Path:
         """Put the verified file in its place, by an atomic rename."""
+        was_there = self.place(file) in self.copies(file)  # if the user put it there, it is never replaced
         place, record = self._fetched(file), self._url_record(file)
-        if record and file.url and not (record.is_file() and record.read_text("utf-8") == file.url):
+        if record and file.url and not was_there:
             write_text(record, file.url)
         return place
 
@@ -141,7 +148,7 @@ class Fetcher:
         from urllib3 import exceptions
 
         try:
-            return session.get(url, stream=True, timeout=TIMEOUT_SECONDS)
+            return session.get(whole_url(url), stream=True, timeout=TIMEOUT_SECONDS)
         except requests.RequestException as error:
             reason = getattr(error.args[0], "reason", error)
             if isinstance(error, requests.exceptions.SSLError):
@@ -150,7 +157,7 @@ class Fetcher:
                 self.unreachable.add(urlsplit(url).netloc)
                 raise Unavailable("cannot be reached") from error
             stalled = isinstance(reason, exceptions.ReadTimeoutError)
-            raise Unavailable("gave no answer in time" if stalled else str(reason)) from error
+            raise Unavailable("gave no answer in time" if stalled else type(reason).__name__) from None
 
 
 def _retrying_session() -> Any:

@@ -33,10 +33,13 @@ def run(output: Path, receipt: Path, spec: PrepareSpec) -> None:
     data, is_test = narrowed(data, is_test, spec.drop_unlabelled, spec.min_label_rows)
     if not spec.regression:
         require_two_labels(paths[0], data)
+    for path in (*paths, *map(Path, spec.side_files)):  # the notices go into the report
+        data.notices = [notice.replace(str(path), path.name) for notice in data.notices]
     content = {
         "X": with_storage(data.X),
         "Y": data.targets,
         "is_test": is_test,
+        "row_numbers": data.row_numbers,
         "feature_names": list(data.feature_names),
         "label_names": data.label_names,
         "statistics": statistics(data),

@@ -12,11 +12,11 @@ from labelmetric.pipeline.specs import ReceiveSpec
 
 def run(output: Path, data: Path, folds: Path, spec: ReceiveSpec) -> None:
     experiment, records, causes = Experiment(data, folds), [], []
-    n_rows, label_names = experiment.rows.Y.shape[0], experiment.data["label_names"]
+    numbers, label_names = experiment.row_numbers, experiment.data["label_names"]
     for fold, (path, _) in enumerate(spec.files):
         _, test_rows = experiment.indices(fold)
         try:
-            predictions = read_predictions(Path(path), test_rows, n_rows, label_names)
+            predictions = read_predictions(Path(path), numbers[test_rows], numbers.max(), label_names)
             records.append({"fold": fold, "status": "ok"} | predictions)
         except InputError as error:
             causes.append(f"fold {fold}: {error}")

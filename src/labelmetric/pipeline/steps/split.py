@@ -17,9 +17,9 @@ def run(output: Path, data: Path, spec: SplitSpec) -> None:
     prepared = storage.read(data, "prepared data")
     rows = _as_dataset(prepared)
     grouping, Y = Grouping.of(rows, spec.links_rows), rows.targets
-    if spec.file or prepared["is_test"].any():
-        tested = read_folds(Path(spec.file[0]), Y.shape[0]) if spec.file else prepared["is_test"][None]
-        folds = Folds.testing(tested)
+    if spec.files or prepared["is_test"].any():
+        numbers, paths = prepared.get("row_numbers", 1 + np.arange(Y.shape[0])), list(map(Path, spec.files))
+        folds = read_folds(paths, numbers) if paths else Folds.testing(prepared["is_test"][None])
         require_respected(folds, Grouping.of(rows, links_rows=False))
     else:
         drawn = spec.model_dump(include={"repeats", "seed", "stratify"})

@@ -1,10 +1,9 @@
 """Write the HTML report and the provenance."""
 
-import json
 from pathlib import Path
 
 from labelmetric import storage
-from labelmetric._utils.files import write_text
+from labelmetric._utils.privacy import shareable
 from labelmetric.pipeline._provenance import of_all
 from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.specs import ReportSpec
@@ -22,5 +21,4 @@ def run(output: Path, studies: list[Path], receipts: list[Path], spec: ReportSpe
         "unavailable": [name for name in spec.datasets if name not in checksums],
         "config": spec.config,
     }
-    write_text(output / "provenance.json", json.dumps(provenance, indent=1) + "\n")
-    seal(output, {"summary": write_report(studies, provenance, output / "report.html")})
+    seal(output, {"summary": write_report(studies, shareable(provenance), output)})

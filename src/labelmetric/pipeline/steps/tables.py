@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from labelmetric import storage
+from labelmetric._utils.privacy import shareable
 from labelmetric.pipeline._provenance import this_run
 from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.specs import TablesSpec
@@ -61,7 +62,7 @@ def _flat(fit: Fit) -> dict[str, Any]:
         found["n_iter"] = np.median(diagnostics["n_iter"])
     if path := diagnostics.get("nonzero_path"):
         found |= {"nonzero_weights": path[-1], "n_weights": path[0]}
-    return plain | {"params": json.dumps(fit["params"])} | seconds | found
+    return plain | {"params": json.dumps(shareable(fit["params"]))} | seconds | found
 
 
 def _convergence(fits: list[Fit]) -> pd.DataFrame:

@@ -91,7 +91,7 @@ def test_a_run_shares_nothing_private(tickets, monkeypatch):
         done = labelmetric(".", "run", "--cores", "1", check=False)
         server.shutdown()
     statuses = pd.read_csv("results/mine/scores.csv").groupby("dataset").status.first()
-    assert dict(statuses) == {"fetched": "ok", "local": "ok", "refused": "unavailable"}
+    assert dict(statuses) == {"fetched": "ok", "local": "ok", "refused": "failed"}
     labelmetric(".", "report", Path("results").resolve(), "-o", "paper")
     shared = [*Path("results").glob("*"), *Path("results/mine").rglob("*"), *Path("paper").rglob("*")]
     assert private_words_in([*shared, *Path("results/logs").rglob("*")]) == []

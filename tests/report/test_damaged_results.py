@@ -1,5 +1,6 @@
 """Results that are cut, or that mix two versions of a method, give no verdict."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -48,4 +49,4 @@ def test_two_versions_under_one_name_are_not_merged(folder, capsys, own_code, ch
     first = run_in(folder / "first", {"only": ["a"]})
     second = run_in(folder / "second", {"only": ["=b"]}, own_code=own_code)
     assert report(first, second, "-o", "out") == 2
-    assert f"the code of the {changed} differs" in capsys.readouterr().err
+    assert re.search(f"the code of .*the {changed} .*differs", capsys.readouterr().err)

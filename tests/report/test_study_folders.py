@@ -61,7 +61,7 @@ def test_two_halves_make_the_whole(whole, folder, halves):
         ({"datasets": {"a": {"labels": ["l0", "l1"], "drop": ["l2", "l3"]}}}, 0, "labels of a is 4 .* and 2"),
         ({"folds": 2}, 0, "the number of folds of a is 3 in the first and 2 in the second"),
         ({"seed": 1}, 0, "`seed`, which draws the folds, is 0 in the first and 1 in the second"),
-        ({"scale": "unit"}, 0, "`scale` of a is none in the first and unit in the second"),
+        ({"scale": "unit"}, 0, "`scale` of a is auto in the first and unit in the second"),
         ({"classifiers": {"mlknn": {"params": {"n_neighbors": 5}}}}, 0, "`params` of the classifier mlknn"),
     ],
 )

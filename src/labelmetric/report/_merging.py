@@ -63,8 +63,8 @@ def _require_same_conditions(by_folder: Mapping[Path, Results]) -> None:
                 )
         if changed := _with_other_code(by_folder[here], by_folder[there]):
             raise InputError(
-                f"{here} and {there} cannot be merged: the code of the {changed[0]} differs between them. "
-                "Run one version on all data sets, or give each version a name of its own."
+                f"{here} and {there} cannot be merged: the code of the {' and the '.join(changed)} differs "
+                "between their files. Run one version on all data sets, or give each a name of its own."
             )
 
 

@@ -90,11 +90,11 @@ def test_a_doubtful_time_is_refused(days, message):
 @pytest.mark.parametrize(("option", "column"), [("group", "shop"), ("time", "day")])
 def test_compare_splits_as_cross_validate_does(folder, option, column):
     frame_of().to_csv("a.csv", index=False)
-    options = f"--labels -3 --{option} {column} --folds 2 --learners original --classifiers knn --cores 1"
+    options = f"--labels -3 --{option} {column} --folds 5 --learners original --classifiers knn --cores 1"
     assert f"--{option} {column}" in labelmetric(folder, "compare", "a.csv", *options.split()).stdout
     scores = pd.read_csv("results/compare/scores.csv").query("classifier == 'knn' and measure == 'macro_f1'")
     data = lm.load("a.csv", -3, **{option: column})
-    ours = lm.cross_validate({"knn": lm.KNN()}, data, 2, name="a.csv", measures=["macro_f1_strict"])
+    ours = lm.cross_validate({"knn": lm.KNN()}, data, 5, name="a.csv", measures=["macro_f1"])
     assert_allclose(ours.value, scores.value)
 
 

@@ -215,7 +215,7 @@ def test_inspect_shows_each_columns_role(run):
 def test_compare_ends_with_a_command_that_fits_its_winner(run, folder):
     tickets().to_csv("my tickets.csv", index=False)
     options = (
-        "--id no --text body --drop plan --folds 2 --learners commu --classifiers knn recommended --cores 1"
+        "--id no --text body --drop plan --folds 5 --learners commu --classifiers knn recommended --cores 1"
     )
     command = labelmetric(folder, "compare", "my tickets.csv", *options.split()).stdout.splitlines()[-1]
     scores = pd.read_csv("results/compare/scores.csv").query("measure == 'micro_f1'")
@@ -223,7 +223,7 @@ def test_compare_ends_with_a_command_that_fits_its_winner(run, folder):
     assert f"--classifier {classifier}" in command and ("commu" in command) == (learner == "commu")
     assert "1 features, the text in 'body'" in run(command.removeprefix("labelmetric ")).out
     data = lm.load("my tickets.csv", id="no", drop="plan")
-    own = lm.cross_validate({"r": lm.recommended()}, data, 2, name="my tickets.csv", measures=["micro_f1"])
+    own = lm.cross_validate({"r": lm.recommended()}, data, 5, name="my tickets.csv", measures=["micro_f1"])
     assert_allclose(own.value, scores.query("classifier == 'recommended'").value, atol=1e-6)
 
 

@@ -177,7 +177,7 @@ def test_a_killed_run_resumes_and_a_live_one_is_left_alone(tmp_path):
 @pytest.mark.scenario
 def test_compare_goes_from_a_file_to_a_report(tmp_path):
     write_csv(tmp_path / "a.csv", *toy(80))
-    log = labelmetric(tmp_path, "compare", "a.csv", "--folds", "2", "--learners", "original").stderr
+    log = labelmetric(tmp_path, "compare", "a.csv", "--folds", "5", "--learners", "original").stderr
     assert "the best mean on a.csv" in log and "rule" not in log and len(log.splitlines()) < 15
     assert "Recommended" in (tmp_path / "results/compare/tables/average_precision.md").read_text()
 

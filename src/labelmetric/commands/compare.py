@@ -167,6 +167,8 @@ def _conclude(options: Namespace) -> None:
             f"Expect a micro-F1 of {found.mean_of_choice:.3f}, which allows for the luck of picking the best."
         )
         print(f"To fit the method with the best mean micro-F1:\n{_fit_command(options, *found.winner)}")
+    elif found:
+        print("Few rows or few --folds can hide a real lead. --no-baseline names the best mean all the same.")
 
 
 def main(options: Namespace) -> int:

@@ -151,6 +151,16 @@ def test_a_threshold_and_a_split_by_time_of_format_4_still_open():
     assert (model.threshold, model.expected.n_rows) == (pytest.approx(0.002898, abs=1e-6), 60)
 
 
+def test_stored_folds_by_id_still_load():
+    folder = ROOT / "tests/fixtures/format-5"
+    experiment = Experiment(folder / "prepared.npz", folder / "folds.npz")
+    (customers,) = experiment.data["id_columns"]
+    assert experiment.row_numbers.tolist() == [1, 2, *range(4, 26)]
+    assert experiment.n_folds == 3
+    for train, test in map(experiment.indices, range(3)):
+        assert (len(train), len(test), set(customers[train]) & set(customers[test])) == (16, 8, set())
+
+
 def test_categories_are_encoded_as_in_training(run, folder):
     colors = np.array(["red", "green", "7"])[np.arange(30) % 3]
     pd.DataFrame({"color": colors, "tags": np.char.add("=", colors)}).to_csv("colors.csv", index=False)

@@ -1,5 +1,6 @@
 """A command replaces or deletes only what it wrote, and what it wrote reads back."""
 
+import base64
 import errno
 import json
 import os
@@ -132,6 +133,19 @@ def test_a_run_stops_before_any_work_at_an_edited_table_and_keeps_the_users_figu
     table.rename("mine.tex")
     labelmetric(project, "run", "--cores", "1")
     assert (figure.read_bytes(), pd.read_csv("results/mine/scores.csv").fold.max()) == (b"<svg/>", 2)
+
+
+@pytest.mark.scenario
+def test_a_run_goes_on_after_a_full_disk_left_marks_and_cut_backups(project):
+    labelmetric(project, "run", "--cores", "1")
+    before = snapshot("results/mine")
+    (tables,) = Path("results/store/studies").glob("*")
+    for output in (tables, "results/mine/scores.csv"):
+        put({f".snakemake/incomplete/{base64.urlsafe_b64encode(str(output).encode()).decode()}": b""})
+    put({".snakemake/backups/results/mine/tables/time.md": b"cut"})
+    (tables / "manifest.json").unlink()
+    labelmetric(project, "run", "--cores", "1", "results/mine/tables", "results/mine/scores.csv")
+    assert {path: path.read_bytes() for path in before} == before
 
 
 @pytest.mark.scenario

@@ -1,7 +1,7 @@
 """All that relies on Snakemake's internals, and the versions in which it was tested.
 
-Snakemake has no hook between building the graph of jobs and deciding that there is nothing to do. So one of
-its methods is wrapped, and the rest goes through its handlers and settings.
+Snakemake has no hook between building the graph of jobs and deciding that there is nothing to do. So that
+method is wrapped, as are those that guard unfinished outputs. The rest goes through handlers and settings.
 """
 
 import sys
@@ -57,8 +57,18 @@ def force(workflow: Any, jobs: list[Any], pending: list[Any]) -> None:
     workflow.async_run(workflow.dag.update_needrun())
 
 
-def forget(workflow: Any, path: str) -> None:
-    """As `--cleanup-metadata` would, so that the file no longer counts as incomplete."""
-    from snakemake.io import IOFile
+def trust_outputs(workflow: Any, is_ours: Callable[[str], bool]) -> None:
+    """Our files appear whole or not at all, so none is ever incomplete, and none needs a backup.
 
-    workflow.persistence.cleanup_metadata(IOFile(path))
+    After a kill or a full disk, Snakemake would refuse to go on, or put back a backup that it had cut short.
+    """
+    persistence = workflow.persistence
+    incomplete = persistence.incomplete
+    back_up, restore = persistence.backup_output, persistence.restore_output
+
+    async def incomplete_of_others(job: Any) -> list[Any]:
+        return [path for path in await incomplete(job) if not (path and is_ours(str(path)))]
+
+    persistence.incomplete = incomplete_of_others
+    persistence.backup_output = lambda path: is_ours(str(path)) or back_up(path)
+    persistence.restore_output = lambda path: is_ours(str(path)) or restore(path)

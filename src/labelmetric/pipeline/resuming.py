@@ -71,11 +71,11 @@ def _lacks_files(receipt: Path) -> bool:
     return receipt.exists() and not read_note(receipt) and not all(map(Path.exists, received(receipt)))
 
 
-def claim_folder(is_ours: Callable[[str], bool], forget: Callable[[str], object]) -> IO[str] | None:
+def claim_folder(is_ours: Callable[[str], bool]) -> IO[str] | None:
     """Hold the folder until the returned file is closed, and drop the locks that a killed run of ours left.
 
     The system frees our lock when its holder dies, unlike Snakemake's. Another host's run is left to
-    Snakemake to refuse. `forget` is called with each of our outputs that the killed run had locked.
+    Snakemake to refuse.
     """
     claim = (STATE / "labelmetric.lock").open("a+")
     try:
@@ -88,9 +88,6 @@ def claim_folder(is_ours: Callable[[str], bool], forget: Callable[[str], object]
     locks = [lock for lock in STATE.glob("locks/*") if any(map(is_ours, lock.read_text().splitlines()))]
     if last_host == host or not locks:
         for lock in locks:
-            if lock.name.endswith(".output.lock"):
-                for path in filter(is_ours, lock.read_text().splitlines()):
-                    forget(path)
             lock.unlink()
         claim.truncate(0)
         claim.write(host)

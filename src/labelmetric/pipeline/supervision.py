@@ -3,7 +3,6 @@
 import os
 import sys
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,9 +58,9 @@ class Supervisor:
         for resource, amount in limits.items():
             if workflow.global_resources.get(resource).value is None:
                 workflow.register_resource(resource, amount)
+        _snakemake.trust_outputs(workflow, self.is_ours)
         if self.is_executing and not workflow.dryrun:
-            # Our files appear whole or not at all, so a killed run leaves none incomplete.
-            self.claim = claim_folder(self.is_ours, forget=partial(_snakemake.forget, workflow))
+            self.claim = claim_folder(self.is_ours)
 
     def after_choosing(self) -> None:
         workflow = self.workflow

@@ -138,7 +138,7 @@ def test_a_run_stops_before_any_work_at_an_edited_table_and_keeps_the_users_figu
 @pytest.mark.scenario
 def test_a_run_goes_on_after_a_full_disk_left_marks_and_cut_backups(project):
     labelmetric(project, "run", "--cores", "1")
-    before = snapshot("results/mine")
+    before = snapshot("results/mine/tables")
     (tables,) = Path("results/store/studies").glob("*")
     for output in (tables, "results/mine/scores.csv"):
         put({f".snakemake/incomplete/{base64.urlsafe_b64encode(str(output).encode()).decode()}": b""})

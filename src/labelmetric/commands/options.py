@@ -14,10 +14,8 @@ from labelmetric._utils.escaping import from_csv_text
 from labelmetric._utils.files import require_replaceable
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import read_dataset
-from labelmetric.datasets.schema.options import OPTIONS
+from labelmetric.datasets.schema.options import COLUMN_LISTS, OPTIONS
 from labelmetric.errors import InputError
-
-COLUMN_LISTS = ("text", "drop", "categories", "lists", "numbers")
 
 
 def label_choice(words: list[str] | None) -> Any:

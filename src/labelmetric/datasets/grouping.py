@@ -24,10 +24,6 @@ class Grouping(NamedTuple):
     times: np.ndarray | None = None
 
     @classmethod
-    def of_single_rows(cls, n_rows: int) -> Self:
-        return cls(np.arange(n_rows))
-
-    @classmethod
     def of(cls, data: Dataset, links_rows: bool = True) -> Self:
         """Without `links_rows`, only the stated groups and times count."""
         groups = np.arange(data.X.shape[0]) if data.groups is None else numbered_groups(data.groups)

@@ -13,7 +13,7 @@ from labelmetric._utils.frames import as_pandas
 from labelmetric._utils.transformer import Transformer
 from labelmetric.datasets.loading import read_features, read_inputs, warn
 from labelmetric.datasets.preparation import require_text
-from labelmetric.datasets.schema.options import Names
+from labelmetric.datasets.schema.options import COLUMN_LISTS, Names
 from labelmetric.errors import InputError
 from labelmetric.features.mixed import fitted_preprocessor, inputs
 from labelmetric.features.sentences import pinned
@@ -100,7 +100,7 @@ class TableFeatures(Transformer, BaseEstimator):
         TableFeatures
             This transformer, fitted.
         """
-        roles = {name: getattr(self, name) for name in ("text", "categories", "lists", "numbers", "drop")}
+        roles = {name: getattr(self, name) for name in COLUMN_LISTS}
         data = read_features(_frame(X), **roles)
         warn(data.notices)
         if self.encoder:

@@ -46,7 +46,7 @@ class Supervisor:
         return self.workflow.scheduling_settings is not None
 
     def is_ours(self, path: str) -> bool:
-        names = ["report.html", "provenance.json", *(f"{name}/" for name in self.plan.config._declared)]
+        names = [*REPORT_FILES, *(f"{name}/" for name in self.plan.config._declared)]
         return f"{STORE}/" in path or any(f"results/{name}" in path for name in names)
 
     def before_choosing(self) -> None:

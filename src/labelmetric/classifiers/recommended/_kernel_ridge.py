@@ -214,9 +214,8 @@ class _NystromRidge:
         # Both are summed over the rows of each part, and over the rows that are alone.
         names = np.unique(parts).tolist()
         self.grams = {part: np.zeros_like(self.whiten, order="F") for part in names}  # FᵀF's lower triangle
-        self.moments = {
-            part: np.zeros((n_landmarks, Y.shape[1]), np.float32) for part in names
-        }  # Fᵀ(Y − prior)
+        shape = n_landmarks, Y.shape[1]
+        self.moments = {part: np.zeros(shape, np.float32) for part in names}  # Fᵀ(Y − prior)
         blocks = list(_blocks(X))
         kernels = in_parallel(lambda block: kernel(X[block]), blocks, "Kernel")
         for to_landmarks, block in zip(kernels, blocks, strict=True):

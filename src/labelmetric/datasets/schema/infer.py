@@ -21,13 +21,8 @@ from labelmetric.datasets.schema.options import ROLE_OF_OPTION, Options
 from labelmetric.errors import InputError, excerpt, listing
 
 PANDAS_INDEX = or_unnamed("", 0)
-MAY_NAME_THE_ROWS = (
-    Unused.ID,
-    Unused.REPEATED_ID,
-    Unused.RUNNING_NUMBER,
-    Unused.VARIED,
-    Unused.STRING,
-)  # the likeliest first
+# The likeliest first.
+MAY_NAME_THE_ROWS = (Unused.ID, Unused.REPEATED_ID, Unused.RUNNING_NUMBER, Unused.VARIED, Unused.STRING)
 
 
 def with_nested_columns(table: Table, options: Options) -> Table:

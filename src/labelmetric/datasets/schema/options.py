@@ -30,7 +30,7 @@ ROLE_OF_OPTION = {
     "group": Role.GROUP,
     "time": Role.TIME,
 }
-SETTLED_BY_LIKE = ("text", "drop", "categories", "lists", "numbers")
+COLUMN_LISTS = ("text", "drop", "categories", "lists", "numbers")  # the options that `like` settles
 
 
 @dataclass(frozen=True)
@@ -88,10 +88,10 @@ def stated_options(
     if unknown := [key for key in options if key not in OPTIONS]:
         raise TypeError(f"Unknown option '{unknown[0]}'; {nearest_name(unknown[0], OPTIONS)}")
     given = {key: value for key, value in options.items() if value is not None}
-    for key in SETTLED_BY_LIKE:
+    for key in COLUMN_LISTS:
         if has_like and given.get(key):
             raise InputError(f"`{key}` cannot be given with `like`, which settles the features.")
-    for key in (*SETTLED_BY_LIKE, "separator", "missing"):
+    for key in (*COLUMN_LISTS, "separator", "missing"):
         if key in given:
             given[key] = names(given[key])
     if "header" in given and not isinstance(given["header"], bool):

@@ -1,24 +1,44 @@
 # The settings and studies are in config.yaml. docs/workflow.md says how the rules fit together.
 
-from labelmetric.pipeline import wiring
+from snakemake.utils import min_version
 
-plan = wiring.start(workflow, config)
+min_version("9.20")
+
+from labelmetric.pipeline import progress, server
+from labelmetric.pipeline.rules import CLOCK, Run
+from labelmetric.settings.config import workflow_root
+
+IS_MAIN = workflow.snakefile == workflow.main_snakefile
+IS_INCLUDED = not IS_MAIN and not __name__  # a module has a name
+ENVIRONMENT = str(workflow_root() / "envs" / "labelmetric.yaml")
+
+labelmetric = Run(config, IS_MAIN)
 
 
 resource_scopes:
-    cpus_here="local",
+    machine="local",
     gpu="local",
 
 
 rule:
     name:
-        wiring.target_name(workflow)
+        "labelmetric_all" if IS_INCLUDED else "all"
     input:
-        plan.targets(),
-    message:
-        "The studies and the report are complete."
+        labelmetric.targets,
 
 
+include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/experiment.smk"
 include: "workflow/rules/report.smk"
+
+
+if IS_MAIN:
+
+    onstart:
+        progress.quieten(logger)
+        progress.begin(labelmetric)
+        server.start()
+
+    onsuccess:
+        progress.conclude(labelmetric)

@@ -8,7 +8,6 @@ import pandas as pd
 import psutil
 import pytest
 from helpers import fit_times, labelmetric, plan, toy, write_config, write_csv
-
 from labelmetric.pipeline._progress import progress_line
 from labelmetric.pipeline._stages import Stages
 

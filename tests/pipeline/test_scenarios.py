@@ -11,9 +11,9 @@ import sys
 import pandas as pd
 import pytest
 from helpers import ROOT, fit_times, labelmetric, toy, write_config, write_csv
+from labelmetric.pipeline.supervision import MEMORY_SHARE, machine_megabytes
 
 from labelmetric.pipeline import _snakemake
-from labelmetric.pipeline.supervision import MEMORY_SHARE, machine_megabytes
 
 STUDY = {"datasets": ["a", "b"], "learners": ["original", "lm"], "classifiers": ["knn"]}
 SMALL = {

@@ -1,114 +1,111 @@
-# A data set's files and folds count by their keys. They are `ancient`, so that a copy's new date refits nothing.
+downloads = labelmetric.jobs("download")
 
 
 rule download:
     """Copy or download a data set's files, verify them, and record their checksums."""
+    input:
+        clock=clock(downloads),
     output:
-        "results/store/sources/{dataset}-{key}.npz",
+        "results/store/sources/{dataset}.npz",
     log:
-        "results/logs/sources/{dataset}-{key}.log",
-    priority: plan.priority
+        "results/logs/sources/{dataset}.log",
+    priority: downloads.priority
     localrule: True
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-        sources=plan.unkeyed,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} download "
-        "--sources {params.sources:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=downloads.job,
+    script:
+        "../scripts/job.py"
+
+
+models = labelmetric.jobs("fetch_model")
 
 
 rule fetch_model:
     """Put a pretrained model in the cache, as a compute node may have no network."""
+    input:
+        clock=clock(models),
     output:
-        "results/store/models/{key}.npz",
+        "results/store/models/{dataset}/{form}.npz",
     log:
-        "results/logs/models/{key}.log",
-    priority: plan.priority
+        "results/logs/models/{dataset}/{form}.log",
+    priority: models.priority
     localrule: True
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} fetch_model "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=models.job,
+    script:
+        "../scripts/job.py"
+
+
+prepared = labelmetric.jobs("prepare")
 
 
 rule prepare:
     """Read the files into features and labels."""
     input:
-        receipt=ancient(plan.input("receipt")),
-        model=ancient(plan.input("model")),
+        receipt=prepared.input("receipt"),
+        model=prepared.input("model"),
+        clock=clock(prepared),
     output:
-        "results/store/prepared/{dataset}-{key}.npz",
+        "results/store/prepared/{dataset}.npz",
     log:
-        "results/logs/prepared/{dataset}-{key}.log",
-    priority: plan.priority
+        "results/logs/prepared/{dataset}.log",
+    priority: prepared.priority
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     resources:
-        **plan.resources(),
+        **prepared.resources(),
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} prepare --receipt {input.receipt:q} --model {input.model:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=prepared.job,
+    script:
+        "../scripts/job.py"
+
+
+images = labelmetric.jobs("prepare_images")
 
 
 rule prepare_images:
     """Store images as thumbnails, pixels, a backbone's features or bags."""
     input:
-        receipt=ancient(plan.input("receipt")),
-        model=ancient(plan.input("model")),
+        receipt=images.input("receipt"),
+        model=images.input("model"),
+        clock=clock(images),
     output:
-        "results/store/images/{dataset}/{form}-{key}.npz",
+        "results/store/images/{dataset}/{form}.npz",
     log:
-        "results/logs/images/{dataset}/{form}-{key}.log",
-    priority: plan.priority
+        "results/logs/images/{dataset}/{form}.log",
+    priority: images.priority
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     resources:
-        **plan.resources(),
+        **images.resources(),
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} prepare_images --receipt {input.receipt:q} --model {input.model:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=images.job,
+    script:
+        "../scripts/job.py"
+
+
+splits = labelmetric.jobs("split")
 
 
 rule split:
     """Assign each row to the fold that tests it."""
     input:
-        data=ancient(plan.input("data")),
+        data=splits.input("data"),
+        clock=clock(splits),
     output:
-        "results/store/folds/{dataset}-{key}.npz",
+        "results/store/folds/{dataset}/{split}.npz",
     log:
-        "results/logs/folds/{dataset}-{key}.log",
-    priority: plan.priority
+        "results/logs/folds/{dataset}/{split}.log",
+    priority: splits.priority
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     resources:
-        **plan.resources(),
+        **splits.resources(),
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} split --data {input.data:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=splits.job,
+    script:
+        "../scripts/job.py"

@@ -1,98 +1,98 @@
+fits = labelmetric.jobs("fit")
+
+
 rule fit:
-    """Tune and fit one learner on a batch of folds, and keep the neighbours."""
+    """Tune and fit one method. `folds` is `all`, or one number for a costly method."""
     input:
-        data=ancient(plan.input("data")),
-        folds=ancient(plan.input("folds")),
+        data=fits.input("data"),
+        folds=fits.input("folds"),
+        clock=clock(fits),
     output:
-        "results/store/fits/{dataset}/{method}-{key}/folds-{first}-{last}.npz",
+        "results/store/fits/{dataset}/{method}/{settings}/{folds}.npz",
     log:
-        "results/logs/fits/{dataset}/{method}-{key}/folds-{first}-{last}.log",
-    priority: plan.priority
+        "results/logs/fits/{dataset}/{method}/{settings}/{folds}.log",
+    priority: fits.priority
     conda:
-        wiring.ENVIRONMENT
-    threads: plan.config.threads
+        ENVIRONMENT
+    threads: labelmetric.plan.config.threads
     resources:
-        **plan.resources(),
+        **fits.resources(),
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-        skip=plan.unkeyed,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} fit --data {input.data:q} --folds {input.folds:q} "
-        "--first {wildcards.first} --last {wildcards.last} --skip {params.skip:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=fits.job,
+    script:
+        "../scripts/job.py"
+
+
+received = labelmetric.jobs("receive")
 
 
 rule receive:
     """Check and store predictions that were made elsewhere."""
     input:
-        data=ancient(plan.input("data")),
-        folds=ancient(plan.input("folds")),
+        data=received.input("data"),
+        folds=received.input("folds"),
+        clock=clock(received),
     output:
-        "results/store/received/{dataset}/{method}-{key}/folds.npz",
+        "results/store/received/{dataset}/{method}/{split}/all.npz",
     log:
-        "results/logs/received/{dataset}/{method}-{key}/folds.log",
-    priority: plan.priority
+        "results/logs/received/{dataset}/{method}/{split}/all.log",
+    priority: received.priority
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     resources:
-        **plan.resources(),
+        **received.resources(),
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} receive --data {input.data:q} --folds {input.folds:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=received.job,
+    script:
+        "../scripts/job.py"
+
+
+sweeps = labelmetric.jobs("sweep")
 
 
 rule sweep:
     """Score a method as one parameter at a time varies."""
     input:
-        data=ancient(plan.input("data")),
-        folds=ancient(plan.input("folds")),
+        data=sweeps.input("data"),
+        folds=sweeps.input("folds"),
+        clock=clock(sweeps),
     output:
-        "results/store/sweeps/{dataset}-{key}.npz",
+        "results/store/sweeps/{study}/{dataset}/{method}.npz",
     log:
-        "results/logs/sweeps/{dataset}-{key}.log",
-    priority: plan.priority
+        "results/logs/sweeps/{study}/{dataset}/{method}.log",
+    priority: sweeps.priority
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     resources:
-        **plan.resources(),
+        **sweeps.resources(),
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} sweep --data {input.data:q} --folds {input.folds:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=sweeps.job,
+    script:
+        "../scripts/job.py"
+
+
+scores = labelmetric.jobs("classify")
 
 
 rule classify:
-    """Vote over the stored neighbours of one data set, and measure the votes."""
+    """Vote over the stored neighbours, and measure the votes. `part` is a data set, or one pair on it."""
     input:
-        data=ancient(plan.input("data")),
-        folds=ancient(plan.input("folds")),
-        fits=plan.input("fits"),
+        data=scores.input("data"),
+        folds=scores.input("folds"),
+        fits=scores.input("fits"),
+        clock=clock(scores),
     output:
-        "results/store/scores/{study}/{dataset}-{key}.npz",
+        "results/store/scores/{study}/{part}.npz",
     log:
-        "results/logs/scores/{study}/{dataset}-{key}.log",
-    priority: plan.priority
+        "results/logs/scores/{study}/{part}.log",
+    wildcard_constraints:
+        study="[^/]+",
+    priority: scores.priority
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     resources:
-        **plan.resources(),
+        **scores.resources(),
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} classify --data {input.data:q} --folds {input.folds:q} --fits {input.fits:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=scores.job,
+    script:
+        "../scripts/job.py"

@@ -1,187 +1,166 @@
-# Everything is made in the store, under its digest, and then copied to its fixed name.
+# Tables and the report are made in the store, and then copied to results/, where the user may have files too.
 # Those copies are marked `update`, since Snakemake would else delete whatever is there.
+
+studies = labelmetric.jobs("tables")
 
 
 rule tables:
     """Write a study's claims, tables, figures and comparison with its paper."""
     input:
-        scores=plan.input("scores"),
-        sweeps=plan.input("sweeps"),
+        scores=studies.input("scores"),
+        sweeps=studies.input("sweeps"),
+        clock=clock(studies),
     output:
         report(
-            directory("results/store/studies/{study}-{key}"),
+            directory("results/store/studies/{study}"),
             patterns=["{table}.csv", "tables/{table}.csv", "figures/{figure}.png"],
             category="{study}",
         ),
     log:
-        "results/logs/studies/{study}-{key}.log",
-    priority: plan.priority
+        "results/logs/studies/{study}.log",
+    priority: studies.priority
     localrule: True
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} tables --scores {input.scores:q} --sweeps {input.sweeps:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=studies.job,
+    script:
+        "../scripts/job.py"
 
 
-rule pair:
-    """Write one pair's scores."""
-    input:
-        scores=plan.input("scores"),
-    output:
-        directory("results/store/pairs/{dataset}-{key}"),
-    log:
-        "results/logs/pairs/{dataset}-{key}.log",
-    localrule: True
-    conda:
-        wiring.ENVIRONMENT
-    params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} pair --scores {input.scores:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+reports = labelmetric.jobs("summarise")
 
 
 rule summarise:
     """Write the report and the provenance."""
     input:
-        studies=plan.input("studies"),
-        receipts=plan.input("receipts"),
+        studies=reports.input("studies"),
+        receipts=reports.input("receipts"),
+        clock=clock(reports),
     output:
-        directory("results/store/reports/{key}"),
+        directory("results/store/report"),
     log:
-        "results/logs/reports/{key}.log",
-    priority: plan.priority
+        "results/logs/report.log",
+    priority: reports.priority
     localrule: True
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     params:
-        labelmetric=plan.program,
-        title=plan.title,
-        spec=plan.spec,
-    shell:
-        "printf %s {params.spec:q} | "
-        "{params.labelmetric} summarise --studies {input.studies:q} --receipts {input.receipts:q} "
-        "--spec - --output {output:q} --title {params.title:q} --log {log:q}"
+        job=reports.job,
+    script:
+        "../scripts/job.py"
+
+
+partial_reports = labelmetric.jobs("partial_report")
+
+
+rule partial_report:
+    """Publish tables and a report of the smaller data sets, while the larger ones still run."""
+    input:
+        scores=partial_reports.input("scores"),
+        sweeps=partial_reports.input("sweeps"),
+        receipts=partial_reports.input("receipts"),
+        clock=clock(partial_reports),
+    output:
+        "results/store/partial/{stage}.npz",
+    log:
+        "results/logs/partial/{stage}.log",
+    priority: partial_reports.priority
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=partial_reports.job,
+    script:
+        "../scripts/job.py"
+
+
+study_copies = labelmetric.published(labelmetric.plan.published_study)
 
 
 rule publish_study:
     """Copy a study's whole folder."""
     input:
-        made=plan.made,
+        made=study_copies.input("made"),
+        clock=clock(study_copies),
     output:
         update("results/{study}/scores.csv"),
         update("results/{study}/comparison.csv"),
         update("results/{study}/claims.csv"),
     log:
-        "results/logs/published/{study}.log",
+        "results/logs/published/{study}/scores.csv.log",
     wildcard_constraints:
-        study=plan.study_names(),
+        study=labelmetric.study_names,
     localrule: True
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     params:
-        labelmetric=plan.program,
-        title="publish {study}",
-    shell:
-        "{params.labelmetric} publish --made {input.made:q} "
-        "--output {output:q} --title {params.title:q} --log {log:q}"
+        job=study_copies.job,
+    script:
+        "../scripts/job.py"
 
 
 rule publish_part:
     """Copy one table or figure, when it is asked for by name."""
     input:
-        made=plan.made,
+        made=study_copies.input("made"),
+        clock=clock(study_copies),
     output:
         update("results/{study}/{part}"),
     log:
         "results/logs/published/{study}/{part}.log",
     wildcard_constraints:
-        study=plan.study_names(),
+        study=labelmetric.study_names,
         part=r"(tables|figures)/[^/]+|(diff|paper)\.md|(fits|sensitivity|convergence|alternatives)\.csv|study\.json|references\.bib",
     localrule: True
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     params:
-        labelmetric=plan.program,
-        title="publish {study}",
-        part="{part}",
-    shell:
-        "{params.labelmetric} publish --made {input.made:q} "
-        "--part {params.part:q} "
-        "--output {output:q} --title {params.title:q} --log {log:q}"
+        job=study_copies.job,
+    script:
+        "../scripts/job.py"
 
 
-rule publish_folder:
-    """Copy a study's tables or its figures, when their folder is asked for by name."""
+pairs = labelmetric.published(labelmetric.plan.published_pair)
+
+
+rule pair:
+    """Write one pair's scores. Asking for them runs only what they need."""
     input:
-        made=plan.made,
-    output:
-        update(directory("results/{study}/{part}")),
-    log:
-        "results/logs/published/{study}/{part}.log",
-    wildcard_constraints:
-        study=plan.study_names(),
-        part="tables|figures",
-    localrule: True
-    conda:
-        wiring.ENVIRONMENT
-    params:
-        labelmetric=plan.program,
-        title="publish {study}",
-        part="{part}",
-    shell:
-        "{params.labelmetric} publish --made {input.made:q} "
-        "--part {params.part:q} "
-        "--output {output:q} --title {params.title:q} --log {log:q}"
-
-
-rule publish_pair:
-    """Copy one pair's scores. Asking for them runs only what they need."""
-    input:
-        made=plan.made,
+        scores=pairs.input("scores"),
+        clock=clock(pairs),
     output:
         update("results/{study}/pairs/{dataset}/{learner}/{classifier}.csv"),
     log:
-        "results/logs/published/{study}/pairs/{dataset}/{learner}/{classifier}.log",
+        "results/logs/published/{study}/pairs/{dataset}/{learner}/{classifier}.csv.log",
     wildcard_constraints:
-        study=plan.study_names(),
+        study=labelmetric.study_names,
     localrule: True
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     params:
-        labelmetric=plan.program,
-        title="publish a pair of {study}",
-        part="pairs/{dataset}/{learner}/{classifier}.csv",
-    shell:
-        "{params.labelmetric} publish --made {input.made:q} "
-        "--part {params.part:q} "
-        "--output {output:q} --title {params.title:q} --log {log:q}"
+        job=pairs.job,
+    script:
+        "../scripts/job.py"
+
+
+report_copies = labelmetric.published(labelmetric.plan.published_report)
 
 
 rule publish_report:
     """Copy the report and the provenance."""
     input:
-        made=plan.report_folder,
+        made=report_copies.input("made"),
+        clock=clock(report_copies),
     output:
         update(report("results/report.html", category="report")),
         update(report("results/provenance.json", category="report")),
     log:
-        "results/logs/published/report.log",
+        "results/logs/published/report.html.log",
     localrule: True
     conda:
-        wiring.ENVIRONMENT
+        ENVIRONMENT
     params:
-        labelmetric=plan.program,
-        title="publish the report",
-    shell:
-        "{params.labelmetric} publish --made {input.made:q} "
-        "--output {output:q} --title {params.title:q} --log {log:q}"
+        job=report_copies.job,
+    script:
+        "../scripts/job.py"

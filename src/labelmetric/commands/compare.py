@@ -1,12 +1,10 @@
 """`labelmetric compare`."""
 
 import json
-import os
 import re
 import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from argparse import Namespace
@@ -24,7 +22,6 @@ from labelmetric.datasets.schema.options import names
 from labelmetric.errors import InputError
 from labelmetric.evaluation.folds import drawn_folds
 from labelmetric.features.mixed import FEW_TERMS
-from labelmetric.pipeline._messages import DESCRIPTOR_VARIABLE
 from labelmetric.pipeline.fit_jobs import DEFAULT_NEIGHBORS, votes
 from labelmetric.report import _stored
 from labelmetric.report.standing import BASELINE, in_words, standing
@@ -36,8 +33,7 @@ CLASSIFIERS = ("knn", "mlknn", "recommended", "logistic", "extra-trees")
 CHOSEN_BY = "micro_f1"
 SCORES = Path("results/compare/scores.csv")
 EARLIER = Path("results/earlier")
-REPORT = Path("results/report.html")
-STANDARD_ERROR = 2
+QUIET = ["--quiet", "rules", "progress", "host"]
 
 
 def _pairs(options: Namespace) -> list[list[str]]:
@@ -115,23 +111,6 @@ def _keep_earlier_results() -> Path | None:
     return kept
 
 
-def _run_quietly(command: list[str]) -> tuple[int, str]:
-    """Show our own messages as they come. Snakemake's log is returned, in case it must explain a failure."""
-    messages = os.dup(STANDARD_ERROR)
-    try:
-        done = subprocess.run(
-            command,
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-            pass_fds=[messages],
-            env=os.environ | {DESCRIPTOR_VARIABLE: str(messages)},
-        )
-    finally:
-        os.close(messages)
-    return done.returncode, done.stderr
-
-
 def _fit_command(options: Namespace, learner: str, classifier: str) -> str:
     words = ["labelmetric", "fit", str(options.file)]
     if options.labels:
@@ -185,18 +164,12 @@ def main(options: Namespace) -> int:
         file = Path(folder, "compare.json")
         file.write_text(json.dumps(update), encoding="utf-8")
         started = time.time()
-        status, log = _run_quietly(snakemake_command(["--cores", options.cores, "--configfile", str(file)]))
-
-    def is_of_this_run(path: Path) -> bool:
-        return path.is_file() and (status == 0 or path.stat().st_mtime >= started)
-
-    # A run in which only some methods failed has written its report, and has named them.
-    if not (is_of_this_run(SCORES) and is_of_this_run(REPORT)):
-        sys.stderr.write(log)
+        status = subprocess.call(snakemake_command([*QUIET, "-c", options.cores, "--configfile", str(file)]))
     if kept and SCORES.is_file() and sha256(SCORES) == sha256(kept / SCORES.name):
         shutil.rmtree(kept)  # the copy that we just made, of results that are still there
     elif kept:
         print(f"The results that this replaces are kept in {kept}.")
-    if is_of_this_run(SCORES):
+    # A run in which only some methods failed has written its scores too.
+    if SCORES.is_file() and (status == 0 or SCORES.stat().st_mtime >= started):
         _conclude(options)
     return status

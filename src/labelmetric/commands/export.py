@@ -4,6 +4,7 @@ import re
 import tempfile
 from argparse import Namespace
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from labelmetric.errors import InputError
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.folds import NEVER_TESTED
 from labelmetric.pipeline.data_jobs import DataJobs
-from labelmetric.pipeline.digests import slug
+from labelmetric.pipeline.locations import slug
 from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.plan import Plan
 from labelmetric.report.folders import Destination, publish, seal
@@ -28,17 +29,19 @@ from labelmetric.settings.schema import Study
 def _experiment(data: DataJobs) -> Experiment:
     """By the workflow's own steps, and so with its folds, but outside its store."""
     with tempfile.TemporaryDirectory() as folder:
-        made: dict[str, Path] = {}
 
+        @cache
         def make(path: str) -> str:
-            if path not in made:
-                job = data.jobs[path]
-                made[path] = Path(folder, str(len(made)))
-                inputs = {key: [make(one) for one in paths] for key, paths in job.input_lists().items()}
-                replace(job, inputs=inputs).run_here(made[path])
-                if note := read_note(made[path]):
-                    raise InputError(note.causes[0])
-            return str(made[path])
+            job = data.jobs[path]
+            inputs = {
+                name: make(paths) if isinstance(paths, str) else list(map(make, paths))
+                for name, paths in job.inputs.items()
+            }
+            made = Path(folder, path)
+            replace(job, inputs=inputs, output=str(made)).run_here()
+            if note := read_note(made):
+                raise InputError(note.causes[0])
+            return str(made)
 
         return Experiment(make(data.inputs["data"]), make(data.inputs["folds"]))
 

@@ -7,6 +7,7 @@ import yaml
 
 from labelmetric.errors import InputError
 from labelmetric.pipeline.cost import duration
+from labelmetric.pipeline.outdated import Outdated
 from labelmetric.pipeline.plan import Plan
 from labelmetric.settings.config import parse_config, read_yaml, shipped_or_own, with_defaults
 
@@ -31,11 +32,12 @@ def settings(options: Namespace) -> list[dict[str, object]]:
 
 def main(options: Namespace) -> int:
     plan = Plan(parse_config(with_defaults(*settings(options))))
-    pending = [job for output, job in plan.jobs.items() if not Path(output).exists()]
+    outdated = Outdated(plan.jobs)
+    pending = [job for output, job in plan.jobs.items() if outdated.why(output)]
     width = max((len(job.title) for job in pending), default=3)
-    print(f"{'Job':<{width}}  {'Time':>7}  {'Memory':>9}")
+    print(f"{'Job':<{width}}  {'Time':>7}  {'Memory':>9}  Makes")
     for job in pending:
-        print(f"{job.title:<{width}}  {duration(job.seconds):>7}  {job.megabytes:>6.0f} MB")
+        print(f"{job.title:<{width}}  {duration(job.seconds):>7}  {job.megabytes:>6.0f} MB  {job.output}")
     seconds = sum(job.seconds for job in pending)
     megabytes = max((job.megabytes for job in pending), default=0)
     print(

@@ -16,6 +16,8 @@ from labelmetric.report.study import Results
 from labelmetric.report.study_folder import write_study
 from labelmetric.settings.config import with_defaults
 
+READING_ORDER = ("commu", "bir", "unit-length", "bir-unit-length", "readings", "nje", "field")
+
 
 def read_studies(folders: list[Path]) -> dict[str, Results]:
     """By name, the user's own first and then the built-in ones in their order. Namesakes are merged."""
@@ -23,7 +25,7 @@ def read_studies(folders: list[Path]) -> dict[str, Results]:
     for folder in folders:
         results = load(folder) if (folder / DESCRIPTION).is_file() else earlier_results(folder)
         by_name.setdefault(results.layout.name, {})[folder] = results
-    built_in = list(with_defaults(own_file=False)["studies"])
+    built_in = dict.fromkeys([*READING_ORDER, *with_defaults(own_file=False)["studies"]])
     own = [name for name in by_name if name not in built_in]
     return {name: merged(by_name[name]) for name in (*own, *built_in) if name in by_name}
 

@@ -1,1 +1,1 @@
-"""The workflow's logic: config, plan, and one step per rule."""
+"""What the workflow's jobs are, and the code that does them. Snakemake decides when and where they run."""

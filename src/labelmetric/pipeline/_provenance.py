@@ -5,12 +5,16 @@ import shutil
 import subprocess
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from labelmetric import __version__
 from labelmetric._utils.files import sha256
-from labelmetric.pipeline.digests import NUMERICAL_LIBRARIES, PACKAGE, digest, library_versions
+from labelmetric.pipeline.digests import digest
+from labelmetric.pipeline.locations import PACKAGE
+
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pandas", "matplotlib", "snakemake")
 
 
 def this_run(
@@ -29,8 +33,7 @@ def this_run(
         "platform": f"{platform.system()} {platform.machine()}",
         "cpu": sorted({machine["cpu"] for machine in machines}),
         "blas": sorted({machine["blas"] for machine in machines}),
-        "libraries": library_versions(*NUMERICAL_LIBRARIES, "pandas", "matplotlib", "snakemake")
-        | own_libraries,
+        "libraries": {name: metadata.version(name) for name in LIBRARIES} | own_libraries,
     }
 
 

@@ -8,10 +8,25 @@ from labelmetric._utils.files import checksum
 from labelmetric.datasets.sources.fetching import Fetcher, RemoteFile
 from labelmetric.datasets.sources.sidecars import label_file, xml_beside
 from labelmetric.errors import InputError
-from labelmetric.pipeline.digests import slug
-from labelmetric.pipeline.locations import DATA_DIR, real_path
-from labelmetric.pipeline.specs import DownloadSpec, Sources
-from labelmetric.settings.schema import Config, DatasetConfig
+from labelmetric.pipeline.locations import DATA_DIR, real_path, slug
+from labelmetric.pipeline.specs import Spec
+from labelmetric.settings.schema import Config, DatasetConfig, Embedded, NumberedImages
+
+
+class DownloadSpec(Spec):
+    dataset: str
+    files: dict[str, str]  # by path: its checksum, or else its git blob id or its URL
+    embedded: Embedded | None = None  # stands in if they cannot be had
+
+
+class Sources(Spec):
+    """Where the files come from. It is no part of a key."""
+
+    remote: list[RemoteFile] = []
+    images: tuple[str, NumberedImages] | None = None  # with their folder
+    mirror: str | None = None
+    offline: bool = False
+    required: bool = False
 
 
 @dataclass

@@ -4,8 +4,6 @@ Each method states its own in `estimate_cost`. docs/performance.md says how clos
 """
 
 import math
-from collections.abc import Iterable
-from itertools import pairwise
 
 from labelmetric._utils.classes import import_class, instantiate
 from labelmetric._utils.cost import Cost, Shape, search_seconds
@@ -15,12 +13,17 @@ START_SECONDS = 1.0
 TRAINING_SHARE = 0.9
 START_MEGABYTES = 300
 GPU_SPEEDUP = 100  # a guess
-JOB_SECONDS = 120  # folds share a job up to about this long
+JOB_SECONDS = 120  # a method that takes longer on all folds gets a job for each
 
 
 def guessed_shape(file_bytes: int) -> Shape:
     """For a file not yet read: about 500 bytes a row."""
     return Shape(max(file_bytes // 500, 100), 100, 20)
+
+
+def guessed_bytes(shape: Shape) -> int:
+    """For a file not yet downloaded: about ten bytes a value, and a sparse row has at most some hundred."""
+    return 10 * shape.rows * min(shape.features, 600)
 
 
 def megabytes(shape: Shape) -> int:
@@ -66,16 +69,6 @@ def fold_cost(spec: FitSpec, shape: Shape) -> Cost:
             _tuning_seconds(spec.learner, inner) + _n_candidates(spec.learner) * classifying
         )
     return Cost(seconds, megabytes(shape) + sum(cost.megabytes for cost in final))
-
-
-def fold_batches(n_folds: int, seconds_per_fold: float, stored: Iterable[range] = ()) -> list[range]:
-    """Batches that are stored stay as they are, so that a new estimate refits nothing."""
-    n_jobs = min(max(math.ceil(n_folds * seconds_per_fold / JOB_SECONDS), 1), n_folds)
-    cuts, taken = {n_folds * job // n_jobs for job in range(n_jobs + 1)}, 0
-    for batch in sorted(stored, key=lambda batch: (batch.start, -batch.stop)):
-        if batch.start >= taken:
-            cuts, taken = cuts - set(batch) | {batch.start, batch.stop}, batch.stop
-    return [range(*ends) for ends in pairwise(sorted(cuts))]
 
 
 def duration(seconds: float) -> str:

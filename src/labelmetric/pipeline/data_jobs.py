@@ -5,15 +5,13 @@ from typing import Any, Literal
 
 from labelmetric._utils.cost import Shape
 from labelmetric._utils.files import checksum
-from labelmetric.datasets.readers.formats import readers_for
 from labelmetric.datasets.schema.options import OPTIONS
 from labelmetric.errors import InputError
 from labelmetric.evaluation.exchange import count_folds, fold_files
 from labelmetric.pipeline import cost
 from labelmetric.pipeline.availability import find_source, side_files
-from labelmetric.pipeline.digests import code_digest, slug
 from labelmetric.pipeline.jobs import Job, Jobs
-from labelmetric.pipeline.locations import real_path
+from labelmetric.pipeline.locations import path_name
 from labelmetric.pipeline.specs import ImageSpec, ModelSpec, PrepareSpec, SplitSpec
 from labelmetric.settings.schema import Config, Study
 
@@ -35,17 +33,22 @@ class DataJobs:
 
     def __init__(self, config: Config, jobs: Jobs, name: str, n_folds: int, links_rows: bool) -> None:
         self.config, self.jobs, self.name = config, jobs, name
-        self.entry = config.datasets[name]
+        self.entry, self.path_name = config.datasets[name], path_name(name)
         self.source = find_source(config, name)
         self.shape = Shape(*self.entry.shape) if self.entry.shape else cost.guessed_shape(self.source.size)
         self.megabytes = cost.megabytes(self.shape)
         split = self._split_spec(n_folds).model_copy(update={"links_rows": links_rows})
         self.n_folds = split.n_folds * split.repeats
+        self.split_name = f"{split.n_folds}-fold" + ("-linked" if links_rows else "")
         self.inputs: dict[str, str] = {}
         if not self.source.unavailable:
             self.receipt = self._downloaded()
             data = self.images("thumbnails", THUMBNAIL_SIZE) if self.entry.images else self._prepared()
             self.inputs = {"data": data, "folds": self._folds(data, split)}
+
+    def add(self, job: Job, **wildcards: object) -> str:
+        job.rows = self.shape.rows
+        return self.jobs.add(job, dataset=self.path_name, **wildcards)
 
     def preprocessing_in(self, study: Study) -> dict[str, Any]:
         return {
@@ -56,34 +59,33 @@ class DataJobs:
 
     def images(self, form: str, size: int | None, backbone: str | None = None) -> str:
         spec = ImageSpec(labels=self.entry.labels, form=form, size=size, backbone=backbone)
-        job = Job(
-            "prepare_images", f"prepare the {form} of {self.name}", spec, self._sources("backbone", backbone)
-        )
+        name = "-".join(str(part) for part in (form, size, backbone and path_name(backbone)) if part)
+        inputs = self._sources("backbone", backbone, name)
+        job = Job("prepare_images", f"prepare the {form} of {self.name}", spec, inputs)
         job.seconds = 2 + self.shape.rows * (0.06 if backbone else 0.004)
         job.megabytes = 1200 + self.shape.rows * (size or 0) ** 2 / 1e5
         job.files = self.source.spec.files | _model_folder(backbone)
-        return self.jobs.add(f"images/{slug(self.name)}/{form}-{{}}.npz", job)
+        return self.add(job, form=name)
 
-    def _sources(self, kind: Literal["encoder", "backbone"], model: str | None) -> dict[str, Any]:
+    def _sources(self, kind: Literal["encoder", "backbone"], model: str | None, form: str) -> dict[str, Any]:
         """The downloads that preparing needs: the data's, and that of a pretrained model on the hub."""
         if not model or _is_folder(model):
             return {"receipt": self.receipt, "model": []}
         job = Job("fetch_model", f"fetch the {kind} {model}", ModelSpec(kind=kind, name=model), seconds=20)
-        return {"receipt": self.receipt, "model": [self.jobs.add("models/{}.npz", job)]}
-
-    def _add(self, folder: str, job: Job, *also_depends_on: Any) -> str:
-        return self.jobs.add(f"{folder}/{slug(self.name)}-{{}}.npz", job, *also_depends_on)
+        return {"receipt": self.receipt, "model": [self.add(job, form=form)]}
 
     def _downloaded(self) -> str:
-        job = Job("download", f"download {self.name}", self.source.spec, unkeyed=self.source.sources)
+        job = Job(
+            "download", f"download {self.name}", self.source.spec, unkeyed={"sources": self.source.sources}
+        )
         if self.entry.path:
             job.files = self.source.spec.files
-        return self._add("sources", job)
+        return self.add(job)
 
     def _folds(self, data: str, spec: SplitSpec) -> str:
         job = Job("split", f"split {self.name}", spec, {"data": data}, seconds=1, megabytes=self.megabytes)
         job.files = spec.files
-        return self._add("folds", job)
+        return self.add(job, split=self.split_name)
 
     def _prepared(self) -> str:
         entry, source = self.entry, self.source
@@ -92,18 +94,15 @@ class DataJobs:
             options=entry.model_dump(include=set(OPTIONS), exclude_defaults=True),
             side_files=side_files(entry),
         )
-        job = Job("prepare", f"prepare {self.name}", spec, self._sources("encoder", entry.encoder))
-        job.seconds = 2 + source.size / 5e6
-        job.megabytes = self.megabytes + source.size / 1e5
+        job = Job("prepare", f"prepare {self.name}", spec, self._sources("encoder", entry.encoder, "text"))
+        size = source.size or cost.guessed_bytes(self.shape)
+        job.seconds = 2 + size / 5e6
+        job.megabytes = self.megabytes + size / 1e5
         if entry.encoder:
-            job.seconds += source.size / 1e4
+            job.seconds += size / 1e4
             job.megabytes += 1200
-        files = list(source.spec.files)
-        if source.spec.embedded:
-            files.append(source.spec.embedded.file)
-        code = [code_digest(*reader) for reader in readers_for([real_path(file) for file in files])]
         job.files = source.spec.files | _model_folder(entry.encoder)
-        return self._add("prepared", job, code)
+        return self.add(job)
 
     def _split_spec(self, n_folds: int) -> SplitSpec:
         if self.entry.folds:

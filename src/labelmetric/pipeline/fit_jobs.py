@@ -1,6 +1,5 @@
 """The jobs that fit or sweep a method on a data set, or take its predictions from elsewhere."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,15 +12,15 @@ from labelmetric.errors import InputError
 from labelmetric.evaluation.registry import describe
 from labelmetric.pipeline import cost
 from labelmetric.pipeline.data_jobs import DataJobs
-from labelmetric.pipeline.digests import library_versions, slug
-from labelmetric.pipeline.jobs import Job, code_of, code_paths
-from labelmetric.pipeline.locations import STORE
-from labelmetric.pipeline.notes import read_note
+from labelmetric.pipeline.digests import digest
+from labelmetric.pipeline.jobs import Job, by_content, name_methods
+from labelmetric.pipeline.locations import path_name, slug
 from labelmetric.pipeline.specs import Estimator, FitSpec, Limits, ReceiveSpec, Scored, SweepSpec
 from labelmetric.settings.schema import Config, Method, Study
 from labelmetric.settings.studies import Variant, variants
 
 DEFAULT_NEIGHBORS = 10
+SETTINGS_LENGTH = 8  # of the digest that names a fit's folder
 
 
 class Fits(NamedTuple):
@@ -70,7 +69,7 @@ def scored(data: DataJobs, labels: tuple[str, str], variant: Variant) -> tuple[S
         ties=variant.ties,
         by_cardinality=classifier.decision == "cardinality",
         limits=_limits(variant.learner, classifier),
-        fits=Path(fits.paths[0]).parent.name,
+        fits=str(Path(fits.paths[0]).parent),
         position=fits.position,
     )
     return pair, fits.paths
@@ -134,30 +133,27 @@ def _fit_spec(data: DataJobs, variant: Variant) -> tuple[FitSpec, int]:
     # Average precision ranks the labels, so a voter's threshold has no part in tuning by it.
     for_tuning = study.tune_by == "average_precision"
     specs = {name: estimator(voter, for_tuning) for name, voter in voters.items()}
-    distinct = {spec.canonical(): spec for spec in specs.values()}
+    distinct = {spec.model_dump_json(): spec for spec in specs.values()}
     ordered = [distinct[text] for text in sorted(distinct)]  # so that the config's order changes no key
     return FitSpec(**fields, classifiers=ordered), ordered.index(specs[classifier_name])
 
 
 def _fits(data: DataJobs, variant: Variant) -> Fits:
-    """Add a job for each batch of folds."""
+    """Add one job for all folds, or one for each if the method is costly."""
     spec, position = _fit_spec(data, variant)
     study = variant.study
     if spec.neighbors:  # only the learner is fitted
         name, limits = variant.pair[0], _limits(variant.learner)
     else:
         name, limits = "+".join(variant.pair), _limits(variant.learner, variant.classifier)
-    job = Job("fit", name, spec, dict(data.inputs), megabytes=data.megabytes, unkeyed=limits)
-    tuning_measure = [spec.tune_by[1]] if spec.tune_by else []
-    job.code = code_paths([spec.learner, *spec.classifiers], tuning_measure)
+    job = Job("fit", f"fit {name} on {data.name}", spec, dict(data.inputs), unkeyed={"skip": limits})
+    name_methods(job, [spec.learner, *spec.classifiers], [spec.tune_by[1]] if spec.tune_by else [])
 
-    shape, libraries = data.shape, library_versions()
+    shape, job.megabytes = data.shape, data.megabytes
     form = variant.learner.input or variant.classifier.input
     if form:
         job.inputs["data"], shape = _images(data, study, form)
-    if form == "pixels":
-        job.gpu = study.gpu
-        libraries = libraries | library_versions("torch")
+        job.gpu = study.gpu and form == "pixels"
 
     fold_seconds = 0.0
     if not limits.exclude(shape.rows, shape.labels):
@@ -165,17 +161,18 @@ def _fits(data: DataJobs, variant: Variant) -> Fits:
         fold_seconds = needs.seconds / cost.GPU_SPEEDUP if job.gpu else needs.seconds
         job.megabytes = needs.megabytes
 
-    folder = f"{STORE}/fits/{slug(data.name)}/{slug(name)}-{job.key(code_of(job.code), libraries)}"
+    # Studies share a fit if they give the method the same settings.
+    where = {"method": path_name(name), "settings": digest(by_content(job), job.inputs)[:SETTINGS_LENGTH]}
+    # A shape that is guessed from a download changes during the run, and the jobs must not.
+    is_sized = bool(data.entry.shape or data.entry.path)
+    if data.n_folds == 1 or not is_sized or data.n_folds * fold_seconds <= cost.JOB_SECONDS:
+        job.seconds = cost.START_SECONDS + data.n_folds * fold_seconds
+        return Fits([data.add(job, folds="all", **where)], position)
+    job.seconds = cost.START_SECONDS + fold_seconds
     outputs = []
-    for folds in cost.fold_batches(data.n_folds, fold_seconds, _stored_batches(folder)):
-        span = f"{folds[0]}-{folds[-1]}"
-        output = f"{folder}/folds-{span}.npz"
-        data.jobs[output] = replace(
-            job,
-            title=f"fit {name} on {data.name}, folds {span}",
-            seconds=cost.START_SECONDS + fold_seconds * len(folds),
-        )
-        outputs.append(output)
+    for fold in range(data.n_folds):
+        one = replace(job, spec=spec.model_copy(update={"only_fold": fold}))
+        outputs.append(data.add(one, folds=fold, **where))
     return Fits(outputs, position)
 
 
@@ -185,12 +182,6 @@ def _images(data: DataJobs, study: Study, form: str) -> tuple[str, Shape]:
     backbone = study.backbone if form == "backbone" else None
     n_features = 3 * study.image_size**2 if form == "pixels" else 500
     return data.images(form, size, backbone), data.shape._replace(features=n_features)
-
-
-def _stored_batches(folder: str) -> list[range]:
-    paths = [path for path in Path(folder).glob("folds-*.npz") if not read_note(path, only_alone=True)]
-    spans = [re.fullmatch(r"folds-(\d+)-(\d+)", path.stem) for path in paths]
-    return [range(int(span[1]), int(span[2]) + 1) for span in spans if span]
 
 
 def _received(data: DataJobs, variant: Variant) -> Fits:
@@ -205,21 +196,24 @@ def _received(data: DataJobs, variant: Variant) -> Fits:
     job = Job(
         "receive", title, spec, data.inputs, seconds=3, megabytes=2 * data.megabytes, files=dict(spec.files)
     )
-    return Fits([data.jobs.add(f"received/{slug(data.name)}/{slug(name)}-{{}}/folds.npz", job)])
+    return Fits([data.add(job, method=path_name(name), split=data.split_name)])
 
 
-def sweeps(data: DataJobs, study: Study, measures: dict[str, str]) -> list[str]:
+def sweeps(data: DataJobs, name: str, study: Study, measures: dict[str, str]) -> list[str]:
     """Add a job for each swept learner, which serves all its classifiers."""
     by_learner: dict[str, dict[str, Variant]] = {}
     for (learner, classifier), variant in variants(data.config, study, data.name, swept=True).items():
         by_learner.setdefault(learner, {})[classifier] = variant
-    shown = {name: measures[name] for name in ("average_precision", *study.measures) if name in measures}
-    return [_sweep(data, study, learner, own, shown) for learner, own in by_learner.items()]
+    shown = {key: measures[key] for key in ("average_precision", *study.measures) if key in measures}
+    return [
+        data.add(_sweep(data, study, learner, own, shown), study=name, method=path_name(learner))
+        for learner, own in by_learner.items()
+    ]
 
 
 def _sweep(
     data: DataJobs, study: Study, learner: str, by_classifier: dict[str, Variant], measures: dict[str, str]
-) -> str:
+) -> Job:
     variant = list(by_classifier.values())[-1]  # all have the same learner
     sweep = variant.study.sweep
     assert sweep
@@ -239,5 +233,5 @@ def _sweep(
     job = Job("sweep", f"sweep {learner} on {data.name}", spec, data.inputs)
     job.seconds = cost.START_SECONDS + n_fits * needs.seconds
     job.megabytes = data.megabytes + needs.megabytes
-    code = code_paths([spec.learner, *(pair.voter for pair in spec.pairs)], spec.measures.values())
-    return data.jobs.add(f"sweeps/{slug(data.name)}-{{}}.npz", job, code_of(code), library_versions())
+    name_methods(job, [spec.learner, *(pair.voter for pair in spec.pairs)], spec.measures.values())
+    return job

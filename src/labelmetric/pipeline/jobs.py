@@ -1,19 +1,19 @@
-"""A job, and the key in its output's name: a digest of its spec, its inputs and its code."""
+"""A job: one step, with its settings and its inputs."""
 
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from labelmetric._utils.classes import class_paths, locate
+from labelmetric._utils.classes import class_paths
+from labelmetric._utils.files import sha256
 from labelmetric.pipeline.cost import START_MEGABYTES
-from labelmetric.pipeline.digests import code_digest, digest, user_statements
-from labelmetric.pipeline.locations import STORE
+from labelmetric.pipeline.digests import digest
+from labelmetric.pipeline.locations import stored_output
 from labelmetric.pipeline.specs import Estimator, Spec
 from labelmetric.pipeline.steps import call
-
-STEPS = "labelmetric.pipeline.steps"
 
 
 @dataclass
@@ -21,74 +21,72 @@ class Job:
     step: str  # a module of labelmetric.pipeline.steps
     title: str
     spec: Spec
-    inputs: dict[str, Any] = field(default_factory=dict)  # paths, or lists of them, by name
+    inputs: dict[str, Any] = field(default_factory=dict)  # other jobs' outputs, or lists of them, by name
     seconds: float = 1.0
     megabytes: float = START_MEGABYTES
     gpu: bool = False
-    unkeyed: Spec = field(default_factory=Spec)
+    unkeyed: dict[str, Spec] = field(default_factory=dict)  # further arguments, which change no result
     files: dict[str, str] = field(default_factory=dict)  # the user's in the spec, with their checksums
     code: list[str] = field(default_factory=list)  # the classes and functions that the spec names
+    rows: int = 0  # of the largest data set that it needs
+    output: str = ""
+    digest: str = ""  # of its spec, and of those of all jobs before it
 
-    def key(self, *also_depends_on: Any) -> str:
-        code = None
-        if self.inputs:  # a download has none, and counts by what it fetches
-            code = [code_digest(STEPS, "call"), code_digest(f"{STEPS}.{self.step}", "run")]
-        spec = _by_content(json.loads(self.spec.canonical()), self.files)
-        return digest(spec, self.inputs, code, also_depends_on)
+    def needs(self) -> list[str]:
+        lists = ([paths] if isinstance(paths, str) else paths for paths in self.inputs.values())
+        return [path for paths in lists for path in paths]
 
-    def input_lists(self) -> dict[str, list[str]]:
-        return {name: [paths] if isinstance(paths, str) else paths for name, paths in self.inputs.items()}
+    def settings(self) -> dict[str, Any]:
+        """The step's arguments other than its files, as plain data."""
+        return {name: spec.plain() for name, spec in ({"spec": self.spec} | self.unkeyed).items()}
 
-    def run_here(self, output: Path) -> None:
-        """Without Snakemake, in this process."""
-        arguments = self.input_lists() | {"spec": [self.spec.canonical()], "output": [str(output)]}
-        if self.step == "download":
-            arguments["sources"] = [self.unkeyed.canonical()]
-        elif self.step == "fit":
-            _, first, last = output.stem.split("-")  # as in the rule's folds-{first}-{last}
-            arguments |= {"skip": [self.unkeyed.canonical()], "first": [first], "last": [last]}
-        call(self.step, arguments)
-
-
-def _by_content(value: Any, files: dict[str, str]) -> Any:
-    """A spec with each file's checksum in place of its path. The suffixes stay, as they name its format."""
-    if isinstance(value, list):
-        return [_by_content(item, files) for item in value]
-    if isinstance(value, dict):
-        # A data set may be named after its file, and that name is no path.
-        return [
-            (_by_content(key, files), item if key == "dataset" else _by_content(item, files))
-            for key, item in value.items()
-        ]
-    if isinstance(value, str) and value in files:
-        return files[value] + "".join(Path(value).suffixes[-2:])
-    return value
+    def run_here(self) -> None:
+        """Without Snakemake, in this process, and with no key."""
+        call(self.step, self.inputs | self.settings() | {"output": self.output})
 
 
 class Jobs(dict[str, Job]):
-    """By their outputs."""
+    """By their outputs, each after those that it needs."""
 
-    def add(self, name: str, job: Job, *also_depends_on: Any) -> str:
-        """`name` is a path in the store, with {} for the key."""
-        output = f"{STORE}/{name.format(job.key(*also_depends_on))}"
-        self[output] = job
-        return output
+    def add(self, job: Job, **wildcards: object) -> str:
+        """The wildcards place its output in the store, unless it has one elsewhere."""
+        job.output = job.output or stored_output(job.step, **wildcards)
+        before = [self[path] for path in job.needs()]
+        job.digest = digest(job.step, by_content(job), [one.digest for one in before])
+        job.rows = max([job.rows, *(one.rows for one in before)])
+        self[job.output] = job
+        return job.output
 
 
-def code_paths(methods: Iterable[Estimator | None], functions: Iterable[str]) -> list[str]:
-    """The classes of these methods, nested ones too, and the functions."""
-    paths = []
+def by_content(job: Job) -> str:
+    """Its spec with each file's checksum in place of its path. The suffixes stay, as they name its format."""
+
+    def replaced(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(replaced, value))
+        if isinstance(value, dict):
+            # A data set may be named after its file, and that name is no path.
+            return [
+                (replaced(key), item if key == "dataset" else replaced(item)) for key, item in value.items()
+            ]
+        if isinstance(value, str) and value in job.files:
+            return job.files[value] + "".join(Path(value).suffixes[-2:])
+        return value
+
+    return json.dumps(replaced(job.spec.plain()))
+
+
+def name_methods(job: Job, methods: Iterable[Estimator | None], functions: Iterable[str]) -> None:
+    """Tell a job of its classes and functions, and of the files that their parameters name."""
     for method in filter(None, methods):
-        paths += [method.class_path, *class_paths([method.params, method.tune])]
-    return [path for path in dict.fromkeys([*paths, *functions]) if path]
+        job.code += [method.class_path, *class_paths([method.params, method.tune])]
+        job.files |= _named_files([method.params, method.tune, method.while_tuning])
+    job.code = [path for path in dict.fromkeys([*job.code, *functions]) if path]
 
 
-def code_of(paths: list[str]) -> list[str]:
-    return [code_digest(*locate(path)) for path in paths]
-
-
-def own_code_digest(paths: list[str]) -> str:
-    """Of the user's own files behind these classes and functions, less their comments; empty if none."""
-    modules = [locate(path)[0] for path in paths if path]
-    files = sorted(code for module in modules for code in user_statements(module))
-    return digest(files) if files else ""
+def _named_files(value: Any) -> dict[str, str]:
+    """These count even if compiled code or another program reads them, which no key would notice."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return {path: found for item in items for path, found in _named_files(item).items()}
+    return {value: sha256(Path(value))} if isinstance(value, str) and os.path.isfile(value) else {}  # noqa: PTH113

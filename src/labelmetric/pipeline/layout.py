@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from labelmetric import papers
 from labelmetric._utils.privacy import shareable
+from labelmetric.pipeline.specs import Cells, ReportSpec, Spec
 from labelmetric.report.layout import DatasetEntry, Layout, MethodEntry, Part, Varied
 from labelmetric.settings.schema import Comparison, Config, Method, Study
 from labelmetric.settings.studies import (
@@ -21,6 +22,19 @@ from labelmetric.settings.studies import (
 
 SPARE_COLORS = ("#EE7733", "#33BBEE", "#AA3377", "#117733", "#EE3377", "#004488", "#997700")  # Paul Tol's
 PROTOCOL = {"seed", "folds", "repeats", "stratify", "inner_folds", "search"}
+
+
+class TablesSpec(Spec):
+    layout: Layout
+    cells: list[Cells]
+    own_code: dict[str, str] = {}  # the user's modules, with their digests
+    own_libraries: dict[str, str] = {}  # those that they import, with their versions
+
+
+class PartialReportSpec(Spec):
+    studies: dict[str, TablesSpec]
+    report: ReportSpec
+    final_digests: dict[str, str]  # of the whole tables and report, by their folders in the store
 
 
 def study_layout(config: Config, name: str) -> Layout:

@@ -1,32 +1,52 @@
 """Where files lie."""
 
+import re
 from pathlib import Path
 
-from labelmetric import storage
-from labelmetric._utils.files import checksum
-from labelmetric.errors import InputError
+from labelmetric.pipeline.digests import digest
 
+PACKAGE = Path(__file__).resolve().parents[1]
 DATA_DIR = Path("data")
-STORE = "results/store"
-EMBEDDED = "embedded:"  # marks a file inside the package, whose location must not enter a digest
+STORE, LOGS = "results/store", "results/logs"
+EMBEDDED = "embedded:"  # marks a file inside the package, whose location must not enter a key
+# Within the store, by step. The rules have the same patterns.
+OUTPUTS = {
+    "download": "sources/{dataset}.npz",
+    "fetch_model": "models/{dataset}/{form}.npz",
+    "prepare": "prepared/{dataset}.npz",
+    "prepare_images": "images/{dataset}/{form}.npz",
+    "split": "folds/{dataset}/{split}.npz",
+    "fit": "fits/{dataset}/{method}/{settings}/{folds}.npz",
+    "receive": "received/{dataset}/{method}/{split}/all.npz",
+    "sweep": "sweeps/{study}/{dataset}/{method}.npz",
+    "classify": "scores/{study}/{part}.npz",
+    "tables": "studies/{study}",
+    "summarise": "report",
+    "partial_report": "partial/{stage}.npz",
+}
+
+
+def stored_output(step: str, **wildcards: object) -> str:
+    return f"{STORE}/{OUTPUTS[step].format(**wildcards)}"
+
+
+def job_name(output: str) -> str:
+    """What a job's key and its log are named after."""
+    if output.startswith(f"{STORE}/"):
+        return output.removeprefix(f"{STORE}/").removesuffix(".npz")
+    return f"published/{output.removeprefix('results/')}"
+
+
+def slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_+-]+", "_", name)[:60]
+
+
+def path_name(name: str) -> str:
+    """A user's name as part of a path: itself if it is plain, and else with a digest to tell it apart."""
+    return name if re.fullmatch(r"[a-z0-9][a-z0-9_.+-]{,59}", name) else f"{slug(name)}-{digest(name)[:6]}"
 
 
 def real_path(path: str) -> Path:
     if path.startswith(EMBEDDED):
-        return Path(__file__).parents[1] / "datasets" / "embedded" / path.removeprefix(EMBEDDED)
+        return PACKAGE / "datasets" / "embedded" / path.removeprefix(EMBEDDED)
     return Path(path).expanduser()
-
-
-def received(receipt: Path) -> dict[Path, str]:
-    """The files of a download, with the checksums that they had then."""
-    return {real_path(path): found for path, found in storage.read(receipt, "sources")["checksums"].items()}
-
-
-def verified_paths(receipt: Path) -> list[Path]:
-    """The files of a download, which must still be what the run was planned for."""
-    for path, expected in received(receipt).items():
-        if checksum(path) != expected.lower():
-            raise InputError(
-                f"{path}: does not have the expected checksum; has it changed since the run began?"
-            )
-    return list(received(receipt))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from labelmetric._utils.files import atomic
 from labelmetric._utils.privacy import without_credentials, without_folders
 from labelmetric.errors import InputError
+from labelmetric.pipeline.locations import LOGS, job_name
 
 
 class Note(NamedTuple):
@@ -38,6 +39,16 @@ def read_note(path: Path, only_alone: bool = False) -> Note | None:
             return Note(*json.loads(archive.comment))
     except (zipfile.BadZipFile, ValueError):
         return Note("failed", [f"{path} is damaged; the next run makes it again."])
+
+
+def failures(output: str, title: str) -> list[str]:
+    """A sentence for each failure that a job's stored file notes."""
+    note = read_note(Path(output))
+    if not note or note.status != "failed":
+        return []
+    if read_note(Path(output), only_alone=True):
+        return note.causes
+    return [f"could not {title}, {fold} (log: {LOGS}/{job_name(output)}.log)" for fold in note.causes]
 
 
 def cause(error: BaseException) -> str:

@@ -1,10 +1,10 @@
 """From a config to every job of its studies and its report."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from labelmetric._utils.classes import class_paths, import_class, locate
-from labelmetric._utils.files import sha256
+from labelmetric._utils.classes import class_paths, import_class
 from labelmetric._utils.privacy import shareable
 from labelmetric.errors import InputError, nearest_name
 from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES, describe
@@ -13,30 +13,37 @@ from labelmetric.papers import read_paper
 from labelmetric.pipeline import cost, specs
 from labelmetric.pipeline.availability import Source
 from labelmetric.pipeline.data_jobs import DataJobs
-from labelmetric.pipeline.digests import PACKAGE, slug, user_code
-from labelmetric.pipeline.fit_jobs import DEFAULT_NEIGHBORS as DEFAULT_NEIGHBORS
 from labelmetric.pipeline.fit_jobs import scored, sweeps
-from labelmetric.pipeline.jobs import Job, Jobs, code_of, code_paths, own_code_digest
-from labelmetric.pipeline.layout import study_layout
+from labelmetric.pipeline.jobs import Job, Jobs, name_methods
+from labelmetric.pipeline.layout import PartialReportSpec, TablesSpec, study_layout
+from labelmetric.pipeline.locations import path_name
+from labelmetric.pipeline.own_code import own_code, own_code_digest
+from labelmetric.report.file_names import names_in_the_way
+from labelmetric.report.folders import REPORT_FILES, Destination
 from labelmetric.report.layout import Layout
 from labelmetric.report.study import PENDING
 from labelmetric.settings.schema import Config, Pair, Study
 from labelmetric.settings.studies import resolved, study_datasets, variants
 
-PAPER_FILES = ("csv", "yaml", "bib")
+TABLES_SECONDS, TABLES_MEGABYTES = 15, 800
 
 
 class Plan:
-    """Making a plan changes nothing, whatever `download` says: downloads are jobs like the others."""
+    """Making a plan changes nothing: downloads are jobs like the others."""
 
-    def __init__(self, config: Config, download: bool = False) -> None:
+    def __init__(self, config: Config) -> None:
         self.config, self.jobs = config, Jobs()
         self.datasets: dict[str, DataJobs] = {}
         self._by_folds: dict[tuple[str, int, bool], DataJobs] = {}
         self._studies: dict[str, str] = {}
         self.study_folders = {name: self.study(name) for name in config.studies}
         self._used = list(self.datasets)  # by the studies that run
-        self.report_folder = self.report(self.study_folders.values())
+        spec, receipts = self._report()
+        inputs = {"studies": list(self.study_folders.values()), "receipts": receipts}
+        self.report_folder = self.jobs.add(Job("summarise", "write the report", spec, inputs, seconds=2))
+        for name in config.studies:
+            self.published_study(name)
+        self.published_report()
 
     @property
     def data(self) -> dict[str, DataJobs]:
@@ -47,14 +54,98 @@ class Plan:
     def sources(self) -> dict[str, Source]:
         return {name: one.source for name, one in self.datasets.items()}
 
+    def stage(self, rows: int) -> int:
+        """A long run takes the small data sets first. `partial_reports` has the sizes that begin a stage."""
+        return sum(rows >= bound for bound in self.config.partial_reports)
+
+    def find(self, output: str) -> Job:
+        """A cluster node is told only its own output, which may serve a file that was asked for by name."""
+        for _ in self._ever_wider():
+            if output in self.jobs:
+                return self.jobs[output]
+        raise InputError(f"{output}: no job makes this file; `labelmetric plan` lists the jobs.")
+
+    def _ever_wider(self) -> Iterator[None]:
+        """Pause at the plan as it is, and after adding each other study and then its pairs."""
+        yield
+        for name in self.config._declared:
+            with suppress(InputError):
+                self.study(name)
+                yield
+                study = resolved(self.config, name)
+                for dataset in study_datasets(study):
+                    for pair in variants(self.config, study, dataset):
+                        self.published_pair(name, dataset, *pair)
+                yield
+
     def study(self, name: str) -> str:
         """The folder of a study's tables, also if it is not among those to run."""
         if name not in self._studies:
-            self._studies[name] = self.tables(name)
+            spec, inputs = self._tables(name)
+            job = Job("tables", f"write the tables of {name}", spec, inputs, TABLES_SECONDS, TABLES_MEGABYTES)
+            self._studies[name] = self.jobs.add(job, study=name)
         return self._studies[name]
 
-    def tables(self, name: str, pending: Collection[str] = ()) -> str:
-        """The folder of a study's tables, which do not wait for the `pending` data sets."""
+    def partial_report(self, stage: int) -> str:
+        """Of the data sets up to this stage."""
+        pending = [name for name, data in self.data.items() if self.stage(data.shape.rows) > stage]
+        tables = {name: self._tables(name, pending) for name in self.study_folders}
+        report, receipts = self._report(pending)
+        final = [*self.study_folders.values(), self.report_folder]
+        spec = PartialReportSpec(
+            studies={name: spec for name, (spec, _) in tables.items()},
+            report=report,
+            final_digests={folder: self.jobs[folder].digest for folder in final},
+        )
+        inputs = {
+            kind: [path for _, needed in tables.values() for path in needed[kind]]
+            for kind in ("scores", "sweeps")
+        }
+        job = Job("partial_report", "write a partial report", spec, inputs | {"receipts": receipts})
+        job.seconds, job.megabytes = TABLES_SECONDS * len(tables), TABLES_MEGABYTES
+        return self.jobs.add(job, stage=stage)
+
+    def published_study(self, study: str, part: str = "") -> str:
+        """Its whole folder, or one file of it."""
+        spec = specs.PublishSpec(folder=f"results/{study}", part=part)
+        job = Job("publish", f"publish {study}", spec, {"made": self.study(study)})
+        job.output = f"{spec.folder}/{part or 'scores.csv'}"
+        return self.jobs.add(job)
+
+    def published_report(self) -> str:
+        spec, inputs = specs.PublishSpec(folder="results"), {"made": self.report_folder}
+        return self.jobs.add(Job("publish", "publish the report", spec, inputs, output="results/report.html"))
+
+    def published_pair(self, study: str, dataset: str, learner: str, classifier: str) -> str:
+        """One pair's scores, which need no other pair's fits."""
+        found, asked = resolved(self.config, study), f"{dataset}/{learner}/{classifier}"
+        pair = learner, classifier
+        if dataset not in study_datasets(found) or pair not in variants(self.config, found, dataset):
+            known = [
+                "/".join((one, *key))
+                for one in study_datasets(found)
+                for key in variants(self.config, found, one)
+            ]
+            raise InputError(f"The study {study} has no pair {asked}; {nearest_name(asked, known)}")
+        cells, paths = self._scores(study, found, self._data_in(found, dataset), pair)
+        spec = specs.PairSpec(folder=f"results/{study}", part=f"pairs/{asked}.csv", cells=cells)
+        job = Job("pair", f"write {asked}", spec, {"scores": paths}, output=f"{spec.folder}/{spec.part}")
+        return self.jobs.add(job)
+
+    def require_room(self, job: Job) -> None:
+        """Refuse before any work if a file of the user's lies where this job would publish one."""
+        assert isinstance(job.spec, specs.PublishSpec)
+        folder, made = Path(job.spec.folder), job.inputs.get("made")
+        if job.spec.part:
+            names = [job.spec.part]
+        elif made == self.report_folder:
+            names = list(REPORT_FILES)
+        else:
+            names = names_in_the_way(study_layout(self.config, folder.name), folder)
+        Destination(folder).require_room(names, Path(made) if made else None)
+
+    def _tables(self, name: str, pending: Collection[str] = ()) -> tuple[TablesSpec, dict[str, list[str]]]:
+        """The spec and the inputs of a study's tables, which do not wait for the `pending` data sets."""
         study, cells = resolved(self.config, name), []
         inputs: dict[str, list[str]] = {"scores": [], "sweeps": []}
         for dataset in study_datasets(study):
@@ -65,16 +156,12 @@ class Plan:
             cells.append(data_cells)
             if paths:
                 inputs["scores"] += paths
-                inputs["sweeps"] += sweeps(data, study, self._measures(study, data))
-        own_code, own_libraries = self._own_code(inputs["scores"])
-        spec = specs.TablesSpec(
-            layout=self._layout(name), cells=cells, own_code=own_code, own_libraries=own_libraries
-        )
-        job = Job("tables", f"write the tables of {name}", spec, inputs, seconds=15, megabytes=800)
-        papers = [
-            sha256(path) for kind in PAPER_FILES for path in sorted(PACKAGE.glob(f"papers/**/*.{kind}"))
-        ]
-        return self.jobs.add(f"studies/{name}-{{}}", job, papers)
+                inputs["sweeps"] += sweeps(data, name, study, self._measures(study, data))
+        scoring = [self.jobs[path] for path in inputs["scores"]]
+        fitting = [self.jobs[path] for job in scoring for path in job.inputs["fits"]]
+        files, libraries = own_code(dict.fromkeys(path for job in scoring + fitting for path in job.code))
+        spec = TablesSpec(layout=self._layout(name), cells=cells, own_code=files, own_libraries=libraries)
+        return spec, inputs
 
     def _layout(self, name: str) -> Layout:
         """With each method's vocabulary size and the digest of a user's code, which take importing it."""
@@ -95,44 +182,12 @@ class Plan:
         layout.own_code = dict(sorted(layout.own_code.items()))
         return layout
 
-    def report(self, studies: Iterable[str], pending: Collection[str] = ()) -> str:
+    def _report(self, pending: Collection[str] = ()) -> tuple[specs.ReportSpec, list[str]]:
+        """Its spec, and the receipts of its data."""
         dumped = self.config.model_dump(by_alias=True, exclude={"mirror", "offline", "strict", "threads"})
         used = [name for name in self._used if name not in pending]
-        inputs = {
-            "studies": list(studies),
-            "receipts": [self.datasets[name].receipt for name in used if name in self.data],
-        }
-        spec = specs.ReportSpec(config=shareable(dumped), datasets=used)
-        job = Job("summarise", "write the report", spec, inputs, seconds=2)
-        return self.jobs.add("reports/{}", job, sha256(PACKAGE / "report" / "report.html.j2"))
-
-    def _own_code(self, scores: list[str]) -> tuple[dict[str, str], dict[str, str]]:
-        """Of the user's methods and measures behind these scores."""
-        jobs = [self.jobs[path] for path in scores]
-        jobs += [self.jobs[path] for job in jobs for path in job.inputs["fits"]]
-        files: dict[str, str] = {}
-        libraries: dict[str, str] = {}
-        for path in dict.fromkeys(path for job in jobs for path in job.code):
-            module, _ = locate(path)
-            if not module.startswith("labelmetric."):
-                own_files, own_libraries = user_code(module)
-                files |= own_files
-                libraries |= own_libraries
-        return files, libraries
-
-    def pair(self, name: str, dataset: str, pair: Pair) -> str:
-        """The folder with one pair's scores, which needs no other pair's fits."""
-        study, asked = resolved(self.config, name), "/".join((dataset, *pair))
-        if dataset not in study_datasets(study) or pair not in variants(self.config, study, dataset):
-            known = [
-                "/".join((one, *key))
-                for one in study_datasets(study)
-                for key in variants(self.config, study, one)
-            ]
-            raise InputError(f"The study {name} has no pair {asked}; {nearest_name(asked, known)}")
-        cells, paths = self._scores(name, study, self._data_in(study, dataset), pair)
-        job = Job("pair", f"write {asked}", cells, {"scores": paths})
-        return self.jobs.add(f"pairs/{slug(dataset)}-{{}}", job)
+        receipts = [self.datasets[name].receipt for name in used if name in self.data]
+        return specs.ReportSpec(config=shareable(dumped), datasets=used), receipts
 
     def _data_in(self, study: Study, name: str) -> DataJobs:
         """With that study's folds."""
@@ -181,6 +236,6 @@ class Plan:
         inputs = data.inputs | {"fits": list(dict.fromkeys(path for _, paths in found for path in paths))}
         seconds = cost.START_SECONDS + len(found) * (0.1 + 1.5e-7 * data.shape.rows * data.shape.labels)
         job = Job("classify", f"classify {data.name} for {name}", spec, inputs, seconds, data.megabytes)
-        job.code = code_paths([pair.voter for pair in spec.pairs], measures.values())
-        path = self.jobs.add(f"scores/{name}/{slug(data.name)}-{{}}.npz", job, code_of(job.code))
-        return cells.model_copy(update={"scores": Path(path).name}), [path]
+        name_methods(job, [pair.voter for pair in spec.pairs], measures.values())
+        path = data.add(job, study=name, part="/".join(map(path_name, [data.name, *(only or ())])))
+        return cells.model_copy(update={"scores": path}), [path]

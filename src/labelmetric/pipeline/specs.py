@@ -1,33 +1,16 @@
-"""What each step is told. A spec is plain data, and its JSON is part of the output's key."""
+"""What each step is told. A spec is plain data, and part of its result's key."""
 
+import json
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
-
-from labelmetric.datasets.sources.fetching import RemoteFile
-from labelmetric.report.layout import Layout
-from labelmetric.settings.schema import Embedded, NumberedImages
 
 
 class Spec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants")
 
-    def canonical(self) -> str:
-        """Without the fields that are empty by default, so that a new optional one changes no key."""
-        return self.model_dump_json(exclude=_unused_fields(self))
-
-
-def _unused_fields(value: Any) -> dict[Any, Any]:
-    """In pydantic's nested form."""
-    if isinstance(value, list):
-        return {at: _unused_fields(item) for at, item in enumerate(value) if isinstance(item, Spec)}
-    if not isinstance(value, Spec):
-        return {}
-    unused: dict[Any, Any] = {}
-    for name, item in value:
-        is_empty_default = not item and item == type(value).model_fields[name].default
-        unused[name] = True if is_empty_default else _unused_fields(item)
-    return unused
+    def plain(self) -> dict[str, Any]:
+        return json.loads(self.model_dump_json())
 
 
 class Estimator(Spec):
@@ -50,22 +33,6 @@ class Limits(Spec):
         too_many_rows = self.rows is not None and rows >= self.rows
         too_many_labels = self.labels is not None and labels >= self.labels
         return too_many_rows or too_many_labels
-
-
-class DownloadSpec(Spec):
-    dataset: str
-    files: dict[str, str]  # by path: its checksum, or else its git blob id or its URL
-    embedded: Embedded | None = None  # stands in if they cannot be had
-
-
-class Sources(Spec):
-    """Where the files come from. It is no part of a key."""
-
-    remote: list[RemoteFile] = []
-    images: tuple[str, NumberedImages] | None = None  # with their folder
-    mirror: str | None = None
-    offline: bool = False
-    required: bool = False
 
 
 class ModelSpec(Spec):
@@ -121,6 +88,7 @@ class FitSpec(FoldSpec):
     keeps_embedding: bool = False
     # A measure in place of average precision: its name, its function, and whether higher is better.
     tune_by: tuple[str, str, bool] | None = None
+    only_fold: int | None = None  # of a costly method, whose folds have a job each
 
 
 class ReceiveSpec(Spec):
@@ -136,7 +104,7 @@ class Scored(Spec):
     ties: str | dict[str, str] | None = None
     by_cardinality: bool = False
     limits: Limits = Limits()
-    fits: str = ""  # the name of their folder
+    fits: str = ""  # their folder
     position: int = 0  # of the classifier in their spec
 
 
@@ -164,17 +132,19 @@ class Cells(Spec):
     pairs: list[tuple[str, str]]
     n_folds: int
     measures: list[str]
-    scores: str = ""  # the name of their file; none if the data set has not run
+    scores: str = ""  # their file; none if the data set has not run
     status: str = "unavailable"  # of its cells, in that case
-
-
-class TablesSpec(Spec):
-    layout: Layout
-    cells: list[Cells]
-    own_code: dict[str, str] = {}  # the user's modules, with their digests
-    own_libraries: dict[str, str] = {}  # those that they import, with their versions
 
 
 class ReportSpec(Spec):
     config: dict[str, Any]
     datasets: list[str]
+
+
+class PublishSpec(Spec):
+    folder: str
+    part: str = ""  # one file there, in place of all
+
+
+class PairSpec(PublishSpec):
+    cells: Cells

@@ -59,11 +59,17 @@ def merged(base: Mapping[str, Any], update: Mapping[str, Any]) -> dict[str, Any]
 
 
 def with_defaults(*updates: Mapping[str, Any], own_file: bool = True) -> dict[str, Any]:
-    """The catalogue and the built-in config, then the working folder's, then the updates."""
+    """The catalogue, the built-in studies and config, then the working folder's, then the updates."""
     root, own = workflow_root(), Path("config.yaml")
     config: dict[str, Any] = {}
-    for file in (*sorted(root.glob("workflow/catalogue/*.yaml")), root / "config.yaml"):
-        config = merged(config, read_yaml(file))
+    for folder in ("catalogue", "studies"):
+        for file in sorted(root.glob(f"workflow/{folder}/*.yaml"), key=lambda file: file.stem):
+            config = merged(config, read_yaml(file))
+    main = read_yaml(root / "config.yaml")
+    config = merged(config, main)
+    # Those of config.yaml come first. One that was taken out of that file has left only its readings.
+    studies = dict.fromkeys(main.get("studies") or ()) | config["studies"]
+    config["studies"] = {name: study for name, study in studies.items() if set(study or ()) != {"readings"}}
     has_own = own_file and own.is_file() and not own.samefile(root / "config.yaml")
     built_in = list(config["studies"])
     for update in (read_yaml(own) if has_own else {}, *updates):

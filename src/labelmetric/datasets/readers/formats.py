@@ -3,7 +3,7 @@
 import io
 import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
@@ -148,41 +148,8 @@ def _read_text(content: Content, xml: Content | None, options: FileOptions) -> I
     return read_delimited(source, chunks, options, n_lines)
 
 
-def readers_for(paths: Sequence[Path]) -> list[tuple[str, str]]:
-    """The module and name of the code that reads these files; of every reader where a name does not tell."""
-    text: list[Callable[..., Any]] = [read_chunks]
-    by_suffix: dict[str, list[Callable[..., Any]]] = {
-        ".arff": [*text, read_arff, read_label_names],
-        ".svm": [*text, read_svm],
-        ".mat": [read_matlab],
-        ".xml": [read_label_names],
-        ".parquet": [read_parquet],
-        **{suffix: [read_mldr] for suffix in R_DATA},
-        **{suffix: [*text, read_delimited] for suffix in DELIMITED},
-        **{suffix: [read_npz] for suffix in NUMPY},
-        **{suffix: [read_workbook] for suffix in WORKBOOKS},
-        **{suffix: [*text, read_json] for suffix in JSON},
-    }
-    every = [read_fasttext, *chain.from_iterable(by_suffix.values())]
-    needed: list[Callable[..., Any]] = []
-    for path in paths:
-        needed += every if _starts_like_another_format(path) else by_suffix.get(_suffix(path), every)
-    return sorted({(reader.__module__, reader.__name__) for reader in needed})
-
-
 def _suffix(path: Path) -> str:
     return Path(re.sub(r"\.(gz|bz2)$", "", path.name.lower())).suffix
-
-
-def _starts_like_another_format(path: Path) -> bool:
-    """Like one that `read_file` would take in spite of the file's suffix."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as stream:
-        start = stream.read(300)
-    marks = {".mat": rb"MATLAB |\x89HDF", ".parquet": rb"PAR1", ".arff": rb"\W*[%@]", ".zip": rb"PK\x03|Rar!"}
-    own = ".zip" if _suffix(path) in (*NUMPY, *WORKBOOKS) else _suffix(path)
-    return any(re.match(mark, start) for suffix, mark in marks.items() if suffix != own)
 
 
 def _open(path: Path) -> tuple[Content, Content | None]:

@@ -47,7 +47,7 @@ def run(output: Path, data: Path, folds: Path, fits: list[Path], spec: ScoreSpec
 
     @lru_cache(maxsize=1)  # the pairs that share a folder follow each other
     def records(folder: str) -> dict[tuple[int, int], Record]:
-        return _read_records([path for path in fits if path.parent.name == folder])
+        return _read_records([path for path in fits if path.parent.match(folder)])
 
     for pair, fold in product(spec.pairs, range(experiment.n_folds)):
         key = {"dataset": spec.dataset, "learner": pair.learner, "classifier": pair.classifier, "fold": fold}

@@ -7,7 +7,7 @@ from labelmetric.features.sentences import load_encoder, pinned
 from labelmetric.pipeline.specs import ModelSpec
 
 
-def run(output: Path, spec: ModelSpec) -> None:
+def run(output: Path, spec: ModelSpec) -> list[Path]:
     if spec.kind == "encoder":
         load_encoder(pinned(spec.name))
     else:
@@ -15,3 +15,4 @@ def run(output: Path, spec: ModelSpec) -> None:
 
         load_backbone(spec.name)
     storage.write(output, "pretrained model", {"name": spec.name})
+    return []

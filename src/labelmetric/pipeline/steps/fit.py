@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from contextlib import chdir
 from pathlib import Path
 
 from labelmetric import storage
@@ -13,25 +14,31 @@ from labelmetric.evaluation.fitting import KeptNeighbors, Record, fit_fold
 from labelmetric.evaluation.measures import CONVENTIONS
 from labelmetric.evaluation.tuning import Rows, average_precision, score_function
 from labelmetric.pipeline._machine import this_machine
+from labelmetric.pipeline.digests import content_digest, digest
 from labelmetric.pipeline.notes import Note, cause, write_note
+from labelmetric.pipeline.reads import files_so_far
 from labelmetric.pipeline.specs import Estimator, FitSpec, Limits
 from labelmetric.settings.recipes import recipe
 
 log = logging.getLogger(__name__)
 
 
-def run(output: Path, data: Path, folds: Path, first: int, last: int, spec: FitSpec, skip: Limits) -> None:
+def run(output: Path, data: Path, folds: Path, spec: FitSpec, skip: Limits) -> None:
     experiment, records = Experiment(data, folds), []
     if skip.exclude(*experiment.rows.Y.shape):
         return write_note(output, Note("skipped", [], experiment.rows.Y.shape))
     kinds = [import_class(method.class_path) for method in (spec.learner, *spec.classifiers)]
     if spec.neighbors:  # the votes come later, but need the features prepared for them
         kinds.append(NeighborClassifier)
-    checkpoints = {fold: output.with_name(f"fold-{fold}.checkpoint") for fold in range(first, last + 1)}
+    own_folds = range(experiment.n_folds) if spec.only_fold is None else [spec.only_fold]
+    # A long fit resumes only from what the same code made of the same data.
+    attempt = digest(content_digest(data), content_digest(folds), files_so_far())
+    checkpoints = {fold: output.with_name(f"{fold}-{attempt}.checkpoint") for fold in own_folds}
     for fold, checkpoint in checkpoints.items():
         log.info("fold %d", fold)
         train, test = experiment.split(fold, spec.preprocessing, kinds)
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        # A method may change the working folder, and `chdir` brings it back.
+        with chdir("."), warnings.catch_warnings(record=True, action="always") as caught:
             found = _fit(spec, spec.classifiers, train, test, fold, checkpoint)
         for message in dict.fromkeys(str(warning.message) for warning in caught):
             log.warning("warning: %s", message)
@@ -44,8 +51,9 @@ def run(output: Path, data: Path, folds: Path, first: int, last: int, spec: FitS
     note = Note("failed", list(dict.fromkeys(causes))).encoded() if causes else b""
     storage.write(output, "fits", records, note)
     if not causes:
-        for checkpoint in checkpoints.values():
-            checkpoint.unlink(missing_ok=True)
+        for fold in own_folds:
+            for checkpoint in output.parent.glob(f"{fold}-*.checkpoint"):
+                checkpoint.unlink()
 
 
 def _fit(

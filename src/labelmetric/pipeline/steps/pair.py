@@ -1,5 +1,6 @@
 """Write one pair's rows of scores.csv."""
 
+import tempfile
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,15 @@ from labelmetric import storage
 from labelmetric._utils.escaping import write_csv
 from labelmetric.evaluation.scores import SCORE_COLUMNS
 from labelmetric.pipeline.notes import read_note
-from labelmetric.pipeline.specs import Cells
-from labelmetric.report.folders import seal
+from labelmetric.pipeline.specs import Cells, PairSpec
+from labelmetric.report.folders import publish, seal
 
 
-def read_scores(cells: list[Cells], paths: list[Path]) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+def read_scores(cells: list[Cells]) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
     """The table of scores, with a status where a data set has none, and the files that have some."""
-    by_name = {path.name: path for path in paths}
     rows, parts = [], []
     for of_dataset in cells:
-        path = by_name[of_dataset.scores] if of_dataset.scores else None
+        path = Path(of_dataset.scores) if of_dataset.scores else None
         note = read_note(path, only_alone=True) if path else None
         if path and not note:
             part = storage.read(path, "scores")
@@ -34,7 +34,10 @@ def read_scores(cells: list[Cells], paths: list[Path]) -> tuple[pd.DataFrame, li
     return pd.DataFrame(rows, columns=SCORE_COLUMNS).astype({"value": float}), parts
 
 
-def run(output: Path, scores: list[Path], spec: Cells) -> None:
-    ((learner, classifier),) = spec.pairs
-    write_csv(read_scores([spec], scores)[0], output / "pairs" / spec.dataset / learner / f"{classifier}.csv")
-    seal(output)
+def run(spec: PairSpec) -> list[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        made = Path(scratch)
+        write_csv(read_scores([spec.cells])[0], made / spec.part)
+        seal(made)
+        publish(made, Path(spec.folder), spec.part)
+    return [Path(spec.folder, spec.part)]

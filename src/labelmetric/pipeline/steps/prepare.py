@@ -19,7 +19,7 @@ from labelmetric.datasets.preparation import (
 from labelmetric.datasets.sources.sidecars import label_file
 from labelmetric.errors import InputError
 from labelmetric.features.sentences import embed, pinned
-from labelmetric.pipeline.locations import verified_paths
+from labelmetric.pipeline.receipts import verified_paths
 from labelmetric.pipeline.specs import PrepareSpec
 
 

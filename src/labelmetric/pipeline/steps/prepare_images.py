@@ -10,7 +10,7 @@ from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.images import read_bags, read_image, read_image_list
 from labelmetric.datasets.preparation import require_two_labels
 from labelmetric.errors import InputError
-from labelmetric.pipeline.locations import verified_paths
+from labelmetric.pipeline.receipts import verified_paths
 from labelmetric.pipeline.specs import ImageSpec
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 from labelmetric import storage
 from labelmetric._utils.privacy import shareable
 from labelmetric.pipeline._provenance import this_run
+from labelmetric.pipeline.layout import TablesSpec
 from labelmetric.pipeline.notes import read_note
-from labelmetric.pipeline.specs import TablesSpec
 from labelmetric.pipeline.steps.pair import read_scores
 from labelmetric.report.study import CELL, Results
 from labelmetric.report.study_folder import write_study
@@ -19,8 +19,8 @@ from labelmetric.report.study_folder import write_study
 Fit = dict[str, Any]
 
 
-def run(output: Path, scores: list[Path], sweeps: list[Path], spec: TablesSpec) -> None:
-    table, parts = read_scores(spec.cells, scores)
+def run(output: Path, sweeps: list[Path], spec: TablesSpec) -> None:
+    table, parts = read_scores(spec.cells)
 
     def gathered(key: str) -> list[Any]:
         return [item for part in parts for item in part[key]]

@@ -1,0 +1,17 @@
+studies:
+  field:
+    title: Learned distances against the field's standard rivals
+    datasets: [emotions, birds, scene, yeast, cal500, flags, foodtruck, image, chd49, gpositive-pseaac, plant-pseaac,
+               water-quality, genbase, gpositive-go, virus-go, corel5k, arts, business, health, society, slashdot,
+               enron, medical, llog, stackex-chess, bibtex, reuters-k500, ohsumed, 20ng, tmc2007-500]
+    pairs: [[original, knn-tuned], [cosine, knn-tuned], [commu, knn-tuned], [lm-tuned, knn-tuned], [nje, knn-tuned],
+            [bir, knn-tuned], [original, mlknn], [original, br], [original, cc], [original, ecc], [original, lp],
+            [original, rakel], [original, lift], [original, forest-br], [original, recommended]]
+    focus: [recommended, cosine, forest-br]
+    measures: [average_precision, micro_f1, macro_f1, subset_accuracy]
+    params: {nje: {forest_per_component: true, rescale: true}, bir: {squared_margin: false}}
+    skip_from: {cc: &large {rows: 5000}, ecc: *large, lp: *large, rakel: *large, lift: *large, forest-br: *large}
+    folds: 5
+    enough_held_out: 500
+    scale: minmax
+    decision: learned

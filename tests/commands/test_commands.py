@@ -1,7 +1,6 @@
 import errno
 import gzip
 import io
-import sys
 import zipfile
 
 import numpy as np
@@ -13,10 +12,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 import labelmetric as lm
 from labelmetric import storage
 from labelmetric.cli import main
-from labelmetric.commands import compare
 from labelmetric.evaluation.experiment import Experiment
-from labelmetric.pipeline.locations import received
 from labelmetric.pipeline.notes import read_note
+from labelmetric.pipeline.receipts import received
 from labelmetric.report.study import SCORE_COLUMNS
 from labelmetric.settings.config import parse_config, with_defaults
 
@@ -120,15 +118,6 @@ def test_only_a_methods_own_error_is_put_down_to_the_method(run, folder):
     assert "few.csv: cannot fit original with knn: " in run("fit few.csv -o m --classifier knn", 2)
     error = run("fit train.csv -o m --encoder", 2)
     assert "train.csv: has no text for the encoder" in error and "cannot fit" not in error
-
-
-def test_compare_shows_our_messages_and_holds_back_the_log_whatever_they_say(capfd):
-    program = (
-        "import sys; from labelmetric.pipeline._messages import say\n"
-        "say('ours', 'too'); say('and more'); sys.exit('labelmetric: theirs')"
-    )
-    assert compare._run_quietly([sys.executable, "-c", program]) == (1, "labelmetric: theirs\n")
-    assert capfd.readouterr().err == "ours\ntoo\nand more\n"
 
 
 def test_results_of_format_1_still_open():

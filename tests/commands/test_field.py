@@ -1,13 +1,10 @@
 """A new method joins the stored study `field`, and no rival is fitted again."""
 
-from pathlib import Path
-
 import pandas as pd
 import pytest
-from helpers import ROOT, plan
+from helpers import ROOT, plan, run_here
 
 from labelmetric.cli import main
-from labelmetric.report.folders import publish
 
 MINE = {
     "run": ["field"],
@@ -32,9 +29,7 @@ def test_a_new_method_joins_the_stored_tables(datasets, folder, real_file):
         update["mirror"] = str(first.parent)
     planned = plan(MINE, update)
     assert {job.title.split()[1] for job in planned.jobs.values() if job.step == "fit"} == {"original+mine"}
-    for output, job in planned.jobs.items():
-        job.run_here(Path(output))
-    publish(Path(planned.study_folders["field"]), folder / "results/field")
+    run_here(planned)
 
     assert main(["report", "results", str(ROOT / "reference/field"), "-o", "merged"]) == 0
     table = pd.read_csv(folder / "merged/field/tables/micro_f1.csv", index_col="Data set")

@@ -107,7 +107,11 @@ def test_whatever_the_user_put_in_a_reports_folder_is_unchanged(tmp_path_factory
 @pytest.mark.scenario
 @pytest.mark.parametrize(
     "line",
-    ["run --cores 1", "run --cores 1 results/mine/tables", "compare a.csv --folds 2 --learners original"],
+    [
+        "run --cores 1",
+        "run --cores 1 results/mine/tables/time.md",
+        "compare a.csv --folds 2 --learners original",
+    ],
 )
 @settings(max_examples=3)
 @given(drawn=st.data())
@@ -139,12 +143,12 @@ def test_a_run_stops_before_any_work_at_an_edited_table_and_keeps_the_users_figu
 def test_a_run_goes_on_after_a_full_disk_left_marks_and_cut_backups(project):
     labelmetric(project, "run", "--cores", "1")
     before = snapshot("results/mine/tables")
-    (tables,) = Path("results/store/studies").glob("*")
+    tables = Path("results/store/studies/mine")
     for output in (tables, "results/mine/scores.csv"):
         put({f".snakemake/incomplete/{base64.urlsafe_b64encode(str(output).encode()).decode()}": b""})
     put({".snakemake/backups/results/mine/tables/time.md": b"cut"})
     (tables / "manifest.json").unlink()
-    labelmetric(project, "run", "--cores", "1", "results/mine/tables", "results/mine/scores.csv")
+    labelmetric(project, "run", "--cores", "1", "results/mine/tables/time.md", "results/mine/scores.csv")
     assert {path: path.read_bytes() for path in before} == before
 
 

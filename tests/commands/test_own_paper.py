@@ -214,7 +214,7 @@ def test_a_new_measure_refits_nothing_unless_it_is_tuned_on_and_focus_is_exact(f
         }
 
     assert fits(measures=["size", "macro_auc"]) == fits()
-    assert [path.split("/")[-2][:5] for path in fits(tune_by="size") - fits()] == ["commu"]
+    assert [path.split("/")[-3] for path in fits(tune_by="size") - fits()] == ["commu"]
     own = {"learners": {"pca": {"class": "sklearn.decomposition.PCA"}}}
     for focus, expected in (([], ["pca"]), (["lm"], ["lm"])):
         planned = plan(base, own, {"studies": {"mine": {"learners": ["pca", "lm"], "focus": focus}}})

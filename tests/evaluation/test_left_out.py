@@ -225,7 +225,7 @@ def test_a_study_keeps_duplicates_together_unless_it_names_the_papers_protocol(f
     )
     data = planned.datasets["a"]
     for path in (data.receipt, *data.inputs.values()):
-        planned.jobs[path].run_here(folder / path)
+        planned.jobs[path].run_here()
     experiment = Experiment(*data.inputs.values())
     assert are_apart(rows.who.to_numpy(), *experiment.indices(0)) == (protocol == "careful")
     assert experiment.split(0, {})[0].grouping.has_shared_groups == (protocol == "careful")

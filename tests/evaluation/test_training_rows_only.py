@@ -82,7 +82,8 @@ def fitted_fold(folder, fitting, X, Y):
     """The record of the fold that tests every fourth row."""
     storage.write(folder / "folds", "folds", {"fold_of_row": np.arange(len(X)) % 4})
     storage.write(folder / "data", "prepared data", {"X": X, "Y": Y})
-    fit.run(folder / "fit", folder / "data", folder / "folds", 0, 0, fitting, Limits())
+    first_fold = fitting.model_copy(update={"only_fold": 0})
+    fit.run(folder / "fit", folder / "data", folder / "folds", first_fold, Limits())
     return storage.read(folder / "fit", "fits")[0]
 
 

@@ -1,7 +1,5 @@
 """Text as features, the linear machines that read them, and the sentence encoder."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -71,7 +69,7 @@ def test_no_word_of_a_test_row_reaches_the_vocabulary_or_its_weights(folder):
         )
         data = jobs.datasets["a"]
         for path in (data.receipt, *data.inputs.values()):
-            jobs.jobs[path].run_here(folder / path)
+            jobs.jobs[path].run_here()
         experiment = Experiment(*data.inputs.values())
         return (
             experiment.tested[0],
@@ -172,10 +170,10 @@ def test_only_the_submit_host_goes_to_the_hub(network, folder, monkeypatch):
     pd.DataFrame({"body": TEXTS * 8, "tags": ["a", "a", "b", "b", ""] * 8}).to_csv("a.csv", index=False)
     entry = {"text": "body", "encoder": "someone/tiny"}
     went_online = {}
-    for output, job in plan(MINE, {"only": ["a"], "datasets": {"a": entry}}).jobs.items():
+    for job in plan(MINE, {"only": ["a"], "datasets": {"a": entry}}).jobs.values():
         if job.step in ("download", "fetch_model", "prepare"):
             asked.clear()
-            job.run_here(Path(output))
+            job.run_here()
             went_online[job.step] = {not is_local for is_local in asked}
     assert went_online == {"download": set(), "fetch_model": {True}, "prepare": {False}}
     rules = (ROOT / "workflow/rules/data.smk").read_text().split("\nrule ")

@@ -99,7 +99,7 @@ def test_drop_empty_drops_exactly_the_rows_of_zeros(folder):
     write_csv(folder / "a.csv", X, Y)
     planned = plan(MINE, {"only": ["a"], "datasets": {"a": {"drop_empty": True, "labels": -4}}})
     for output in (planned.data["a"].receipt, planned.data["a"].inputs["data"]):
-        planned.jobs[output].run_here(folder / output)
+        planned.jobs[output].run_here()
     prepared = storage.read(folder / output, "prepared data")
     assert_allclose(dense(prepared["X"]), X[3:])
     assert_array_equal(dense(prepared["Y"]), Y[3:])

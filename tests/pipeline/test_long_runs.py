@@ -1,5 +1,7 @@
 """What a long run gives early, and results that are handed to someone else."""
 
+import os
+import re
 import shutil
 import sys
 import time
@@ -7,9 +9,11 @@ import time
 import pandas as pd
 import psutil
 import pytest
-from helpers import fit_times, labelmetric, plan, toy, write_config, write_csv
-from labelmetric.pipeline._progress import progress_line
-from labelmetric.pipeline._stages import Stages
+from helpers import fit_times, labelmetric, toy, write_config, write_csv
+
+from labelmetric.pipeline.progress import progress_line
+from labelmetric.pipeline.rules import Run
+from labelmetric.report.study import PENDING
 
 WAITS = """import os, time
 from labelmetric import Original
@@ -47,7 +51,7 @@ def test_stopping_after_the_partial_report_loses_nothing(tmp_path):
         run = psutil.Popen([sys.executable, "-m", "labelmetric", "run", "-c1"], cwd=tmp_path, stderr=stream)
     try:
         deadline = time.monotonic() + 300
-        while "is a partial report, without large" not in log.read_text():
+        while "is a partial report, without the larger" not in log.read_text():
             assert run.poll() is None and time.monotonic() < deadline, log.read_text()[-2000:]
             time.sleep(0.2)
     finally:
@@ -60,6 +64,7 @@ def test_stopping_after_the_partial_report_loses_nothing(tmp_path):
 
     (tmp_path / "go").touch()
     fitted = fit_times(tmp_path)
+    labelmetric(tmp_path, "run", "--unlock")
     labelmetric(tmp_path, "run")
     assert "partial" not in page.read_text().replace("partial_reports", "")
     assert set(pd.read_csv(tmp_path / "results/mine/scores.csv").status) == {"ok"}
@@ -67,11 +72,20 @@ def test_stopping_after_the_partial_report_loses_nothing(tmp_path):
 
 
 def test_the_default_run_reports_after_the_small_sets_and_before_eurlex(folder, monkeypatch):
-    monkeypatch.delenv("LABELMETRIC_OFFLINE")  # planning fetches nothing
-    first, second = Stages(plan()).drafts()
-    assert set(second.pending) == {"eurlex", "eurlex-dc", "eurlex-sm", "eurlex-dc-full", "eurlex-ed"}
-    assert set(first.pending) - set(second.pending) == {"corel5k", "rcv1-subset1", "corel16k001", "delicious"}
-    assert not Stages(plan({"only": ["yeast", "arts"]})).drafts()
+    monkeypatch.setattr(os, "environ", os.environ | {"LABELMETRIC_OFFLINE": "0"})  # planning fetches nothing
+
+    def left_out(config):
+        run = Run(config, is_main=True)
+        specs = [run.plan.jobs[output].spec for output in run.targets({}) if "/partial/" in output]
+        return [
+            {one.dataset for study in spec.studies.values() for one in study.cells if one.status == PENDING}
+            for spec in specs
+        ]
+
+    first, second = left_out({})
+    assert second == {"eurlex", "eurlex-dc", "eurlex-sm", "eurlex-dc-full", "eurlex-ed"}
+    assert first - second == {"corel5k", "rcv1-subset1", "corel16k001", "delicious"}
+    assert not left_out({"only": ["yeast", "arts"]})
 
 
 def test_the_time_left_follows_the_pace():
@@ -95,6 +109,11 @@ def test_results_that_move_with_their_data_are_not_fitted_again(tmp_path):
     labelmetric(ours, "run")
     shutil.copytree(ours / "results", theirs / "results")
     shutil.rmtree(ours)
-    fitted, log = fit_times(theirs), labelmetric(theirs, "run").stderr
-    assert fit_times(theirs) == fitted
-    assert not [rule for rule in ("prepare", "split", "fit", "classify") if f"rule {rule}:" in log]
+    made = [
+        next(theirs.glob(f"results/store/{kind}/**/*.npz"))
+        for kind in ("scores", "fits", "folds", "prepared")
+    ]
+    for age, file in enumerate(reversed(made)):  # a copy may date each file before its inputs
+        os.utime(file, (time.time() - 10 * age,) * 2)
+    log = labelmetric(theirs, "run").stderr
+    assert "summarise" in log and not re.search("^(prepare|split|fit|classify) ", log, re.M)

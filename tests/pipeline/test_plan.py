@@ -1,10 +1,14 @@
 """The config's checks, and the jobs that it gives."""
 
+import re
+import shutil
+from pathlib import Path
+
 import pytest
 from helpers import MINE, ROOT, labelmetric, plan, toy, write_csv
 
 from labelmetric.errors import InputError
-from labelmetric.settings import _methods
+from labelmetric.settings import _methods, config
 from labelmetric.settings.config import parse_config, read_yaml, with_defaults
 
 
@@ -109,7 +113,7 @@ def test_a_users_setting_of_a_learner_wins_over_what_was_inferred_for_a_paper(fo
 def test_readings_share_the_default_fits_and_cost_the_sum_of_their_options(folder):
     default, readings = plan({"run": ["commu"]}), plan({"run": ["readings"]})
     added = [job for output, job in readings.jobs.items() if job.step == "fit" and output not in default.jobs]
-    specs = {job.spec.canonical(): job.title.split()[1] for job in added}
+    specs = {Path(job.output).parent: job.title.split()[1] for job in added}
     assert sorted(specs.values()) == ["commu"] * 4 + ["commu-pca"] * 3 + ["lm"] * 2 + ["nje"]
 
 
@@ -122,7 +126,7 @@ def test_a_method_that_inherits_its_parameters_takes_them(folder):
 
 def test_plan_prints_estimates_and_writes_nothing(folder):
     output = labelmetric(folder, "plan", "--config", "only=[yeast]").stdout
-    assert "fit lm on yeast, folds 0-9" in output
+    assert re.search(r"fit lm on yeast .* results/store/fits/yeast/lm/\w{8}/all.npz", output)
     assert "on one core" in output
     assert not list(folder.iterdir())
 
@@ -153,7 +157,7 @@ def test_a_studys_folds_are_its_own(study):
     other = {"datasets": ["a"], "learners": ["lm"], "classifiers": ["knn"]}
     planned = study({"run": ["mine", "other"], "studies": {"other": other}}, datasets=["a"], folds=3)
     assert [job.spec.n_folds for job in jobs_of(planned, "split")] == [3, 10]
-    assert [job.title.split()[-1] for job in jobs_of(planned, "fit")] == ["0-2", "0-9"]
+    assert [job.inputs["folds"].split("/")[-1][:2] for job in jobs_of(planned, "fit")] == ["3-", "10"]
     assert [job.spec.layout.protocol["folds"] for job in jobs_of(planned, "tables")] == [3, 10]
     assert len(jobs_of(planned, "prepare")) == 1
 
@@ -183,7 +187,7 @@ def test_a_study_skips_a_method_from_a_size_and_keeps_its_key(study):
     both = ["knn", "plst"]
     whole, limited = study(classifiers=both), study(classifiers=both, skip_from={"plst": {"rows": 5000}})
     assert {name: pair.limits.rows for name, pair in scored(limited).items()} == {"knn": None, "plst": 5000}
-    assert [job.unkeyed.rows for job in jobs_of(limited, "fit")] == [None, 5000] * 2
+    assert [job.unkeyed["skip"].rows for job in jobs_of(limited, "fit")] == [None, 5000] * 2
     assert scored(limited)["plst"].fits == scored(whole)["plst"].fits
     limits = scored(limited)["plst"].limits
     assert [limits.exclude(rows, 4) for rows in (4999, 5000)] == [False, True]
@@ -230,3 +234,40 @@ def test_the_class_says_whether_it_scores_stored_neighbours_unless_the_config_do
     planned = study({"classifiers": {"own": entry}, "search": search}, classifiers=["own"])
     assert bool(scored(planned)["own"].voter) == votes
     assert bool(fits(planned, "lm")) == votes
+
+
+def test_a_costly_method_has_a_job_for_each_fold(study):
+    planned = study({"datasets": {"b": {"shape": [20000, 5000, 400]}}})
+    outputs = [job.output.split("/") for job in jobs_of(planned, "fit")]
+    assert [(parts[3], parts[-1]) for parts in outputs] == [
+        ("a", "all.npz"),
+        *(("b", f"{fold}.npz") for fold in range(10)),
+    ]
+    assert [job.spec.only_fold for job in jobs_of(planned, "fit")] == [None, *range(10)]
+
+
+def test_names_that_look_alike_in_a_path_stay_apart(study):
+    names = ["a b", "a_b", "A_b", "a/b", "../a_b"]
+    planned = study({"datasets": {name: {"path": "a.csv"} for name in names}}, datasets=names)
+    assert len({job.output.lower() for job in jobs_of(planned, "prepare")}) == len(names)
+    assert {job.output.count("/") for job in jobs_of(planned, "prepare")} == {3}
+
+
+def test_a_set_that_is_not_downloaded_yet_does_not_count_as_empty(folder, monkeypatch):
+    monkeypatch.delenv("LABELMETRIC_OFFLINE")  # planning fetches nothing
+    (job,) = jobs_of(plan({"only": ["eurlex-dc"]}), "prepare")
+    assert job.megabytes > 1500
+
+
+def test_the_controls_have_the_settings_of_their_papers_studies():
+    studies = with_defaults(own_file=False)["studies"]
+    assert studies["unit-length"]["params"] == studies["commu"]["params"]
+    assert studies["bir-unit-length"]["params"] == studies["bir"]["params"]
+
+
+def test_config_yaml_may_lose_a_study_whose_readings_lie_elsewhere(folder, monkeypatch):
+    shutil.copytree(ROOT / "workflow", folder / "workflow")
+    own = (ROOT / "config.yaml").read_text().partition("\n  bir:")[0].replace("[commu, bir]", "[commu]")
+    (folder / "config.yaml").write_text(own)
+    monkeypatch.setattr(config, "workflow_root", lambda: folder)
+    assert list(plan().config.studies) == ["commu"]

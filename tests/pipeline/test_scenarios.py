@@ -10,10 +10,7 @@ import sys
 
 import pandas as pd
 import pytest
-from helpers import ROOT, fit_times, labelmetric, toy, write_config, write_csv
-from labelmetric.pipeline.supervision import MEMORY_SHARE, machine_megabytes
-
-from labelmetric.pipeline import _snakemake
+from helpers import ROOT, fit_times, labelmetric, refitted, toy, write_config, write_csv
 
 STUDY = {"datasets": ["a", "b"], "learners": ["original", "lm"], "classifiers": ["knn"]}
 SMALL = {
@@ -32,10 +29,14 @@ class Faulty(BaseEstimator):
         self.fault = fault
     def fit(self, X, y):
         self.is_second_fold_ = len(X) == 41
+        self.is_mended_ = Path("mended").exists()
+        os.chdir("data")
         return self
     def transform(self, X):
-        if not (self.is_second_fold_ and len(X) == 40) or Path("mended").exists():
+        if not (self.is_second_fold_ and len(X) == 40) or self.is_mended_:
             return X
+        if self.fault == "quits":
+            os._exit(0)
         if self.fault == "crashes":
             os.kill(os.getpid(), signal.SIGKILL)
         return {"nans": lambda: X * np.nan, "drops": lambda: X[1:], "raises": lambda: 1 / 0}[self.fault]()
@@ -60,9 +61,9 @@ def snakemake(folder, *arguments):
 def test_files_by_name_damaged_files_and_a_narrowed_run(tmp_path):
     results = project(tmp_path) / "results"
     log = labelmetric(tmp_path, "run", "results/mine/pairs/b/lm/knn.csv").stderr
-    assert re.search(f"Provided resources.*mem_mb.*{int(MEMORY_SHARE * machine_megabytes())}", log)
+    assert re.search("Provided resources.*machine", log)
     assert "on one core, and up to" in log
-    assert [file.parent.name[:3] for file in fit_times(tmp_path)] == ["lm-"]
+    assert [file.parents[1] for file in fit_times(tmp_path)] == [results / "store/fits/b/lm"]
     assert not (results / "mine/scores.csv").exists()
 
     labelmetric(tmp_path, "run", "results/mine/tables/coverage.tex", "results/mine/figures/scores.pdf")
@@ -71,7 +72,7 @@ def test_files_by_name_damaged_files_and_a_narrowed_run(tmp_path):
     scores = pd.read_csv(results / "mine/scores.csv")
     pair = scores.query("dataset == 'b' and learner == 'lm'").reset_index(drop=True)
     pd.testing.assert_frame_equal(pd.read_csv(results / "mine/pairs/b/lm/knn.csv"), pair)
-    assert pd.read_csv(next(results.glob("logs/fits/a/lm-*/*.tsv")), sep="\t").s[0] > 0
+    assert pd.read_csv(next(results.glob("logs/fits/a/lm/*/all.tsv")), sep="\t").s[0] > 0
 
     whole = {
         file: file.read_bytes() for file in [*results.glob("mine/*.csv"), *results.glob("mine/tables/*")]
@@ -84,29 +85,30 @@ def test_files_by_name_damaged_files_and_a_narrowed_run(tmp_path):
     assert whole == {file: file.read_bytes() for file in whole}
     assert ((results / "report.html").read_bytes(), fit_times(tmp_path)) == (report, fitted)
 
-    deleted, truncated = sorted(results.glob("store/fits/a/*/*.npz"))
+    deleted, truncated = sorted(results.glob("store/fits/a/*/*/*.npz"))
     deleted.unlink()
     truncated.write_bytes(truncated.read_bytes()[:300])
-    spoilt, _ = sorted(results.glob("store/fits/b/*/*.npz"))
+    spoilt, _ = sorted(results.glob("store/fits/b/*/*/*.npz"))
     content = spoilt.read_bytes()
     spoilt.write_bytes(content[:100] + bytes(20) + content[120:])
-    (prepared,) = results.glob("store/prepared/b-*.npz")
-    prepared.write_bytes(prepared.read_bytes()[:100] + bytes(20) + prepared.read_bytes()[120:])
-    for file in results.glob("store/scores/mine/b-*.npz"):
-        file.unlink()
+    (results / "store/scores/mine/b.key.json").unlink()
+    ending = labelmetric(tmp_path, "run", check=False).stderr
+    assert re.search(f"{spoilt.relative_to(tmp_path)}: .* damaged", ending)
+    spoilt.unlink()
     labelmetric(tmp_path, "run")
     assert {file for file, _ in fit_times(tmp_path).items() - fitted.items()} == {deleted, truncated, spoilt}
     assert (results / "mine/scores.csv").read_bytes() == whole[results / "mine/scores.csv"]
 
     narrowed = labelmetric(tmp_path, "run", "--config", "only=[a]").stderr
     assert "`only` replaces the tables in results/mine by ones without 1 of their data sets" in narrowed
-    assert "rule fit" not in labelmetric(tmp_path, "run").stderr
+    assert "\nfit " not in labelmetric(tmp_path, "run").stderr
     assert (results / "mine/scores.csv").read_bytes() == whole[results / "mine/scores.csv"]
 
 
 @pytest.mark.scenario
-def test_one_failure_costs_only_its_own_cells(tmp_path):
-    faults = ["raises", "nans", "drops", "crashes"]
+def test_one_failure_costs_only_its_own_cells(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_JOB_ID", "12345")  # a run within an allocation is a local one
+    faults = ["raises", "nans", "drops", "crashes", "quits"]
     (tmp_path / "faulty.py").write_text(FAULTY)
     (tmp_path / "data/genbase").mkdir(parents=True)
     for name in ("genbase.arff", "genbase.xml"):
@@ -126,6 +128,7 @@ def test_one_failure_costs_only_its_own_cells(tmp_path):
         "could not fit nans on a, fold 1: Faulty.transform gave NaN",
         "could not fit drops on a, fold 1: Faulty.transform gave shape (39, 6) for 40 rows",
         "could not fit crashes on a: signal 9 killed it",
+        "could not fit quits on a: it ended its process, with the status 0",
         "could not download genbase: data/genbase/genbase.arff: has the SHA-256",
         "could not prepare broken: broken.csv",
     ):
@@ -137,14 +140,16 @@ def test_one_failure_costs_only_its_own_cells(tmp_path):
         (name, 0) for name in ("original", *faults[:3])
     }
     row = pd.read_csv(tmp_path / "results/mine/tables/coverage.csv").iloc[0]
-    assert list(row)[2:] == ["failed"] * 4 and ">failed<" in (tmp_path / "results/report.html").read_text()
+    assert (
+        list(row)[2:] == ["failed"] * len(faults)
+        and ">failed<" in (tmp_path / "results/report.html").read_text()
+    )
 
     (tmp_path / "mended").touch()  # no key knows of this file
     before = fit_times(tmp_path)
     labelmetric(tmp_path, "run", "--config", "studies={mine: {datasets: [a]}}")
     assert set(pd.read_csv(tmp_path / "results/mine/scores.csv").status) == {"ok"}
-    again = {file.parent.name.split("-")[0] for file, _ in fit_times(tmp_path).items() - before.items()}
-    assert again == set(faults)
+    assert refitted(tmp_path, before) == set(faults)
 
 
 @pytest.mark.scenario
@@ -160,11 +165,13 @@ def test_one_run_mends_all_that_a_failed_download_cost(tmp_path):
         assert set(pd.read_csv(tmp_path / view).status) == {status}
 
 
-def test_an_untested_snakemake_is_refused_in_one_sentence(monkeypatch):
-    monkeypatch.setattr(_snakemake, "version", lambda name: "9.99.0")
-    with pytest.raises(SystemExit, match=r"Snakemake 9\.99\.0, so please pip install '(.+)'") as refusal:
-        _snakemake.require_tested_version()
-    assert str(refusal.value).split("'")[1] in (ROOT / "pyproject.toml").read_text()
+def test_nothing_reaches_into_snakemake():
+    files = [ROOT / "Snakefile", *ROOT.glob("workflow/**/*.smk"), *ROOT.glob("src/**/*.py")]
+    text = "\n".join(file.read_text() for file in files)
+    assert set(re.findall(r"(?<![/`])\bworkflow\.(\w+)", text)) == {"snakefile", "main_snakefile"}
+    assert re.findall(r"(?:from|import) snakemake\b.*", text) == ["from snakemake.utils import min_version"]
+    (oldest,) = re.findall(r'min_version\("(.*)"\)', text)
+    assert f'"snakemake>={oldest},<10"' in (ROOT / "pyproject.toml").read_text()
 
 
 @pytest.mark.scenario
@@ -179,14 +186,17 @@ def test_a_skipped_method_runs_once_the_rule_is_lifted(tmp_path):
 
 @pytest.mark.scenario
 @pytest.mark.parametrize(
-    "use",
+    ("use", "target"),
     [
-        'module m:\n    snakefile: "{}"\n    config: config["labelmetric"]\nuse rule * from m as lm_*',
-        'include: "{}"',
+        (
+            'module m:\n    snakefile: "{}"\n    config: config["labelmetric"]\nuse rule * from m as lm_*',
+            "lm_all",
+        ),
+        ('include: "{}"', "labelmetric_all"),
     ],
     ids=["module", "include"],
 )
-def test_another_workflow_can_use_ours(tmp_path, use):
+def test_another_workflow_can_use_ours(tmp_path, use, target):
     project(tmp_path)
     (tmp_path / "config.yaml").write_text(json.dumps({"samples": 3, "labelmetric": SMALL}))
     own = 'rule all:\n    input: "results/mine/pairs/a/original/knn.csv"\n    output: "copy"\n'
@@ -194,6 +204,8 @@ def test_another_workflow_can_use_ours(tmp_path, use):
     (tmp_path / "Snakefile").write_text(f'configfile: "config.yaml"\n{own}{use.format(ROOT / "Snakefile")}\n')
     assert "their handler" in snakemake(tmp_path).stdout
     assert set(pd.read_csv(tmp_path / "copy").status) == {"ok"}
+    assert "Nothing to be done" in snakemake(tmp_path).stderr
+    assert "publish_report" in snakemake(tmp_path, "--dry-run", target).stdout
 
 
 @pytest.mark.scenario
@@ -209,7 +221,10 @@ def test_a_dry_run_fetches_nothing_and_leaves_another_workflows_marks(tmp_path):
     for file, text in ((lock, "theirs.txt\n"), (mark, "{}")):
         file.parent.mkdir(parents=True)
         file.write_text(text)
-    for _ in range(2):
-        labelmetric(tmp_path, "run", "--dry-run", "--config", "mirror=mirror")
+    options = ["--default-resources", "mem_mb_per_cpu=100", "--config", "mirror=mirror"]
+    jobs = labelmetric(tmp_path, "run", "--dry-run", *options).stdout
+    # SLURM's plugin would send a cluster's default for each CPU in place of our estimate.
+    requests = [line for line in jobs.splitlines() if "machine=" in line and "runtime=" in line]
+    assert requests and all("mem_mb_per_cpu=0" in line for line in requests)
     assert lock.exists() and mark.exists()
     assert not (tmp_path / "data").exists() and not (tmp_path / "results").exists()

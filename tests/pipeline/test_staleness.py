@@ -1,23 +1,20 @@
-"""Exactly what changed is redone: the keys of the fits, before and after an edit."""
+"""Exactly what changed is redone."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
-from importlib import import_module
-from pathlib import Path
 
+import pandas as pd
 import pytest
-from helpers import MINE, ROOT, plan, toy, write_config, write_csv
+from helpers import MINE, ROOT, fit_times, labelmetric, plan, refitted, toy, write_config, write_csv
 
-from labelmetric._utils import moved
 from labelmetric._utils.classes import import_class
-from labelmetric.datasets.readers.formats import readers_for
-from labelmetric.pipeline import cost, digests, specs
-from labelmetric.pipeline.digests import PACKAGE
-from labelmetric.pipeline.jobs import Job
+from labelmetric.pipeline.keys import Key, KeyCheck, read_key
+from labelmetric.pipeline.locations import PACKAGE
+from labelmetric.pipeline.reads import Library, ReadFile
 
-EVERY_FIT = {"fit lm on a", "fit lm on b", "fit commu on a", "fit commu on b"}
 METHOD = """from sklearn.preprocessing import StandardScaler
 from {helper} import FACTOR
 class Method(StandardScaler):
@@ -34,8 +31,9 @@ def own_files(folder):
 
 
 def new_work(before, after):
-    jobs = [job for output, job in after.jobs.items() if output not in before.jobs]
-    return {job.title.split(",")[0] for job in jobs if job.step in ("prepare", "split", "fit")}
+    known = {(job.output, job.digest) for job in before.jobs.values()}
+    jobs = [job for job in after.jobs.values() if (job.output, job.digest) not in known]
+    return {job.title for job in jobs if job.step in ("prepare", "split", "fit")}
 
 
 @pytest.mark.parametrize(
@@ -70,10 +68,18 @@ def test_a_changed_file_redoes_only_its_data_set(own_files):
     assert new_work(before, plan(MINE)) == {"prepare a", "split a", "fit lm on a", "fit commu on a"}
 
 
-def test_a_new_estimate_keeps_the_stored_batches():
-    assert cost.fold_batches(10, 30) == [range(3), range(3, 6), range(6, 10)]
-    assert cost.fold_batches(10, 30, [range(5), range(5, 10)]) == [range(5), range(5, 10)]
-    assert cost.fold_batches(10, 30, [range(2, 7)]) == [range(2), range(2, 7), range(7, 10)]
+def test_a_file_that_a_parameter_names_counts_by_its_content(own_files):
+    (own_files / "own_reader.py").write_text(
+        "import labelmetric\nclass Reader(labelmetric.Original):\n    def __init__(self, file=''): pass"
+    )
+
+    def with_file(name, text):
+        (own_files / name).write_text(text)
+        entry = {"class": "own_reader.Reader", "params": {"file": name}}
+        return plan(MINE, {"only": ["a"], "learners": {"lm": entry}})
+
+    assert new_work(with_file("w.h5", "1"), with_file("w.h5", "2")) == {"fit lm on a"}
+    assert not new_work(with_file("w.h5", "1"), with_file("moved.h5", "1"))
 
 
 def test_a_url_with_no_checksum_is_part_of_the_key(folder, monkeypatch):
@@ -92,126 +98,161 @@ def test_files_of_one_name_in_two_folders_stay_apart(own_files):
         (own_files / f"v{version}").mkdir()
         (own_files / f"v{version}/method.py").write_text(METHOD.format(helper="constants"))
         (own_files / f"v{version}/constants.py").write_text(f"FACTOR = {version}")
-    learners = {name: {"class": f"{name}/method.py:Method"} for name in ("v1", "v2")}
-    update = {"only": ["a"], "learners": learners, "studies": {"mine": {"learners": list(learners)}}}
-    before = plan(MINE, update)
     assert [import_class(f"v{version}/method.py:Method").factor for version in (1, 2, 1)] == [1, 2, 1]
-    (own_files / "v2/constants.py").write_text("FACTOR = 30")
-    assert new_work(before, plan(MINE, update)) == {"fit v2 on a"}
 
 
-def test_a_users_package_counts_with_its_init_but_not_its_comments(own_files):
-    (package := own_files / "own_package").mkdir()
-    (package / "__init__.py").write_text("")
-    (package / "constants.py").write_text("FACTOR = 1")
-    (package / "method.py").write_text(source := METHOD.format(helper=".constants"))
-    update = {"only": ["a"], "learners": {"lm": {"class": "own_package.method.Method"}}}
-    before = plan(MINE, update)
-    (package / "method.py").write_text("# A remark.\n" + source.replace("Scales.", "It scales."))
-    assert not new_work(before, plan(MINE, update))
-    (package / "__init__.py").write_text("SETTING = 2")
-    assert new_work(before, plan(MINE, update)) == {"fit lm on a"}
-
-
-HARMLESS = [
-    ("learners/lm.py", "Large-margin metric learning on", "Metric learning, by a margin, on"),
-    ("learners/lm.py", "import logging", "# A remark.\nimport logging"),
-    (
-        "learners/lm.py",
-        "return Cost(",
-        "seconds *= 100\n        megabytes *= 2\n        Cost(0)\n        return Cost(0.0 * ",
-    ),
-    ("evaluation/measures.py", '"one_error":', '"new_measure": 0.5,\n        "one_error":'),
-    ("datasets/readers/delimited.py", "def read_delimited(", "# A remark.\ndef read_delimited("),
-    ("datasets/readers/arff.py", "def read_arff(", "@staticmethod\ndef read_arff("),
-    ("pipeline/specs.py", "    keeps_embedding: bool", "    new_key: int = 0\n    keeps_embedding: bool"),
-    ("settings/schema.py", '    domain: str = ""', '    domain: str = ""\n    new_key: int = 0'),
-    ("learners/nje.py", "n_components: int = 16", "n_components: int = 17"),
-]
+def key_of(program):
+    """Of a process that is watched while it runs this."""
+    watched = f"from labelmetric.pipeline.reads import watched\nreads = watched()\n{program}\n"
+    watched += "import json; print(json.dumps([reads.so_far(), list(reads.libraries)]))"
+    files, libraries = json.loads(subprocess.check_output([sys.executable, "-c", watched]))
+    return Key("", {}, {ReadFile(*file) for file in files}, {Library(*one) for one in libraries})
 
 
 @pytest.mark.parametrize(
-    ("edits", "expected"),
+    ("program", "file", "named"),
     [
-        (HARMLESS, set()),
-        (
-            [("learners/_lm_objective.py", "SINGLE_PRECISION_FROM =", "SINGLE_PRECISION_FROM = 1 +")],
-            {"fit lm on a", "fit lm on b"},
-        ),
-        ([("learners/_fista.py", "def fista(", "@staticmethod\ndef fista(")], EVERY_FIT),
-        (
-            [("datasets/readers/delimited.py", "def read_delimited(", "@staticmethod\ndef read_delimited(")],
-            EVERY_FIT,
-        ),
-        ([("datasets/readers/formats.py", "def read_file(", "@staticmethod\ndef read_file(")], EVERY_FIT),
-        ([("_utils/classes.py", "dict.fromkeys(unset, seed)", "dict.fromkeys(unset, seed + 1)")], EVERY_FIT),
+        ("open('level.txt').read()", "level.txt", "level.txt"),
+        ("open('level.txt', 'r+').read()", "level.txt", "level.txt"),
+        ("import os; os.open('level.txt', os.O_RDONLY)", "level.txt", "level.txt"),
+        ("import numpy; numpy.loadtxt('level.txt')", "level.txt", "level.txt"),
+        ("import os; os.chdir('own'); open('../level.txt')", "level.txt", "level.txt"),
+        ("import sqlite3; sqlite3.connect('level.txt')", "level.txt", "level.txt"),
+        ("try: open('absent.txt')\nexcept OSError: pass", "absent.txt", "absent.txt"),
+        ("import glob; glob.glob('tables/*')", "tables/new.csv", "tables"),
+        ("import own.levels", "own/levels.py", "own/levels.py"),
+        ("import own.levels", "own/__init__.py", "own/__init__.py"),
+        ("import importlib; importlib.import_module('own.levels')", "own/levels.py", "own/levels.py"),
+        ("import runpy; runpy.run_path('own/levels.py')", "own/levels.py", "own/levels.py"),
     ],
-    ids=["harmless", "one learner", "their solver", "their reader", "the choice of reader", "the seeding"],
 )
-@pytest.mark.scenario
-def test_editing_our_code_refits_only_what_runs_it(own_files, edits, expected):
-    copy = own_files / "labelmetric"
-    shutil.copytree(PACKAGE, copy)
-    shutil.copytree(ROOT / "workflow", copy / "bundled/workflow", dirs_exist_ok=True)
-    shutil.copy(ROOT / "config.yaml", copy / "bundled")
-    write_config(own_files, **MINE)
-    before = plan()
-    for name, old, new in edits:
-        source = (copy / name).read_text()
-        assert old in source
-        (copy / name).write_text(source.replace(old, new, 1))
-    program = (
-        "import json; from labelmetric.pipeline import config, plan\n"
-        "jobs = plan.Plan(config.parse_config(config.with_defaults())).jobs\n"
-        "print(json.dumps({output: job.title for output, job in jobs.items() if job.step == 'fit'}))"
+def test_a_key_notices_whatever_was_read(folder, program, file, named):
+    for name in ("own/__init__.py", "own/levels.py", "level.txt", "tables/old.csv"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text("1")
+    key = key_of(program)
+    assert KeyCheck().change_since(key) == ""
+    (folder / file).write_text("2")
+    assert KeyCheck().change_since(key) == f"{named} has changed"
+
+
+def test_a_key_has_a_file_as_it_was_when_read(folder):
+    (folder / "levels.py").write_text("LEVEL = 1")
+    key = key_of("import levels; open('levels.py', 'w').write('LEVEL = 2')")
+    assert KeyCheck().change_since(key) == "levels.py has changed"
+    (folder / "levels.py").write_text("LEVEL = 1")
+    assert KeyCheck().change_since(key) == ""
+
+
+def test_an_edit_that_keeps_the_size_and_the_date_is_what_runs(folder, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    for level in (1, 2):
+        (folder / "levels.py").write_text(f"LEVEL = {level}")
+        os.utime(folder / "levels.py", (1e9, 1e9))
+        key_of(f"import levels; assert levels.LEVEL == {level}")
+        assert list(folder.glob("__pycache__/levels*"))
+
+
+def test_comments_new_neighbours_and_a_jobs_own_files_change_no_key(folder):
+    (folder / "levels.py").write_text("def level():\n    return 1")
+    key = key_of(
+        "import levels, os, tempfile\n"
+        "open('count', 'a').write('1'); open('count').read()\n"
+        "try: open('cache')\nexcept OSError: open('part', 'w'); os.rename('part', 'cache')\n"
+        "with tempfile.NamedTemporaryFile() as file: open(file.name).read()"
     )
-    after = json.loads(subprocess.check_output([sys.executable, "-c", program], cwd=own_files))
-    assert {title.split(",")[0] for output, title in after.items() if output not in before.jobs} == expected
+    (folder / "levels.py").write_text('# A remark.\ndef level():\n    """One."""\n    return (1)\n')
+    for name in ("count", "cache", "other.py"):
+        (folder / name).write_text("2")
+    assert KeyCheck().change_since(key) == ""
 
 
-def test_a_default_in_a_spec_is_part_of_the_key():
-    spec = specs.FitSpec(dataset="a", seed=0, learner=specs.Estimator(class_path="labelmetric.LM"))
-    assert json.loads(spec.canonical())["inner_folds"] == 3
-    assert specs.FitSpec.model_validate_json(spec.canonical()) == spec
+def test_a_key_has_the_libraries_that_were_loaded_and_no_others(folder, monkeypatch):
+    def install(name, version):
+        about = folder / f"site-packages/{name}-1.dist-info"
+        about.mkdir(parents=True, exist_ok=True)
+        (about / "METADATA").write_text(f"Name: {name}\nVersion: {version}")
+        (about / "RECORD").write_text(f"{name}.py,sha256=0,1\n{about.name}/METADATA,sha256=0,1")
+        (about.parent / f"{name}.py").write_text("")
+
+    install("used", 1)
+    install("unused", 1)
+    monkeypatch.setenv("PYTHONPATH", str(folder / "site-packages"))
+    key = key_of("import used, importlib.metadata; importlib.metadata.entry_points()")
+    assert key.libraries == {("used", "1", str(folder / "site-packages"))}
+    install("used", 2)
+    assert KeyCheck().change_since(key) == "the library used has changed"
 
 
-def test_a_file_in_another_format_than_its_name_says_has_every_reader_in_its_key(folder):
-    (folder / "a.csv").write_text("% A remark.\n@relation a")
-    assert "read_arff" in {name for _, name in readers_for([folder / "a.csv"])}
-    assert "read_arff" not in {name for _, name in readers_for([write_csv(folder / "b.csv", *toy())])}
+@pytest.mark.scenario
+def test_editing_our_code_refits_only_what_loads_it(own_files, monkeypatch):
+    copy = own_files / "installed/labelmetric"
+    shutil.copytree(PACKAGE, copy)
+    for name in ("workflow", "profiles", "envs"):
+        shutil.copytree(ROOT / name, copy / "bundled" / name)
+    for name in ("config.yaml", "Snakefile"):
+        shutil.copy(ROOT / name, copy / "bundled")
+    monkeypatch.setenv("PYTHONPATH", str(copy.parent))
+    study = {"datasets": ["a"], "learners": ["lm", "original"], "classifiers": ["knn"]}
+    write_config(own_files, **MINE | {"folds": 2, "studies": {"mine": study}})
+    labelmetric(own_files, "run")
+
+    def refits_after(addition, *names):
+        sources = {copy / name: (copy / name).read_text() for name in names}
+        for file, source in sources.items():
+            file.write_text(source + addition)
+        lines = labelmetric(own_files, "plan").stdout.splitlines()
+        for file, source in sources.items():
+            file.write_text(source)
+        return {line.split()[1] for line in lines if line.startswith("fit ")}
+
+    assert not refits_after("# A remark.\n", "learners/lm.py", "evaluation/fitting.py")
+    assert not refits_after("EDIT = 1\n", "learners/nje.py", "settings/schema.py", "report/layout.py")
+    assert refits_after("EDIT = 1\n", "learners/_fista.py") == {"lm"}
+    for name in ("datasets/readers/delimited.py", "_utils/classes.py"):
+        assert refits_after("EDIT = 1\n", name) == {"lm", "original"}
 
 
-def test_every_function_that_a_job_runs_is_in_its_key(own_files, monkeypatch):
-    """The specs count by their values, and a moved module by the code at its new place."""
-    digested, own_digest = set(), digests._own_digest
-    monkeypatch.setattr(digests, "_own_digest", lambda *name: digested.add(name) or own_digest(*name))
-    update = {
-        "only": ["a"],
-        "folds": 2,
-        "learners": {"commu": {"tune": {"alpha": None, "theta": None, "C": [1, 10]}}},
-        "studies": {"mine": {"classifiers": ["knn", "mlknn", "plst"]}},
-    }
-    jobs = {output: job for output, job in plan(MINE, update).jobs.items() if output.endswith(".npz")}
-    assert {job.step for job in jobs.values()} == {"download", "prepare", "split", "fit", "classify"}
-    ran = set()
+LEVELS = """import importlib, json, os, numpy, sklearn.base
+class Flat(sklearn.base.BaseEstimator):
+    def __init__(self, factor=1):
+        self.factor = factor
+    def fit(self, X, Y):
+        print("fitted on", len(X), "rows, in", os.path.expanduser("~/private/place"))
+        self.level_ = self.factor * importlib.import_module("levels").LEVEL * json.load(open("level.json"))
+        return self
+    def predict(self, X):
+        return numpy.full((len(X), 4), self.level_)
+    predict_proba = predict
+"""
 
-    def record(frame, event, _):
-        module = frame.f_globals.get("__name__", "")
-        is_written = frame.f_code.co_filename.endswith(".py")  # and not made by `dataclass`
-        if event == "call" and module.startswith("labelmetric.") and is_written:
-            ran.add((module, frame.f_code.co_qualname.partition(".")[0]))
 
-    for job in jobs.values():
-        import_module(f"labelmetric.pipeline.steps.{job.step}")
-    for output, job in jobs.items():
-        sys.setprofile(None if job.step == "download" else record)  # a download counts by its checksum
-        try:
-            job.run_here(Path(output))
-        finally:
-            sys.setprofile(None)
-    of_report = {(f"labelmetric.pipeline.steps.{step}", "run") for step in ("tables", "summarise")}
-    keyed = set().union(*(digests.reachable(*name) for name in digested - of_report))
-    outside = {
-        name for name in ran - keyed if name[0] not in (specs.__name__, moved.__name__, Job.__module__)
-    }
-    assert len(ran) > 100 and sorted(outside) == []
+@pytest.mark.scenario
+def test_no_score_is_stale_even_without_snakemakes_records(own_files):
+    (own_files / "flat.py").write_text(LEVELS)
+    study = {"datasets": ["a"], "pairs": [["original", "flat"], ["original", "knn"]]}
+    scores = "results/mine/scores.csv"
+
+    def predicts_labels(factor=1, in_module=1, in_file=1):
+        (own_files / "levels.py").write_text(f"LEVEL = {in_module}")
+        (own_files / "level.json").write_text(str(in_file))
+        flat = {"class": "flat.Flat", "params": {"factor": factor}}
+        write_config(
+            own_files, **MINE | {"folds": 2, "studies": {"mine": study}, "classifiers": {"flat": flat}}
+        )
+        shutil.rmtree(own_files / ".snakemake", ignore_errors=True)
+        assert "fitted on" not in labelmetric(own_files, "run", scores).stderr
+        return pd.read_csv(scores).query("classifier == 'flat' and measure == 'micro_f1'").value.min() > 0
+
+    assert predicts_labels()
+    (log,) = own_files.glob("results/logs/fits/a/original+flat/*/all.log")
+    assert "fitted on 30 rows, in place" in log.read_text()
+    fitted = fit_times(own_files)
+    assert not predicts_labels(factor=0)
+    assert predicts_labels()
+    assert not predicts_labels(in_module=0)
+    assert predicts_labels()
+    os.utime(scores, (2e10, 2e10))  # as if from a machine whose clock is ahead
+    assert not predicts_labels(in_file=0)
+    assert refitted(own_files, fitted) == {"original+flat"}
+    assert {"flat.py", "levels.py", "level.json"} < {file.name for file in read_key(scores).files}

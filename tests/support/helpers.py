@@ -31,6 +31,17 @@ def plan(*updates):
     return Plan(parse_config(with_defaults(*updates)))
 
 
+def run_here(planned):
+    """All of a plan's jobs, in this process."""
+    for job in planned.jobs.values():
+        job.run_here()
+
+
+def refitted(folder, before):
+    """The methods whose fits are newer than in `before`."""
+    return {file.parents[1].name for file, _ in fit_times(folder).items() - before.items()}
+
+
 def fit_times(folder):
     return {file: file.stat().st_mtime_ns for file in folder.glob("results/store/fits/**/*.npz")}
 

@@ -2,12 +2,10 @@
 
 import shutil
 from contextlib import chdir
-from pathlib import Path
 
-from helpers import plan, toy, write_csv
+from helpers import plan, run_here, toy, write_csv
 
 from labelmetric.cli import main
-from labelmetric.report.folders import publish
 
 OWN_CODE = """import numpy as np
 import yaml
@@ -45,12 +43,7 @@ def run_in(folder, *updates, seed=0, own_code=OWN_CODE):
     (folder / "own.py").write_text(own_code)
     (folder / "cells.csv").write_text("dataset,learner,classifier,measure,mean\na,original,mlknn,size,0.9")
     with chdir(folder):
-        planned = plan(WHOLE, *updates)
-        for output, job in planned.jobs.items():
-            job.run_here(Path(output))
-        for name, made in planned.study_folders.items():
-            publish(Path(made), Path("results", name))
-        publish(Path(planned.report_folder), Path("results"))
+        run_here(plan(WHOLE, *updates))
     shutil.rmtree(folder / "results/store")
     for file in folder.glob("*.*"):
         file.unlink()

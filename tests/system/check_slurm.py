@@ -2,8 +2,7 @@
 
 import re
 import subprocess
-import sys
-import time
+from collections import Counter
 
 import pandas as pd
 from helpers import labelmetric, write_config
@@ -19,17 +18,16 @@ ON_SLURM = [
 ]
 METHODS = '''
 import os, time
-from pathlib import Path
 from sklearn.preprocessing import StandardScaler
 
-class Stalls(StandardScaler):
-    """Waits to be cancelled the first time that it runs on SLURM."""
+class Greedy(StandardScaler):
+    """On SLURM it takes more memory than its first request, and less than its second."""
     def fit(self, X, y=None):
         if "SLURM_JOB_ID" in os.environ:
             with open("attempts", "a") as attempts:
                 print(os.environ["SLURM_JOB_ID"], file=attempts)
-            if len(Path("attempts").read_text().splitlines()) == 1:
-                time.sleep(600)
+            taken = b"x" * (900 * 2**20)
+            time.sleep(4)
         return super().fit(X)
 
 class Fails(StandardScaler):
@@ -41,7 +39,7 @@ class Fails(StandardScaler):
 def project(folder, *learners):
     folder.mkdir(exist_ok=True)
     (folder / "methods.py").write_text(METHODS)
-    own = {"stalls": {"class": "methods.Stalls"}, "fails": {"class": "methods.Fails"}}
+    own = {"greedy": {"class": "methods.Greedy"}, "fails": {"class": "methods.Fails"}}
     study = {"datasets": ["yeast"], "learners": learners, "classifiers": ["mlknn"]}
     write_config(folder, run=["mine"], folds=3, learners=own, studies={"mine": study})
     return folder
@@ -52,30 +50,31 @@ def requested_megabytes(job):
     return int(re.search(r"MinMemoryNode=(\d+)M", about)[1])
 
 
-def test_a_cancelled_job_is_retried_with_more_memory_and_the_scores_equal_the_local_ones(tmp_path):
-    local, cluster = (project(tmp_path / name, "commu", "stalls") for name in ("local", "cluster"))
-    attempts, log = cluster / "attempts", tmp_path / "log"
-    with log.open("w") as output:
-        run = subprocess.Popen(
-            [sys.executable, "-m", "labelmetric", *ON_SLURM], cwd=cluster, stdout=output, stderr=output
-        )
-    try:
-        deadline = time.monotonic() + 600
-        while not (attempts.exists() and attempts.read_text()):
-            assert run.poll() is None, log.read_text()
-            assert time.monotonic() < deadline, log.read_text()
-            time.sleep(0.5)
-        subprocess.run(["scancel", attempts.read_text().split()[0]], check=True)
-        labelmetric(local, "run", "--cores", "1")
-        assert run.wait(900) == 0, log.read_text()
-    finally:
-        run.kill()
+def states(folder):
+    """Of the jobs that were submitted from there."""
+    listing = subprocess.check_output(["squeue", "--noheader", "--states=all", "--format=%T %Z"], text=True)
+    return Counter(line.split()[0] for line in listing.splitlines() if line.endswith(str(folder)))
 
-    first, second = map(requested_megabytes, attempts.read_text().split()[:2])
+
+def test_only_a_greedy_job_is_killed_and_with_more_memory_the_scores_equal_the_local_ones(tmp_path):
+    local, cluster = (project(tmp_path / name, "commu", "greedy") for name in ("local", "cluster"))
+    labelmetric(local, "run")
+    labelmetric(cluster, *ON_SLURM, "--default-resources", "mem_mb_per_cpu=100")
+    first, second = map(requested_megabytes, dict.fromkeys((cluster / "attempts").read_text().split()))
     assert second == 2 * first
-    assert "localrule download" in log.read_text()
+    assert states(cluster).total() - states(cluster)["COMPLETED"] == 1
     scores = [pd.read_csv(folder / "results/mine/scores.csv") for folder in (local, cluster)]
     pd.testing.assert_frame_equal(*scores, check_exact=True)
+
+
+def test_no_job_on_delicious_is_killed(tmp_path, real_file):
+    """With the methods of the study `bir`, each cut short, since their memory peaks in the first step."""
+    learners = {"lm": {"params": {"max_iter": 2}}, "bir": {"params": {"max_epochs": 1}}}
+    mirror = str(real_file("delicious").parent)
+    write_config(tmp_path, run=["bir"], only=["delicious"], mirror=mirror, learners=learners)
+    labelmetric(tmp_path, *ON_SLURM)
+    assert set(states(tmp_path)) == {"COMPLETED"}
+    assert set(pd.read_csv(tmp_path / "results/bir/scores.csv").status) == {"ok", "skipped"}
 
 
 def test_a_failing_job_is_reported(tmp_path):
@@ -83,7 +82,7 @@ def test_a_failing_job_is_reported(tmp_path):
     assert done.returncode != 0
     assert "could not fit fails on yeast, fold 0: ValueError: no luck today" in done.stderr
     assert set(pd.read_csv(tmp_path / "results/mine/scores.csv").status) == {"failed"}
-    (log,) = tmp_path.glob("results/logs/fits/yeast/fails-*/*.log")
+    (log,) = tmp_path.glob("results/logs/fits/yeast/fails/*/*.log")
     assert str(log.relative_to(tmp_path)) in done.stderr
     assert "no luck today" in log.read_text()
 

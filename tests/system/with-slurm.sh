@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command while a one-node SLURM listens on loopback, then removes it.
+# A job whose processes together outgrow the memory that it asked for is killed.
 set -euo pipefail
 
 conf=/etc/slurm/slurm.conf  # a job's inner srun looks only here
@@ -48,7 +49,9 @@ SlurmctldLogFile=$dir/log/slurmctld.log
 SlurmdLogFile=$dir/log/slurmd.log
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
-JobAcctGatherType=jobacct_gather/none
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherParams=OverMemoryKill
+JobAcctGatherFrequency=task=1
 AccountingStorageType=accounting_storage/none
 MpiDefault=none
 MailProg=/bin/true

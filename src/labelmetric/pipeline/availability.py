@@ -33,7 +33,7 @@ class Sources(Spec):
 class Source:
     spec: DownloadSpec
     sources: Sources
-    size: int  # in bytes, of the files that are here
+    size: int  # of its files in bytes; 0 until all are here
     unavailable: str | None = None  # why, and where to put the files
 
 
@@ -107,7 +107,8 @@ def _remote_source(config: Config, name: str) -> Source:
         files[str(DATA_DIR / folder)] = images.sha256
     spec = DownloadSpec(dataset=name, files=files, embedded=None if dataset.url else dataset.embedded)
     copies = {file: fetcher.copies(file) for file in remote_files(sources)}
-    source = Source(spec, sources, size=sum(found[0].stat().st_size for found in copies.values() if found))
+    size = sum(found[0].stat().st_size for found in copies.values()) if all(copies.values()) else 0
+    source = Source(spec, sources, size)
     can_be_had = spec.embedded or all(found or any(fetcher.urls(file)) for file, found in copies.items())
     if not can_be_had:
         source.unavailable = advice("downloads are off" if config.offline else "it has no source", sources)

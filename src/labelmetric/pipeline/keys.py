@@ -4,7 +4,6 @@ A key takes in those of the job's inputs, so it can be checked alone. A result w
 """
 
 import json
-import sys
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Any
 
 from labelmetric._utils.files import write_text
 from labelmetric.pipeline.locations import STORE, job_name
-from labelmetric.pipeline.reads import ReadFile, installed_versions
+from labelmetric.pipeline.reads import Library, ReadFile
 
 FORMAT_VERSION = 1
 
@@ -26,13 +25,11 @@ class Key:
     digest: str  # of the job's settings, and of those of all jobs before it
     settings: dict[str, Any]  # its own, for a person to read
     files: set[ReadFile] = field(default_factory=set)
-    libraries: set[tuple[str, str]] = field(default_factory=set)  # with their versions
-    environment: set[str] = field(default_factory=set)  # their folders, if it is not Snakemake's
+    libraries: set[Library] = field(default_factory=set)
 
     def take_in(self, other: "Key") -> None:
         self.files |= other.files
         self.libraries |= other.libraries
-        self.environment |= other.environment
 
     def write(self, output: str) -> None:
         content = {"format_version": FORMAT_VERSION} | asdict(self)
@@ -47,8 +44,8 @@ def read_key(output: str) -> Key | None:
     if stored["format_version"] != FORMAT_VERSION:
         return None
     files = {ReadFile(*file) for file in stored["files"]}
-    libraries = {(name, version) for name, version in stored["libraries"]}
-    return Key(stored["digest"], stored["settings"], files, libraries, set(stored["environment"]))
+    libraries = {Library(*library) for library in stored["libraries"]}
+    return Key(stored["digest"], stored["settings"], files, libraries)
 
 
 class KeyCheck:
@@ -56,12 +53,12 @@ class KeyCheck:
 
     def __init__(self) -> None:
         self._is_unchanged = cache(ReadFile.is_unchanged)
+        self._is_installed = cache(Library.is_unchanged)
 
     def change_since(self, key: Key) -> str:
         """The first thing that has changed, in words; empty if none has."""
-        versions = installed_versions(*sorted(key.environment) or sys.path)
-        for name, version in sorted(key.libraries):
-            if versions.get(name) != version:
-                return f"the library {name} has changed"
+        for library in sorted(key.libraries):
+            if not self._is_installed(library):
+                return f"the library {library.name} has changed"
         changed = (file.name for file in sorted(key.files) if not self._is_unchanged(file))
         return next((f"{name} has changed" for name in changed), "")

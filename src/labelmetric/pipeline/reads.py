@@ -37,11 +37,23 @@ class ReadFile(NamedTuple):
         return content_digest(self.path) == self.content or "" != self.code == code_digest(self.path)
 
 
+class Library(NamedTuple):
+    name: str  # under which it is imported
+    version: str
+    folder: str  # where it is installed; empty for wherever this process finds it
+
+    def is_unchanged(self) -> bool:
+        folders = [self.folder] if self.folder else sys.path
+        found = (installed_versions(folder).get(self.name) for folder in folders)
+        return next(filter(None, found), None) == self.version
+
+
 @cache
-def installed_versions(*folders: str) -> dict[str, str]:
-    """By the name under which a library is imported. By default, those that this process can import."""
+def installed_versions(folder: str) -> dict[str, str]:
+    """By the name under which a library is imported."""
     versions: dict[str, str] = {}
-    for library in metadata.distributions(path=list(folders or sys.path)):
+    libraries = metadata.distributions(path=[folder]) if Path(folder).name in LIBRARY_FOLDERS else ()
+    for library in sorted(libraries, key=lambda library: str(library.name)):
         listed = [line for line in (library.read_text("RECORD") or "").splitlines() if "=" in line]
         version = str(library.version)
         if library.read_text("direct_url.json"):  # from a folder or from git, where edits keep the number
@@ -56,9 +68,7 @@ class Reads:
     def __init__(self) -> None:
         self.folder = Path.cwd()
         self.files: dict[Path, ReadFile] = {}
-        self.libraries: dict[str, str] = {}
-        self.library_folders: set[str] = set()
-        self._versions = installed_versions()
+        self.libraries: set[Library] = set()
         self._written: set[Path] = set()
         self._listed: set[Path] = set()
         self._thread = threading.local()
@@ -119,12 +129,10 @@ class Reads:
         """Whether the file belongs to an installed library, which counts by its version."""
         for at, part in enumerate(path.parts[:-1], start=1):
             if part in LIBRARY_FOLDERS:
-                name = path.parts[at].partition(".")[0]
-                if name not in self._versions:  # a module that was copied there, or a library's description
-                    return path.suffix != ".py"
-                self.libraries[name] = self._versions[name]
-                self.library_folders.add(str(Path(*path.parts[:at])))
-                return True
+                folder, name = str(Path(*path.parts[:at])), path.parts[at].partition(".")[0]
+                if version := installed_versions(folder).get(name):
+                    self.libraries.add(Library(name, version, folder))
+                return bool(version) or path.suffix != ".py"  # a module that was copied there is the user's
         return False
 
     def so_far(self) -> list[ReadFile]:

@@ -102,8 +102,8 @@ def _write_key(task: Task, counted: list[Path] | None) -> None:
     key, reads = Key(task.digest, task.settings["spec"]), watched()
     if counted is None:
         key.files = {file for file in reads.so_far() if not _is_in_digest(file, task.files)}
-        key.libraries = set(reads.libraries.items())
-        key.environment = set() if sys.prefix == task.environment else reads.library_folders
+        is_in_snakemakes = sys.prefix == task.environment  # which may be made anew elsewhere
+        key.libraries = {one._replace(folder="") if is_in_snakemakes else one for one in reads.libraries}
     else:
         key.files = {ReadFile(os.path.relpath(path), content_digest(path), "") for path in counted}
     for other in filter(None, before):

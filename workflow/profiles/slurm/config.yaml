@@ -5,12 +5,8 @@ jobs: 100
 local-cores: 2
 retries: 2
 keep-going: true
-rerun-incomplete: true
 latency-wait: 60
 slurm-status-command: squeue  # sacct stays silent about failures on a cluster without accounting
-groups:
-  prepare: data
-  split: data
 # default-resources:
 #   slurm_account: my-account
 #   slurm_partition: my-partition

@@ -95,7 +95,7 @@ class DataJobs:
             side_files=side_files(entry),
         )
         job = Job("prepare", f"prepare {self.name}", spec, self._sources("encoder", entry.encoder, "text"))
-        size = source.size or cost.guessed_bytes(self.shape)
+        size = source.size or cost.guessed_bytes(Shape(*(entry.source_shape or self.shape)))
         job.seconds = 2 + size / 5e6
         job.megabytes = self.megabytes + size / 1e5
         if entry.encoder:

@@ -17,7 +17,7 @@ import numpy as np
 from labelmetric._utils.arrays import with_storage
 from labelmetric.datasets.loading import read_dataset
 from labelmetric.datasets.sources.fetching import Fetcher
-from labelmetric.evaluation.tuning import Rows
+from labelmetric.evaluation.trials import Rows
 from labelmetric.pipeline.availability import find_source
 from labelmetric.settings.config import parse_config, with_defaults
 

@@ -16,7 +16,7 @@ from labelmetric._utils.arrays import with_storage
 from labelmetric.evaluation.fitting import KeptNeighbors, Recipe, fit_fold
 from labelmetric.evaluation.measures import CONVENTIONS
 from labelmetric.evaluation.scoring import Scorer
-from labelmetric.evaluation.tuning import Rows
+from labelmetric.evaluation.trials import Rows
 
 TENTHS = [step / 10 for step in range(1, 11)]
 GRID = {"alpha": TENTHS, "theta": TENTHS, "C": list(range(1, 11))}

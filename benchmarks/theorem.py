@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist, squareform
 
 from benchmarks.common import first_fold
 from labelmetric._utils.arrays import Floats, dense, squared_norms
-from labelmetric.evaluation.tuning import Rows
+from labelmetric.evaluation.trials import Rows
 from labelmetric.learners._commu_objective import TripletObjective
 from labelmetric.learners._commu_triplets import TripletMiner, Triplets
 from labelmetric.learners.commu import COMMU, _Problem

@@ -8,7 +8,6 @@ dependencies:
   - pip
   - libarchive
   - pip:
-      - charset-normalizer==3.5.3
       - h5py==3.16.0
       - jinja2==3.1.6
       - libarchive-c==5.3
@@ -20,6 +19,7 @@ dependencies:
       - openpyxl==3.1.5
       - pandas==3.1.2
       - pillow==13.0.0
+      - pyarrow==27.0.0
       - pydantic==2.14.4
       - pygments==2.21.1
       - pyyaml==6.0.5

@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -12,8 +13,10 @@ LAYERS = [
     ["__main__"],
     ["cli"],
     ["commands"],
+    ["migrations.study_folders"],
     ["pipeline"],
     ["report", "models"],
+    ["migrations.models"],
     ["settings"],
     ["papers"],
     ["evaluation"],
@@ -21,6 +24,7 @@ LAYERS = [
     ["learners", "features"],
     ["datasets", "trees"],
     ["neighbors", "storage"],
+    ["migrations"],
     ["_utils"],
     ["errors"],
 ]
@@ -44,10 +48,12 @@ def imports():
     return found
 
 
+def layer(module):
+    return module if module in HEIGHT else module.partition(".")[0]
+
+
 def test_a_package_imports_only_those_below_it():
-    pairs = {
-        (name.partition(".")[0], one.partition(".")[0]) for name, ones in imports().items() for one in ones
-    }
+    pairs = {(layer(name), layer(one)) for name, ones in imports().items() for one in ones}
     assert len(pairs) > 30
     assert [(user, used) for user, used in pairs if user != used and HEIGHT[user] <= HEIGHT[used]] == []
 
@@ -60,3 +66,10 @@ def test_no_modules_import_each_other():
 def test_readers_know_nothing_of_labels():
     used = {one for name, ones in imports().items() if name.startswith("datasets.readers") for one in ones}
     assert used and not [one for one in used if one.startswith("datasets.schema")]
+
+
+def test_a_class_name_has_one_meaning():
+    modules = [ast.parse(file.read_bytes()) for file in PACKAGE.rglob("*.py")]
+    names = Counter(node.name for module in modules for node in module.body if isinstance(node, ast.ClassDef))
+    assert len(names) > 100
+    assert [name for name, count in names.items() if count > 1] == []

@@ -6,11 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from labelmetric._utils.moved import MovedModules
+from labelmetric.migrations.estimators import FormerModules
 
 __version__ = "0.1.0"
 
-sys.meta_path.append(MovedModules())
+sys.meta_path.append(FormerModules())
 
 # The stub lists the public names once, for type checkers and for this lazy import.
 EXPORTS = {

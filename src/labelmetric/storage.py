@@ -11,8 +11,9 @@ from scipy import sparse
 
 from labelmetric._utils.files import atomic
 from labelmetric.errors import InputError
+from labelmetric.migrations.store import upgraded
 
-FORMAT_VERSION = 5  # each only adds to the last; docs/results.md says what
+FORMAT_VERSION = 5  # docs/results.md says what each added
 CONTENTS = "contents.json"
 
 
@@ -51,7 +52,7 @@ def holds(path: Path, kind: str) -> bool:
 
 
 def read(path: Path, kind: str) -> Any:
-    """The content of a stored file of the given kind."""
+    """The content of a stored file of the given kind, in today's form."""
     return read_versioned(path, kind)[0]
 
 
@@ -78,7 +79,8 @@ def read_versioned(path: Path, kind: str) -> tuple[Any, int]:
                 raise InputError(
                     f"{path}: has format version {header['format_version']}; upgrade labelmetric to read it."
                 )
-            return json.loads(text, object_hook=decode)["content"], header["format_version"]
+            content = json.loads(text, object_hook=decode)["content"]
+            return upgraded(kind, content), header["format_version"]
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError) as error:

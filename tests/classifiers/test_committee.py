@@ -16,7 +16,7 @@ from labelmetric._utils import arrays
 from labelmetric._utils.arrays import dense, label_matrix, largest
 from labelmetric.classifiers._decision import NEVER, label_thresholds
 from labelmetric.classifiers.recommended import _calibration, _forest, _linear_svms, _margins, _svm_solver
-from labelmetric.datasets.dataset import Feature
+from labelmetric.datasets.schema.definition import Feature
 
 
 def tagged_words(n_rows, n_labels, n_words, seed=0):

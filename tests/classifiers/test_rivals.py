@@ -26,7 +26,8 @@ from labelmetric.classifiers._decision import learn_rule
 from labelmetric.cli import main
 from labelmetric.evaluation.significance import bayesian_signed_rank, wilcoxon
 from labelmetric.evaluation.thresholds import cardinality_threshold
-from labelmetric.evaluation.tuning import InnerFolds, Rows
+from labelmetric.evaluation.trials import Rows
+from labelmetric.evaluation.tuning import InnerFolds
 
 RIVALS = [
     lm.BinaryRelevance(),

@@ -13,9 +13,9 @@ import labelmetric as lm
 from labelmetric import storage
 from labelmetric.cli import main
 from labelmetric.evaluation.experiment import Experiment
+from labelmetric.evaluation.scores import SCORE_COLUMNS
 from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.receipts import received
-from labelmetric.report.study import SCORE_COLUMNS
 from labelmetric.settings.config import parse_config, with_defaults
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")

@@ -1,4 +1,6 @@
 import csv
+import io
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -7,8 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import labelmetric as lm
-from labelmetric.datasets.readers import cells as readers_cells
-from labelmetric.datasets.readers.delimited import _even_columns
+from labelmetric.datasets.readers.cells import Cells, cleaned, cleaned_array, text_array
+from labelmetric.datasets.readers.delimited import _quoted_batches
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
 CLEAN = "größe,age,billing,outage\n1.5,30,1,0\n2.25,41,0,1\n-3,52,1,1\n"
@@ -168,33 +170,53 @@ def test_labels_are_not_guessed_when_a_feature_looks_like_one(tmp_path):
         load(tmp_path, "a,member,b,billing,outage\n1.5,1,3,0,1\n2,0,4,1,0\n", None)
 
 
-@given(
-    cells=st.lists(
-        st.from_regex(r"-?\d{0,9}\.?\d{0,9}(e-?\d{0,2})?|--1|1-2", fullmatch=True, alphabet="-.e0123456789"),
-        min_size=1,
-    ),
-    mark=st.sampled_from([".", ",", ""]),
+NUMBERS = st.from_regex(
+    r"[-+]?[0-9]{0,20}\.?[0-9]{0,20}([eE][-+]?[0-9]{0,3})?|--1|1-2|NA|0x1", fullmatch=True
 )
-def test_a_long_column_of_numbers_is_read_exactly_as_a_short_one(cells, mark):
-    parts = [readers_cells.text_part([cell.replace(".", mark) for cell in cells])] * 2
-    short = readers_cells.Cells(parts).plain_numbers(mark)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(readers_cells, "LONG_COLUMN", 0)
-        long = readers_cells.Cells(parts).plain_numbers(mark)
-    assert repr(long if long is None else long.tolist()) == repr(short if short is None else short.tolist())
+
+
+@given(cells=st.lists(NUMBERS, min_size=1, max_size=5), mark=st.sampled_from([".", ","]))
+def test_a_column_of_numbers_is_read_exactly_as_python_reads_it(cells, mark):
+    found = Cells([text_array([cell.replace(".", mark) for cell in cells])]).plain_numbers(mark)
+    try:
+        expected = [float("nan" if cell in ("", "-", "NA") else cell) for cell in cells]
+    except ValueError:
+        expected = None
+    assert repr(found if found is None else found.tolist()) == repr(expected)
+
+
+@given(st.lists(st.text("07,='\"a \t\u00a0\ufeff\u200b\x1f", max_size=6), min_size=1))
+def test_many_cells_are_cleaned_as_one_is(cells):
+    assert cleaned_array(text_array(cells)).to_pylist() == list(map(cleaned, cells))
 
 
 @given(
-    lines=st.lists(
-        st.lists(st.text('a1 ",', max_size=4), min_size=2, max_size=3).map(",".join), min_size=1, max_size=3
-    )
+    rows=st.lists(st.lists(st.text('aé ",\n', max_size=4), min_size=2, max_size=2), min_size=1, max_size=8),
+    quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    lines_of_chunk=st.integers(1, 9),
 )
-def test_the_quick_way_gives_the_csv_modules_cells_or_declines(lines):
-    columns = _even_columns(lines, ",", reads_quotes=True)
-    rows = list(csv.reader([*lines, ""], skipinitialspace=True))[:-1]
-    is_even = len(rows) == len(lines) and len(set(map(len, rows))) == 1
-    assert is_even or not columns
-    assert columns or not is_even or lines[0].count(",") >= len(rows[0])  # commas within quotes
-    if columns:
-        found = [list(map(str.strip, row)) for row in zip(*columns, strict=True)]
-        assert found == [list(map(str.strip, row)) for row in rows]
+def test_cells_and_their_lines_are_the_csv_modules_wherever_a_chunk_ends(rows, quoting, lines_of_chunk):
+    file = io.StringIO()
+    csv.writer(file, quoting=quoting, lineterminator="\n").writerows(rows)
+    lines = file.getvalue().splitlines(keepends=True)
+    chunks = ("".join(lines[at : at + lines_of_chunk]) for at in range(0, len(lines), lines_of_chunk))
+    batches = list(_quoted_batches("a.csv", chunks, ",", width=2))
+    assert [list(map(str.strip, row)) for batch in batches for row in batch.cells] == [
+        list(map(str.strip, row)) for row in rows
+    ]
+    heights = [1 + "".join(row).count("\n") for row in rows]
+    assert [line for batch in batches for line in batch.lines] == list(np.cumsum([1, *heights[:-1]]))
+
+
+@given(st.lists(st.lists(st.text('a1 ",', max_size=4), min_size=2, max_size=3).map(",".join), min_size=1))
+def test_a_stray_quote_is_read_as_the_csv_module_reads_it_or_refused(lines):
+    lines = [f"{line}\n" for line in lines]
+    with suppress(lm.InputError):
+        batches = _quoted_batches("a.csv", iter(["".join(lines)]), ",", width=2)
+        found = [list(map(cleaned, row)) for batch in batches for row in batch.cells]
+        assert found == [list(map(cleaned, row)) for row in csv.reader(lines, skipinitialspace=True)]
+
+
+def test_half_of_an_emoji_is_a_replacement_character():
+    data = lm.load([{"text": "good \ud83d", "tags": "a"}, {"text": "bad", "tags": "b"}], "tags", text="text")
+    assert data.text["text"] == ["good \ufffd", "bad"]

@@ -21,6 +21,7 @@ from labelmetric.datasets import limits
 from labelmetric.datasets.loading import read_inputs
 from labelmetric.datasets.readers import text as text_reader
 from labelmetric.datasets.schema.definition import Role
+from labelmetric.migrations.models import Roles, upgrade_attributes
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
 CASES = ROOT / "tests/table_cases"
@@ -162,7 +163,14 @@ def test_a_file_that_was_saved_otherwise_is_read_rightly_or_refused(folder, trai
 def test_a_blank_beside_ticks_is_0_whatever_the_other_rows_hold(has_schema):
     case = CASES / "x-blank-at-predict"
     model = lm.fit(case / "train.csv", classifier=lm.MLkNN(), scale="standard")
-    model = model if has_schema else replace(model, schema=None)
+    if not has_schema:
+        number, ticks = (feature.name for feature in model.features)
+        stored = vars(model) | {
+            "schema": None,
+            "roles": Roles(columns=(number, ticks), units=((number, ""),)),
+        }
+        upgrade_attributes(stored, version=3)
+        model = replace(model, schema=stored["schema"])
     assert lm.load(case / "alone.csv", like=model).X.tolist() == [[10, 0]]
     assert_array_equal(model.scores(case / "alone.csv")[0], model.scores(case / "together.csv")[0])
 

@@ -323,7 +323,8 @@ def workbook(folder, change):
 
 def test_a_workbook_is_read_as_its_cells_show(tmp_path):
     data = lm.load(workbook(tmp_path, lambda book: book.active.merge_cells("D4:D5")))
-    assert (data.ids, dict(data.roles.units)["rate"]) == (["007", "008", "009"], "%")
+    units = {column.name: column.unit for column in data.schema.columns}
+    assert (data.ids, units["rate"]) == (["007", "008", "009"], "%")
     assert (data.X.tolist(), data.Y.tolist()) == (
         [[0.2, 1.234], [0.07, 1.5], [1, 2]],
         [[1, 1], [1, 1], [0, 1]],

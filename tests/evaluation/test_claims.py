@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from labelmetric.evaluation.claims import Evidence
+from labelmetric.evaluation.claims import Claim, Evidence
 from labelmetric.evaluation.readings import Option, Reading, combinations
 from labelmetric.evaluation.scores import SCORE_COLUMNS, ScoreTable
 from labelmetric.evaluation.significance import Overlap
-from labelmetric.papers import Cell, Claim, read_paper
+from labelmetric.papers import Cell, read_paper
 from labelmetric.report.claim_tables import TOO_LITTLE, Verdict, range_table
-from labelmetric.report.layout import Layout, Part, Varied
+from labelmetric.report.layout import Layout, StudyPart, Varied
 from labelmetric.report.option_tables import cause_table
 from labelmetric.report.study import Results
 
@@ -117,7 +117,7 @@ def test_only_an_option_with_evidence_is_a_cause():
         Cell(name, "b", "knn", "coverage", mean, 0, "")
         for name, mean in (("d1", 0.9), ("d2", 0.4), ("d4", 0.2))
     ]
-    part = Part("t", [], [], is_crossed=False)
+    part = StudyPart("t", [], [], is_crossed=False)
     layout = Layout("t", None, "", "paper", part, {}, [], False, False, {}, {}, {}, own_papers={"p": cells})
     for option, counts in (
         (WEAK, ["2", "0", "1", "1"]),

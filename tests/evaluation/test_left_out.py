@@ -22,7 +22,8 @@ from labelmetric.datasets.duplicates import duplicate_groups
 from labelmetric.datasets.grouping import Grouping, held_out_and_train, numbered_groups
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.folds import drawn_folds
-from labelmetric.evaluation.tuning import InnerFolds, Rows
+from labelmetric.evaluation.trials import Rows
+from labelmetric.evaluation.tuning import InnerFolds
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
 TAGS = ["a", "b", "c"]

@@ -15,27 +15,27 @@ import labelmetric as lm
 from labelmetric import storage
 from labelmetric._utils.arrays import dense, label_matrix
 from labelmetric.evaluation.measures import CONVENTIONS
-from labelmetric.evaluation.trials import ClassifierGrid
+from labelmetric.evaluation.trials import ClassifierGrid, Rows
 from labelmetric.evaluation.tuning import (
     InnerFolds,
-    Rows,
     average_precision,
     candidates,
     score_candidates,
     tune,
     tune_together,
 )
-from labelmetric.pipeline.specs import Estimator, FitSpec, Limits
+from labelmetric.pipeline.specs import FitSpec, Limits
 from labelmetric.pipeline.steps import fit
 from labelmetric.settings.config import validated, with_defaults
+from labelmetric.settings.method import Method
 
 
 def spec(name, **settings):
-    return Estimator(class_path=f"labelmetric.{name}", **settings)
+    return Method(**{"class": f"labelmetric.{name}"}, **settings)
 
 
 FEW_TREES = {"n_epochs": 10, "n_estimators": 3}
-C_AND_THRESHOLD = {"tune": {"C": [0.1, 10]}, "learns_threshold": True}
+C_AND_THRESHOLD = {"tune": {"C": [0.1, 10]}, "decision": "learned"}
 PAIRS = [
     (spec("COMMU", tune={"alpha": [0.1, 0.9], "C": [1, 10]}), spec("MLkNN")),
     (spec("COMMU", tune={"alpha": [0.1, 0.9], "C": [1, 10]}, tuning="coordinate"), spec("KNN")),
@@ -44,7 +44,7 @@ PAIRS = [
     (spec("Cosine"), None),
     (spec("NJE", params=FEW_TREES), None),
     (spec("NJE", params=FEW_TREES | {"forest_per_component": True, "rescale": True}), None),
-    (spec("LM"), spec("KNN", tune={"n_neighbors": [3, 9]}, learns_threshold=True)),
+    (spec("LM"), spec("KNN", tune={"n_neighbors": [3, 9]}, decision="learned")),
     *(
         (spec("Original"), classifier)
         for classifier in (
@@ -64,7 +64,7 @@ PAIRS = [
             spec("LabelPowerset", **C_AND_THRESHOLD),
             spec("RAkEL", **C_AND_THRESHOLD),
             spec("LIFT", **C_AND_THRESHOLD),
-            spec("ForestPerLabel", params={"n_estimators": 5}, learns_threshold=True),
+            spec("ForestPerLabel", params={"n_estimators": 5}, decision="learned"),
         )
     ),
 ]

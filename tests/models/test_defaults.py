@@ -10,8 +10,8 @@ from scipy import sparse
 import labelmetric as lm
 from labelmetric.classifiers._decision import learn_rule
 from labelmetric.classifiers.trivial import LabelFrequencies
+from labelmetric.settings._methods import study_method
 from labelmetric.settings.config import validated, with_defaults
-from labelmetric.settings.studies import study_method
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
 TAGS = ["a", "b", "c", "d"]

@@ -19,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 import labelmetric as lm
 from labelmetric.cli import main
 from labelmetric.commands import predict
+from labelmetric.datasets.schema.definition import Role
 from labelmetric.evaluation.calibration import calibration_error, reliability
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
@@ -74,7 +75,6 @@ def listed(frame):
 
 
 def as_parquet(frame, path):
-    pytest.importorskip("pyarrow")
     listed(frame).set_index("no").to_parquet(path)
 
 
@@ -281,7 +281,7 @@ def arrays_of(value):
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_model_with_a_shortened_array_is_refused_unless_it_never_reads_it(folder, path):
     whole, refused = lm.load_model(path), 0
-    rows = tickets(20, 1) if whole.roles.text else toy(20, 4)[0]
+    rows = tickets(20, 1) if whole.schema.names_of(Role.TEXT) else toy(20, 4)[0]
     for number, (holder, key) in enumerate(arrays_of(whole)):
         for axis in range(holder[key].ndim):
             if (key, axis) in (("codes_", 1), ("roots", 0)):  # fewer codes or trees still agree
@@ -327,3 +327,11 @@ def test_a_timestamps_offset_costs_no_accuracy(method, storage):
             f1_score(Y[300:], method.fit(moved[:300], Y[:300]).predict(moved[300:]), average="micro")
         )
     assert scores[1] == pytest.approx(scores[0], abs=0.03)
+
+
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
+def test_a_stored_scikit_learn_pipeline_predicts_as_it_did(version):
+    path = ROOT / f"tests/fixtures/pipelines/format-{version}.model"
+    then = json.loads(path.with_suffix(".json").read_text())
+    scores = lm.load_model(path, trust=then["trust"]).scores(np.array(then["X"]))
+    np.testing.assert_allclose(scores, then["scores"], atol=2e-6)

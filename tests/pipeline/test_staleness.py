@@ -207,7 +207,7 @@ def test_editing_our_code_refits_only_what_loads_it(own_files, monkeypatch):
         return {line.split()[1] for line in lines if line.startswith("fit ")}
 
     assert not refits_after("# A remark.\n", "learners/lm.py", "evaluation/fitting.py")
-    assert not refits_after("EDIT = 1\n", "learners/nje.py", "settings/schema.py", "report/layout.py")
+    assert not refits_after("EDIT = 1\n", "learners/nje.py", "settings/studies.py", "report/layout.py")
     assert refits_after("EDIT = 1\n", "learners/_fista.py") == {"lm"}
     for name in ("datasets/readers/delimited.py", "_utils/classes.py"):
         assert refits_after("EDIT = 1\n", name) == {"lm", "original"}

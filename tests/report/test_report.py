@@ -14,15 +14,17 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from labelmetric.evaluation import _clock as clock
+from labelmetric.evaluation.scores import SCORE_COLUMNS
 from labelmetric.evaluation.significance import Overlap, friedman, holm, paired_p_value, places
 from labelmetric.report import _gains, comparison, significance_tables, study_figures
 from labelmetric.report._over_datasets import over_datasets_table
+from labelmetric.report.layout import Layout, StudyPart
 from labelmetric.report.overview import overview_table
 from labelmetric.report.published import cell_frame, published_cells, published_significance
 from labelmetric.report.score_tables import measure_tables
 from labelmetric.report.standing import BASELINE, standing
-from labelmetric.report.study import SCORE_COLUMNS, Layout, Part, Results
-from labelmetric.report.table import Table
+from labelmetric.report.study import Results
+from labelmetric.report.table import ResultTable
 
 A, B = np.random.default_rng(0).normal(size=(2, 10))
 AWKWARD = ["=SUM(A1)", "[x] a_b & 5% #1 $ {~^} \\input", "<b>|*bold*", "Größe 名", "-2+3", "@x"]
@@ -62,7 +64,7 @@ def results_of(values, paper=None):
         for fold, value in enumerate(folds)
     ]
     datasets = list(dict.fromkeys(dataset for dataset, _ in values))
-    part = Part(
+    part = StudyPart(
         "t", datasets, list(dict.fromkeys((learner, "knn") for _, learner in values)), is_crossed=True
     )
     layout = Layout("t", paper, "", "paper", part, {}, ["a"], False, False, {}, {}, {}, plain_t_test=True)
@@ -143,7 +145,7 @@ def test_published_tables_are_whole():
 
 
 def test_users_text_stays_text():
-    table = Table("t", "t", ["name", "value"], [[name, "-0.5"] for name in AWKWARD])
+    table = ResultTable("t", "t", ["name", "value"], [[name, "-0.5"] for name in AWKWARD])
     cells = list(csv.reader(io.StringIO(table.csv())))[1:]
     assert [row[0].removeprefix("'") for row in cells] == AWKWARD
     assert not any(row[0][0] in "=+-@" for row in cells)
@@ -154,7 +156,7 @@ def test_users_text_stays_text():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 @pytest.mark.parametrize("document", ["t.tex", "paper.tex"])
 def test_latex_compiles_alone_and_inside_a_paper(tmp_path, document):
-    Table(
+    ResultTable(
         "t", AWKWARD[1], ["name", "value"], [[name, "0.1 ± 0.2 †"] for name in AWKWARD], AWKWARD[2], [(1, 0)]
     ).write(tmp_path)
     (tmp_path / "paper.tex").write_text(
@@ -203,7 +205,7 @@ def test_the_overview_the_marks_and_a_single_split():
 
 
 def test_only_a_methods_title_becomes_the_latex_that_its_author_wrote():
-    table = Table("t", "$k$", ["Data set", "kNN-L2", "L2x"], [["L2", "$1$", ""]])
+    table = ResultTable("t", "$k$", ["Data set", "kNN-L2", "L2x"], [["L2", "$1$", ""]])
     latex = table.latex("my study", {"L2": r"$\ell_2$", "kNN": None})
     assert r"kNN-$\ell_2$ & L2x \\" in latex and r"L2 & \$1\$" in latex
     assert r"\caption{\$k\$}\label{tab:my-study-t}" in latex
@@ -282,7 +284,7 @@ def test_the_stricter_columns():
 
 
 def test_latex_spans_both_columns_only_where_it_must():
-    narrow, wide = (Table("t", "t", ["x"] * n, [["0.123 ± 0.012"] * n]).latex() for n in (3, 8))
+    narrow, wide = (ResultTable("t", "t", ["x"] * n, [["0.123 ± 0.012"] * n]).latex() for n in (3, 8))
     assert r"\begin{table}" in narrow and r"\begin{table*}" in wide
 
 
@@ -297,7 +299,10 @@ def test_vocabularies_of_different_sizes_are_named_under_the_tables():
 
 
 def test_a_table_has_a_number_only_if_it_is_given_one():
-    numbered, plain = Table("t", "Times", ["x"], number=9), Table("table9_t", "Table 9. Times", ["x"])
+    numbered, plain = (
+        ResultTable("t", "Times", ["x"], number=9),
+        ResultTable("table9_t", "Table 9. Times", ["x"]),
+    )
     assert (numbered.file_name, numbered.full_title) == (plain.file_name, plain.full_title)
     assert r"\caption{Times}\label{tab:table9_t}" in numbered.latex()
     assert r"\caption{Table 9. Times}" in plain.latex()

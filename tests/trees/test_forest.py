@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
-from labelmetric.trees.forest import LEAF, PlainForest, SortedColumns
+from labelmetric.trees.forest import LEAF, PlainForest
+from labelmetric.trees.growing import SortedColumns
 
 
 @pytest.mark.parametrize("density", [1, 0.5, 0.05])

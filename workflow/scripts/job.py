@@ -5,7 +5,7 @@ import sys
 job = dict(snakemake.params.job)
 sys.path.append(job.pop("package"))  # under --sdm conda, the environment has only the dependencies
 
-from labelmetric.pipeline.task import Task, run
+from labelmetric.pipeline.task import Task, done_on_server
 
 task = Task(
     **job,
@@ -15,4 +15,11 @@ task = Task(
     attempt=snakemake.resources.get("attempt", 1),
     threads=snakemake.threads,
 )
-sys.exit(run(task))
+ending = done_on_server(task)
+if ending is None:
+    from labelmetric.pipeline.worker import work
+
+    ending = work(task)
+for failure in ending.failures:
+    print(f"labelmetric: {failure}", file=sys.stderr)
+sys.exit(int(ending.stops))

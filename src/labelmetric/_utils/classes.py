@@ -5,20 +5,12 @@ import sys
 from collections.abc import Iterator
 from importlib import import_module, invalidate_caches
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import labelmetric
-from labelmetric._utils.moved import present_name
 from labelmetric.errors import InputError, nearest_name
 
 _user_folders: list[Path] = []  # those that methods were imported from, the current one last
-
-
-class Method(Protocol):
-    class_path: str
-    params: dict[str, Any]
-    tune: dict[str, list[Any]]
-    while_tuning: dict[str, Any]
 
 
 def locate(class_path: str) -> tuple[str, str]:
@@ -37,7 +29,7 @@ def locate(class_path: str) -> tuple[str, str]:
         raise InputError(f"'{class_path}' is not of the form module.Class or file.py:Class.")
     if not module.startswith("labelmetric.") and _user_folders[-1:] != [folder]:
         _import_from(folder)
-    return present_name(module), name
+    return module, name
 
 
 def _import_from(folder: Path) -> None:
@@ -104,52 +96,3 @@ def class_paths(value: Any) -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from class_paths(item)
-
-
-def check_method(place: str, method: Method, ability: str) -> None:
-    """Refuse a class that cannot be found, lacks `ability`, or lacks one of the given parameters."""
-    try:
-        kind = import_class(method.class_path)
-        for needed in ("fit", ability):
-            if not any(needed in vars(base) for base in getattr(kind, "__mro__", ())):
-                role = "classifier" if ability == "predict" else "learner"
-                raise InputError(f"{method.class_path} has no `{needed}` method, so it cannot be a {role}.")
-        accepted = inspect.signature(kind).parameters
-        takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
-        for key in (*method.params, *method.tune, *method.while_tuning):
-            if not takes_any and key.split("__")[0] not in accepted:
-                raise InputError(
-                    f"{method.class_path} has no parameter '{key}'; {nearest_name(key, accepted)}"
-                )
-        for nested in class_paths(method.params):
-            import_class(nested)
-    except InputError as error:
-        raise InputError(f"config, {place}: {error}") from error
-
-
-def effective_params(method: Method, for_tuning: bool = False) -> dict[str, Any]:
-    """The parameters that can change a number, in one order.
-
-    Those that equal their defaults are left out, and `for_tuning` also those that only turn scores into
-    labels.
-    """
-    kind = import_class(method.class_path)
-    defaults = {name: parameter.default for name, parameter in inspect.signature(kind).parameters.items()}
-    ignored = getattr(kind, "decision_params", ()) if for_tuning else ()
-
-    def is_default(name: str, value: Any) -> bool:
-        return name in defaults and repr(value) == repr(defaults[name])  # 1 is not 1.0, nor True
-
-    return {
-        name: value
-        for name, value in _with_sorted_keys(method.params).items()
-        if name not in ignored and not is_default(name, value)
-    }
-
-
-def _with_sorted_keys(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_sorted_keys(value[key]) for key in sorted(value, key=str)}
-    if isinstance(value, list):
-        return [_with_sorted_keys(item) for item in value]
-    return value

@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -57,15 +57,17 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def checksum(path: Path, with_hidden_folders: bool = False) -> str:
-    """A file's SHA-256; for a folder, that of its visible files' checksums and names."""
+def checksum(path: Path) -> str:
+    """A file's SHA-256; for a folder, that of its visible files."""
     if not path.is_dir():
         return sha256(path)
 
     def is_visible(file: Path) -> bool:
-        names = [file.name] if with_hidden_folders else file.relative_to(path).parts
-        return not any(name.startswith(".") for name in names)
+        return not any(name.startswith(".") for name in file.relative_to(path).parts)
 
-    files = (file for file in path.rglob("*") if file.is_file() and is_visible(file))
-    lines = sorted(f"{file.relative_to(path).as_posix()} {sha256(file)}\n" for file in files)
+    return folder_checksum(path, (file for file in path.rglob("*") if file.is_file() and is_visible(file)))
+
+
+def folder_checksum(folder: Path, files: Iterable[Path]) -> str:
+    lines = sorted(f"{file.relative_to(folder).as_posix()} {sha256(file)}\n" for file in files)
     return hashlib.sha256("".join(lines).encode()).hexdigest()

@@ -19,7 +19,7 @@ def as_pandas(given: Any) -> Any:
 
 
 def _series(column: narwhals.Series[Any]) -> pd.Series:
-    """Not by `to_pandas`, which needs pyarrow, and rounds long ids that stand beside a missing one."""
+    """Not by `to_pandas`, which rounds long ids that stand beside a missing one."""
     name = column.name or None
     if column.dtype.is_float() or (column.dtype.is_integer() and not column.null_count()):
         return pd.Series(column.to_numpy(), name=name)

@@ -12,7 +12,7 @@ import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, which must be lo
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-Item = TypeVar("Item")
+Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 QUIET_SECONDS = 2  # shorter work shows no progress
 _taken_threads = ContextVar("taken_threads", default=0)
@@ -50,7 +50,9 @@ def showing_progress() -> Iterator[None]:
         yield
 
 
-def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], title: str = "") -> Iterator[Result]:
+def in_parallel(
+    work: Callable[[Argument], Result], items: Sequence[Argument], title: str = ""
+) -> Iterator[Result]:
     """The result for each item, in their order. Work with a title may show its progress."""
     n_threads = min(_n_threads(), len(items)) if len(items) > 1 else 1
     results = _on_threads(work, items, n_threads) if n_threads > 1 else map(work, items)
@@ -59,7 +61,9 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], title: st
     return results
 
 
-def _on_threads(work: Callable[[Item], Result], items: Sequence[Item], n_threads: int) -> Iterator[Result]:
+def _on_threads(
+    work: Callable[[Argument], Result], items: Sequence[Argument], n_threads: int
+) -> Iterator[Result]:
     """Only a few items are ahead of the caller, which bounds the memory."""
     ahead: deque[Future[Result]] = deque()
     with _blas().limit(limits=1), ThreadPoolExecutor(n_threads) as pool:

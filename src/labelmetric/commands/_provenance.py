@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from labelmetric.commands._earlier_folders import read_provenance
-from labelmetric.pipeline.layout import PROTOCOL
+from labelmetric.migrations.study_folders import undescribed_facts
 from labelmetric.report._stored import DESCRIPTION, read_description
 
 NOT_COMPARED = ("written", "format_version", "config", "data_checksums", "unavailable")
@@ -25,7 +24,7 @@ def _listed(values: set[str]) -> str:
 
 def _facts(study: Path) -> dict[str, set[str]]:
     """A merged study has several runs, and so may have several values of a fact."""
-    sources = _from_description(study) if (study / DESCRIPTION).is_file() else _from_provenance(study)
+    sources = _from_description(study) if (study / DESCRIPTION).is_file() else undescribed_facts(study)
     facts: dict[str, set[str]] = {}
     for source in sources:
         for name, value in _flat(source).items():
@@ -49,17 +48,6 @@ def _from_description(study: Path) -> list[dict[str, Any]]:
             settings = {key: style[key] for key in ("params", "tune") if style[key]}
             methods[f"the settings of {name}"] = str(settings)
     return [*sources, methods]
-
-
-def _from_provenance(study: Path) -> list[dict[str, Any]]:
-    """For a folder of an earlier release."""
-    provenance = read_provenance(study.resolve().parent)
-    files = {
-        f"the files of {dataset}": [checksum[:12] for checksum in checksums.values()]
-        for dataset, checksums in provenance.get("data_checksums", {}).items()
-    }
-    config = provenance.get("config", {})
-    return [provenance, {key: config[key] for key in sorted(PROTOCOL) if key in config}, files]
 
 
 def _flat(source: dict[str, Any]) -> dict[str, Any]:

@@ -8,10 +8,11 @@ import pandas as pd
 from labelmetric.commands._provenance import provenance_differences
 from labelmetric.errors import InputError, listing
 from labelmetric.evaluation.registry import register
+from labelmetric.evaluation.scores import CELL, SCORE_COLUMNS
 from labelmetric.report import _stored
 from labelmetric.report.comparison import cell_summary, compare, verdict_counts
 from labelmetric.report.published import cell_frame, published_cells
-from labelmetric.report.study import CELL, PAIR_ON_DATASET, SCORE_COLUMNS
+from labelmetric.report.study import PAIR_ON_DATASET
 from labelmetric.settings.config import read_yaml, validated, with_defaults
 from labelmetric.settings.studies import own_measures
 

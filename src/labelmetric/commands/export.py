@@ -71,7 +71,7 @@ def _write_folds(
         }
         features = preprocessor.feature_names(experiment.data["feature_names"])
         WRITERS[file_format](folder / f"fold-{fold}", sides, features, experiment.data["label_names"])
-    return preprocessor.most_terms if experiment.data.get("text") else None
+    return preprocessor.most_terms if experiment.data["text"] else None
 
 
 def _export(data: DataJobs, study: Study, folder: Path, file_format: str) -> None:

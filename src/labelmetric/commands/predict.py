@@ -45,7 +45,8 @@ def _write(model: Model, options: Namespace, stream: TextIO) -> None:
 
 def main(options: Namespace) -> int:
     model = load_model(options.model, options.trust)
-    is_ours = partial(_is_header_of_predictions, id_name=options.id or model.roles.id)
+    own_id = model.schema.id.name if model.schema.id else None
+    is_ours = partial(_is_header_of_predictions, id_name=options.id or own_id)
     require_room_for_table(options, is_ours, "an earlier output of predict")
     try:
         if options.output:

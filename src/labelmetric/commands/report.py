@@ -5,10 +5,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from labelmetric._utils.privacy import shareable
-from labelmetric.commands._earlier_folders import earlier_results, read_provenance
 from labelmetric.errors import InputError
+from labelmetric.migrations.study_folders import load_study, read_provenance
 from labelmetric.report._merging import merged
-from labelmetric.report._stored import DESCRIPTION, load, study_folders
+from labelmetric.report._stored import study_folders
 from labelmetric.report.file_names import names_in_the_way
 from labelmetric.report.folders import REPORT_FILES, Destination, publish, seal
 from labelmetric.report.html import write_report
@@ -23,7 +23,7 @@ def read_studies(folders: list[Path]) -> dict[str, Results]:
     """By name, the user's own first and then the built-in ones in their order. Namesakes are merged."""
     by_name: dict[str, dict[Path, Results]] = {}
     for folder in folders:
-        results = load(folder) if (folder / DESCRIPTION).is_file() else earlier_results(folder)
+        results = load_study(folder)
         by_name.setdefault(results.layout.name, {})[folder] = results
     built_in = dict.fromkeys([*READING_ORDER, *with_defaults(own_file=False)["studies"]])
     own = [name for name in by_name if name not in built_in]

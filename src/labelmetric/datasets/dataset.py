@@ -10,10 +10,7 @@ from scipy import sparse
 
 from labelmetric._utils.arrays import Booleans, Matrix
 from labelmetric.datasets.numbered import Numbered
-from labelmetric.datasets.schema.definition import Feature, Schema
-from labelmetric.datasets.schema.earlier import Roles
-
-__all__ = ["Dataset", "Feature"]
+from labelmetric.datasets.schema.definition import FEATURE_ROLES, Column, Feature, Role, Schema
 
 
 @dataclass
@@ -42,8 +39,6 @@ class Dataset:
         The cells of each text column.
     ids : list of str, optional
         Each row's id, if the file has a column of them.
-    roles : Roles, optional
-        The columns' roles, in the form that models of formats 1 to 3 store.
     dropped : dict of str to str, optional
         For each column that was left out of the features, the reason.
     unseen_labels : dict of str to int, optional
@@ -76,7 +71,6 @@ class Dataset:
     name: str = ""
     text: dict[str, list[str]] = field(default_factory=dict)
     ids: list[str] | None = None
-    roles: Roles = field(default_factory=Roles)
     dropped: dict[str, str] = field(default_factory=dict)
     unseen_labels: dict[str, int] = field(default_factory=dict)
     schema: Schema | None = field(default=None, repr=False)
@@ -97,6 +91,24 @@ class Dataset:
         if isinstance(self.features, Numbered):
             return Numbered(self.features.numbers, str)
         return [name for feature in self.features for name in feature.column_names]
+
+    def whole_schema(self) -> Schema:
+        """Give `schema`, fitted to features and labels that were set or replaced by hand.
+
+        Returns
+        -------
+        Schema
+            By which other rows can be read as these were.
+        """
+        schema = self.schema or Schema(tuple(Column(name, Role.TEXT) for name in self.text))
+        if schema.features != self.features:
+            numbering = self.features.numbers if isinstance(self.features, Numbered) else None
+            as_read = {tuple(column.features()): column for column in schema.having(*FEATURE_ROLES)}
+            columns = [as_read.get((one,), one.as_column()) for one in ([] if numbering else self.features)]
+            others = [column for column in schema.columns if column.role not in FEATURE_ROLES]
+            schema = replace(schema, columns=(*columns, *others), numbering=numbering)
+        labels = tuple(self.label_names)
+        return schema if schema.label_names == labels else replace(schema, label_names=labels)
 
     def is_empty(self) -> Booleans:
         """Find the rows that hold nothing.

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,6 @@ from labelmetric.datasets.schema._tags import flags_of
 from labelmetric.datasets.schema._untagged import rows_to_learn_from
 from labelmetric.datasets.schema._variables import LabelArray, feature_table
 from labelmetric.datasets.schema.definition import Role, Schema
-from labelmetric.datasets.schema.earlier import Like, roles_of, schema_of
 from labelmetric.datasets.schema.labelling import Labelling, find_labels
 from labelmetric.datasets.schema.labels import aligned
 from labelmetric.datasets.schema.options import (
@@ -41,12 +40,25 @@ from labelmetric.datasets.schema.options import (
 from labelmetric.errors import DataNotice, InputError, excerpt, listing
 
 __all__ = ["LabelChoice", "label_choice", "load", "read_dataset", "read_features", "read_inputs"]
-Origin: TypeAlias = str | os.PathLike[str] | pd.DataFrame | list[dict[str, Any]]
+PathOrTable: TypeAlias = str | os.PathLike[str] | pd.DataFrame | list[dict[str, Any]]
 MOST_NOTICES = 100  # for the blocks of one file
 
 
+class Like(Protocol):
+    """A model or a data set, whose columns another file is to get."""
+
+    label_names: list[str]
+
+    @property
+    def schema(self) -> Schema | None: ...
+
+
+def schema_of(like: Like) -> Schema:
+    return like.whole_schema() if isinstance(like, Dataset) else cast(Schema, like.schema)
+
+
 def load(
-    path: Origin,
+    path: PathOrTable,
     labels: LabelChoice = None,
     *,
     regression: bool = False,
@@ -186,11 +198,11 @@ def warn(notices: Sequence[str]) -> None:
         warnings.warn(notice, DataNotice, stacklevel=3)
 
 
-def source_name(origin: Origin) -> str:
+def source_name(origin: PathOrTable) -> str:
     return origin_name(_readable(origin))
 
 
-def _readable(origin: Origin) -> Any:
+def _readable(origin: PathOrTable) -> Any:
     if isinstance(origin, str | os.PathLike):
         return Path(origin)
     origin = as_pandas(origin)
@@ -201,7 +213,7 @@ def _readable(origin: Origin) -> Any:
 
 
 def read_dataset(
-    path: Origin,
+    path: PathOrTable,
     labels: LabelChoice = None,
     regression: bool = False,
     *,
@@ -259,7 +271,7 @@ def read_features(frame: pd.DataFrame, **stated: Any) -> Dataset:
     return _dataset(table, schema, options, no_labels, notices)
 
 
-def read_inputs(path: Origin, like: Like, block: int | None = None, **stated: Any) -> Iterator[Dataset]:
+def read_inputs(path: PathOrTable, like: Like, block: int | None = None, **stated: Any) -> Iterator[Dataset]:
     """New rows with the columns of `like`, and no labels. Every line stays a row, even an empty one."""
     schema = schema_of(like)
     options = stated_options(source_name(path), None, path, has_like=True, **stated)
@@ -337,7 +349,6 @@ def _dataset(
     table: Table, schema: Schema, options: Options, labels: LabelArray, notices: list[str]
 ) -> Dataset:
     X, text, ids = apply.read_inputs(table, schema, options.decimal, notices)
-    roles = roles_of(schema)._replace(sheet=options.sheet)
     return Dataset(
         X,
         labels.values,
@@ -346,7 +357,6 @@ def _dataset(
         notices,
         text=text,
         ids=ids,
-        roles=roles,
         schema=schema,
     )
 

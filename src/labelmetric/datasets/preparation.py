@@ -36,9 +36,7 @@ def read_parts(
     notices = [notice for part in parts for notice in part.notices]
     text = {name: [cell for part in parts for cell in part.text[name]] for name in first.text}
     in_last = np.arange(X.shape[0]) >= X.shape[0] - parts[-1].X.shape[0]
-    data = Dataset(
-        X, targets, first.features, names, notices, text=text, roles=first.roles, schema=first.schema
-    )
+    data = Dataset(X, targets, first.features, names, notices, text=text, schema=first.schema)
     data.row_numbers = np.empty(0, np.int64)
     for part in parts:  # the numbers run on from one file to the next
         data.row_numbers = np.append(data.row_numbers, data.row_numbers.max(initial=0) + part.row_numbers)

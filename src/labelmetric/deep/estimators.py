@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class _Progress:
+class _TrainingState:
     """How far a training has come. A checkpoint holds these fields by name."""
 
     epoch: int = 0
@@ -121,22 +121,22 @@ class _ImageModel(BaseEstimator):
         self.n_iter_, self.best_epoch_ = progress.epoch, progress.best_epoch
         return self
 
-    def _save_checkpoint(self, parts: dict[str, Any], progress: _Progress) -> None:
+    def _save_checkpoint(self, parts: dict[str, Any], progress: _TrainingState) -> None:
         if not self.checkpoint:
             return
         states = {name: part.state_dict() for name, part in parts.items()}
         with atomic(Path(self.checkpoint)) as scratch, scratch.open("wb") as stream:
             torch.save({"format_version": 1, "progress": vars(progress), **states}, stream)
 
-    def _resume(self, parts: dict[str, Any]) -> _Progress:
+    def _resume(self, parts: dict[str, Any]) -> _TrainingState:
         """Load the checkpoint into the parts, if there is one."""
         if not self.checkpoint or not Path(self.checkpoint).exists():
-            return _Progress()
+            return _TrainingState()
         saved = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
         for name, part in parts.items():
             if saved[name]:  # a scaler that was off has no state
                 part.load_state_dict(saved[name])
-        progress = _Progress(**saved["progress"])
+        progress = _TrainingState(**saved["progress"])
         log.info("resuming after epoch %d", progress.epoch)
         return progress
 

@@ -8,11 +8,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from labelmetric._utils.arrays import with_storage
-from labelmetric._utils.classes import seeded
 from labelmetric._utils.seeds import derive_seed
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.grouping import Grouping
@@ -25,11 +23,11 @@ from labelmetric.evaluation.protocols import named_protocol
 from labelmetric.evaluation.registry import LABEL_MEASURES, describe
 from labelmetric.evaluation.scores import SCORE_COLUMNS, Pair
 from labelmetric.evaluation.scoring import Scorer
-from labelmetric.evaluation.tuning import Rows
+from labelmetric.evaluation.trials import Rows
 from labelmetric.features.mixed import Mixed, fitted_preprocessor
 from labelmetric.learners.original import Original
 
-Measure: TypeAlias = str | Callable[..., float]
+NameOrFunction: TypeAlias = str | Callable[..., float]
 
 
 def cross_validate(
@@ -38,7 +36,7 @@ def cross_validate(
     folds: Any = 10,
     *,
     repeats: int = 1,
-    measures: Sequence[Measure] | Mapping[str, Measure] = tuple(LABEL_MEASURES),
+    measures: Sequence[NameOrFunction] | Mapping[str, NameOrFunction] = tuple(LABEL_MEASURES),
     name: str | None = None,
     seed: int = 0,
     stratify: bool = False,
@@ -154,8 +152,8 @@ def _fitted_scorer(
     (record,) = fit_fold(
         train.through(preprocessor),
         test.through(preprocessor),
-        learner=_untuned(steps.learner, seed),
-        classifiers=[_untuned(steps.classifier, seed)],
+        learner=Recipe.of(steps.learner, seed),
+        classifiers=[Recipe.of(steps.classifier, seed)],
         kept=None,
         inner_folds=0,
         seed=seed,
@@ -163,14 +161,12 @@ def _fitted_scorer(
     return Scorer(record, voter=None, train=train.Y, test=test.Y, convention=convention)
 
 
-def _untuned(estimator: Any, seed: int) -> Recipe:
-    return Recipe(build=lambda _: seeded(clone(estimator), seed))
-
-
-def _functions_by_name(measures: Sequence[Measure] | Mapping[str, Measure]) -> dict[str, Measure]:
+def _functions_by_name(
+    measures: Sequence[NameOrFunction] | Mapping[str, NameOrFunction],
+) -> dict[str, NameOrFunction]:
     """A built-in measure's function is given by its path."""
     named = measures if isinstance(measures, Mapping) else _named(measures)
-    functions: dict[str, Measure] = {}
+    functions: dict[str, NameOrFunction] = {}
     for name, measure in named.items():
         if isinstance(measure, str) and measure != name:
             raise InputError(f"The built-in measure '{measure}' cannot be named '{name}'.")
@@ -178,9 +174,9 @@ def _functions_by_name(measures: Sequence[Measure] | Mapping[str, Measure]) -> d
     return functions
 
 
-def _named(measures: Sequence[Measure]) -> dict[str, Measure]:
+def _named(measures: Sequence[NameOrFunction]) -> dict[str, NameOrFunction]:
     """Functions of one name, as lambdas are, get numbers."""
-    named: dict[str, Measure] = {}
+    named: dict[str, NameOrFunction] = {}
     built_in = {measure for measure in measures if isinstance(measure, str)}
     for measure in dict.fromkeys(measures):
         if isinstance(measure, str):

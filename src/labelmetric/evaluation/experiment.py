@@ -9,23 +9,20 @@ import numpy as np
 from labelmetric import storage
 from labelmetric._utils.arrays import Integers
 from labelmetric.datasets.grouping import Grouping
-from labelmetric.evaluation.folds import tested_rows
-from labelmetric.evaluation.tuning import Rows
+from labelmetric.evaluation.trials import Rows
 from labelmetric.features.mixed import Mixed, fitted_preprocessor
 
 
 class Experiment:
     def __init__(self, prepared: str | Path, folds: str | Path) -> None:
         self.data = storage.read(Path(prepared), "prepared data")
-        X = Mixed.of(self.data["X"], self.data.get("text", ()), self.data.get("embeddings"))
         stored = storage.read(Path(folds), "folds")
-        grouping = Grouping(stored["groups"], self.data.get("times")) if "groups" in stored else None
-        self.rows = Rows(X, self.data["Y"], grouping)
+        X = Mixed.of(self.data["X"], self.data["text"], self.data["embeddings"])
+        self.rows = Rows(X, self.data["Y"], Grouping(stored["groups"], self.data["times"]))
         self.fold_of_row = stored["fold_of_row"]  # of the first repeat
-        self.tested = stored["tested"] if "tested" in stored else tested_rows([self.fold_of_row])
-        self.trained = stored.get("trained", ~self.tested)
+        self.tested, self.trained = stored["tested"], stored["trained"]
         self.n_folds = len(self.tested)
-        self.row_numbers = self.data.get("row_numbers", 1 + np.arange(X.shape[0]))  # in the file
+        self.row_numbers = self.data["row_numbers"]  # in the file
 
     def indices(self, fold: int) -> tuple[Integers, Integers]:
         """Of the training rows and of the test rows."""

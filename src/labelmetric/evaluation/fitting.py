@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 
 from labelmetric._utils import estimators, validation
 from labelmetric._utils.arrays import Matrix, dense, distinct_label_sets, label_matrix
+from labelmetric._utils.classes import seeded
 from labelmetric._utils.seeds import global_seed
 from labelmetric.classifiers._decision import Rule, decide, learn_rule
 from labelmetric.errors import InputError
@@ -43,6 +45,16 @@ class Recipe:
     final_params: Params = field(default_factory=dict)  # for the fit on all training rows only
     learns_threshold: bool = False  # for a classifier: on the inner folds, in place of its own decisions
     tuning_params: Params = field(default_factory=dict)  # for the inner folds only, such as fewer trees
+
+    @classmethod
+    def of(cls, estimator: Any, seed: int) -> Self:
+        """For an estimator that is fitted as it is."""
+
+        def build(chosen: Params) -> Any:
+            own = seeded(clone(estimator), seed)
+            return own.set_params(**chosen) if chosen else own
+
+        return cls(build)
 
 
 class KeptNeighbors(NamedTuple):

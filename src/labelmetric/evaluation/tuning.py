@@ -14,8 +14,7 @@ from labelmetric.datasets.grouping import Grouping, group_folds
 from labelmetric.errors import InputError
 from labelmetric.evaluation.folds import Folds, tested_rows, time_folds
 from labelmetric.evaluation.measures import CONVENTIONS, Convention, mean_average_precision
-from labelmetric.evaluation.trials import ClassifierGrid, Outcome, Params, ScoreFunction, Trials
-from labelmetric.evaluation.trials import Rows as Rows
+from labelmetric.evaluation.trials import ClassifierGrid, Outcome, Params, Rows, ScoreFunction, Trials
 
 log = logging.getLogger(__name__)
 

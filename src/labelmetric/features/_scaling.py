@@ -118,7 +118,6 @@ class Scaler(BaseEstimator):
     Every kind sets constant columns to 0, and ends with a factor that gives the rows a total variance of 1.
     """
 
-    stored_as = "View"
     array_axes: ClassVar = {"shift_": "features", "factor_": "features"}
 
     def __init__(self, kind: str = "standard") -> None:
@@ -149,6 +148,3 @@ class Scaler(BaseEstimator):
         elif scaling.compress:
             X = scaling.compress(X)
         return unit_rows(X) if scaling.unit_rows else X
-
-
-View = Scaler  # its name in pickles and skops files of earlier releases

@@ -18,9 +18,9 @@ from labelmetric._utils import hub
 from labelmetric._utils.arrays import Floats
 from labelmetric._utils.files import checksum
 from labelmetric.errors import InputError
+from labelmetric.migrations.encoders import earlier_checksum, with_earlier_pooling
 
 BATCH = 64
-EARLIER_MOST_TOKENS = 256
 
 
 def pinned(encoder: str) -> str:
@@ -31,8 +31,7 @@ def pinned(encoder: str) -> str:
     folder = Path(name)
     if folder.is_dir():
         found = checksum(folder)
-        # Before format 4 the checksum took in hidden folders, where a download keeps its dates.
-        if revision not in (None, found) and revision != checksum(folder, with_hidden_folders=True):
+        if revision not in (None, found) and revision != earlier_checksum(folder):
             raise InputError(f"The encoder in {name} has changed since it was used for fitting.")
         return f"{_from_home(folder.resolve())}@{revision or found}"
     from transformers.utils import cached_file
@@ -44,10 +43,7 @@ def pinned(encoder: str) -> str:
 
 
 def embed(encoder: str, columns: Sequence[Sequence[str]], as_published: bool = True) -> Floats:
-    """A row of length 1 for each row's texts, joined. `encoder` is pinned.
-
-    A model from before format 4 needs the embeddings that it was fitted on, which are not `as_published`.
-    """
+    """A row of length 1 for each row's texts, joined. `encoder` is pinned."""
     texts = ["\n".join(filter(None, cells)) for cells in zip(*columns, strict=True)]
     form = ["as published"] if as_published else []
     keys = {text: hashlib.sha256(json.dumps([encoder, text, *form]).encode()).digest() for text in texts}
@@ -122,19 +118,7 @@ def load_encoder(encoder: str, as_published: bool = True) -> Any:
             trust_remote_code=False,
             model_kwargs={"use_safetensors": True},
         )
-    return network if as_published else _with_earlier_pooling(network)
-
-
-def _with_earlier_pooling(network: Any) -> Any:
-    """The first token or the mean of the first 256, with no prompt and no further module."""
-    from sentence_transformers import SentenceTransformer
-    from sentence_transformers.sentence_transformer.modules import Pooling
-
-    tokens, pooling = network[0], network[1]
-    positions = getattr(tokens.auto_model.config, "max_position_embeddings", EARLIER_MOST_TOKENS)
-    tokens.max_seq_length = min(EARLIER_MOST_TOKENS, positions)
-    mode: Any = "cls" if "cls" in getattr(pooling, "pooling_mode", "") else "mean"
-    return SentenceTransformer(modules=[tokens, Pooling(tokens.get_embedding_dimension(), mode)])
+    return network if as_published else with_earlier_pooling(network)
 
 
 def _encoded(encoder: str, as_published: bool, texts: list[str]) -> Any:

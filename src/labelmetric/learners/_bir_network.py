@@ -9,7 +9,7 @@ from labelmetric._utils.jit import kernel, vector_kernel
 from labelmetric._utils.products import SparseRows, times
 from labelmetric.neighbors.batch import nearest_in_batch
 
-Batch = Floats | SparseRows
+InputRows = Floats | SparseRows
 
 
 class Weights(NamedTuple):
@@ -41,7 +41,7 @@ def kept_units(shape: tuple[int, int], dropout: float, rng: np.random.Generator)
     return draws.reshape(shape) >= round(dropout * 2**16)
 
 
-def hidden_layer(weights: Weights, X: Batch, mean: Floats) -> Floats:
+def hidden_layer(weights: Weights, X: InputRows, mean: Floats) -> Floats:
     """ReLU of the first layer on X − mean. The mean goes into the bias, so that sparse rows stay sparse."""
     active = times(X, weights.hidden)
     _rectify(active, weights.hidden_bias - mean @ weights.hidden)
@@ -49,7 +49,7 @@ def hidden_layer(weights: Weights, X: Batch, mean: Floats) -> Floats:
 
 
 def embedding_loss(
-    F: Floats, G: Floats, Y: Batch, n_neighbors: int, margin_weight: float, squared_margin: bool = True
+    F: Floats, G: Floats, Y: InputRows, n_neighbors: int, margin_weight: float, squared_margin: bool = True
 ) -> tuple[float, Floats, Floats]:
     """A batch's loss, and its gradients for F and G.
 
@@ -68,9 +68,9 @@ def embedding_loss(
 
 def loss_and_gradient(
     weights: Weights,
-    X: Batch,
+    X: InputRows,
     mean: Floats,
-    Y: Batch,
+    Y: InputRows,
     kept: Booleans,
     dropout: float,
     n_neighbors: int,
@@ -97,7 +97,7 @@ def loss_and_gradient(
     )
 
 
-def _centred_outer_sum(X: Batch, centre: Floats, W: Floats, column_sums: Floats) -> Floats:
+def _centred_outer_sum(X: InputRows, centre: Floats, W: Floats, column_sums: Floats) -> Floats:
     """(X − centre)ᵀW."""
     return _sparse_outer_sum(X, centre, W, column_sums) if isinstance(X, SparseRows) else (X - centre).T @ W
 

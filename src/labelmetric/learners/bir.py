@@ -18,7 +18,7 @@ from labelmetric._utils.products import SparseRows, weighted_sum
 from labelmetric.datasets.grouping import held_out_and_train, training_groups
 from labelmetric.learners._bir_network import (
     Adam,
-    Batch,
+    InputRows,
     Weights,
     hidden_layer,
     initial_weights,
@@ -52,7 +52,7 @@ def neighbor_error(train: Floats, train_Y: Matrix, held_out: Floats, held_out_Y:
     return float(squared_norms(average - held_out_Y).mean())
 
 
-def _batches(rows: Matrix, ends: list[int]) -> Iterator[Batch]:
+def _batches(rows: Matrix, ends: list[int]) -> Iterator[InputRows]:
     if not sparse.issparse(rows):
         return (rows[first:stop] for first, stop in pairwise(ends))
     whole = SparseRows.of(rows)

@@ -17,7 +17,7 @@ from labelmetric.learners._commu_objective import TripletObjective, in_working_p
 from labelmetric.learners._commu_triplets import TripletMiner
 from labelmetric.learners._fista import fista
 from labelmetric.learners.base import Learner, ZeroWeightsWarning
-from labelmetric.neighbors.projected import Projected, points_of
+from labelmetric.neighbors.projected import Projected
 
 
 def label_bases(X: Matrix, Y: Labels) -> Floats:
@@ -156,17 +156,13 @@ class COMMU(Learner):
         """Yield a fitted copy per set of parameters, sharing bases and, between neighbours, triplets."""
         return map(self._fitter(X, y), candidates)
 
-    def embed_each(
-        self, X: Matrix, Y: Labels, query: Matrix, candidates: Iterable[dict[str, Any]]
-    ) -> Iterator[tuple[Matrix, Matrix] | None]:
-        """Per candidate, X and `query` with the distances of `transform`; None where it falls back."""
-        for embedded in map(self.embedder(X, Y, query), candidates):
-            yield None if embedded is None else (points_of(embedded[0]), points_of(embedded[1]))
-
     def embedder(
         self, X: Matrix, Y: Labels, query: Matrix
     ) -> Callable[[dict[str, Any]], tuple[Matrix, Matrix] | None]:
-        """As `embed_each`, for a search that chooses its candidates one by one. Rows may be `Projected`."""
+        """Gives, for a candidate, X and `query` with the distances of `transform`; None where it falls back.
+
+        The rows may be `Projected`.
+        """
         X = with_storage(X)
         query, fitted = with_storage(query, sparse.issparse(X)), self._fitter(X, Y)
         features = [sparse.csr_array(rows) for rows in (X, query)]

@@ -10,7 +10,8 @@ from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.jit import kernel, vector_kernel
 from labelmetric.learners.base import Learner
-from labelmetric.trees.forest import PlainForest, SortedColumns
+from labelmetric.trees.forest import PlainForest
+from labelmetric.trees.growing import SortedColumns
 
 LEARNING_RATE, BETA1, BETA2, EPSILON = 0.01, 0.9, 0.999, 1e-8
 EPOCHS_PER_DRAW = 100  # partners are drawn in bulk

@@ -3,18 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sklearn.base import clone
-
-from labelmetric._utils.classes import check_method, seeded
 from labelmetric.classifiers.mlknn import MLkNN
 from labelmetric.classifiers.recommended import recommended
 from labelmetric.errors import InputError
 from labelmetric.evaluation.fitting import Recipe
-from labelmetric.evaluation.tuning import InnerFolds, Params
+from labelmetric.evaluation.tuning import InnerFolds
 from labelmetric.learners.original import Original
 from labelmetric.settings.config import validated, with_defaults
+from labelmetric.settings.method import Method, check_method
 from labelmetric.settings.recipes import recipe
-from labelmetric.settings.schema import Method
 from labelmetric.settings.studies import unknown
 
 
@@ -65,12 +62,7 @@ def _untuned(estimator: Any) -> Recipe:
         raise InputError(
             f"Expected an estimator such as lm.COMMU(), or a name such as 'commu', not {estimator!r}."
         )
-
-    def build(params: Params) -> Any:
-        own = seeded(clone(estimator), 0)
-        return own.set_params(**params) if params else own
-
-    return Recipe(build)
+    return Recipe.of(estimator, seed=0)
 
 
 def _classifier(catalogue: Mapping[str, Method], name: str) -> Method:

@@ -1,7 +1,6 @@
 """The classes that a model is made of, by the tags under which its file holds them.
 
-A class's tag is its name when it was first stored. A class that has been renamed since gives that tag in its
-attribute `stored_as`. No tag says where a class lies, so any may move.
+A class's tag is its name when it was first stored. No tag says where a class lies, so any may move.
 """
 
 from collections.abc import Iterator
@@ -12,21 +11,21 @@ from typing import Any
 from labelmetric import classifiers, features, learners, trees
 from labelmetric.classifiers._decision import Rule
 from labelmetric.datasets.schema.definition import Feature
-from labelmetric.datasets.schema.earlier import Roles
 from labelmetric.learners._bir_network import Weights
+from labelmetric.migrations.models import FIRST_NAMES, Roles, WideRegression
 from labelmetric.models._similar import Examples, SimilarRows
 from labelmetric.models.evaluation import Expected
 
 
 def tag_of(kind: type) -> str:
-    return vars(kind).get("stored_as", kind.__name__)
+    return FIRST_NAMES.get(kind.__name__, kind.__name__)
 
 
 def by_tag(*kinds: type) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for kind in kinds:
         if found.setdefault(tag_of(kind), kind) is not kind:
-            raise TypeError(f"Two classes have the tag {tag_of(kind)}; give one another `stored_as`.")
+            raise TypeError(f"Two classes have the tag {tag_of(kind)}; rename the newer one.")
     return found
 
 
@@ -39,5 +38,5 @@ def _method_classes() -> Iterator[type]:
                     yield kind
 
 
-PARTS = by_tag(SimilarRows, *_method_classes())  # stored with their attributes by name
+PARTS = by_tag(SimilarRows, WideRegression, *_method_classes())  # stored with their attributes by name
 RECORDS = by_tag(Feature, Weights, Roles, Examples, Expected, Rule)  # stored with their fields by position

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from labelmetric._utils import estimators
 from labelmetric.datasets.numbered import Numbered
+from labelmetric.datasets.schema.definition import Role
 from labelmetric.features.mixed import Mixed
 from labelmetric.models.model import Model
 
@@ -59,7 +60,7 @@ def _blank_row(model: Model) -> Any:
         width = len(model.features)
     else:
         width = sum(len(feature.column_names) for feature in model.features)
-    texts = [[""] for _ in model.roles.text]
+    texts = [[""] for _ in model.schema.having(Role.TEXT)]
     embeddings = np.zeros((1, model.preprocessor.n_embedded_)) if model.encoder else None
     return Mixed.of(sparse.csr_array((1, width)), texts, embeddings)
 

@@ -4,7 +4,6 @@ Any other estimator is stored by skops, and loads only if skops or the user trus
 `_parts.py` and the attributes of those classes are part of the format: changing one needs a migration.
 """
 
-import math
 import os
 import sys
 from collections.abc import Sequence
@@ -12,19 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from labelmetric import storage
-from labelmetric.classifiers.baselines import TunedExtraTrees
-from labelmetric.classifiers.rivals.powerset import LabelPowerset
 from labelmetric.datasets.numbered import Numbered
 from labelmetric.datasets.schema.definition import Column, Feature, Role, Schema, Unused
 from labelmetric.errors import InputError
-from labelmetric.models._parts import RECORDS
-from labelmetric.models._saving import save_model as save_model
-from labelmetric.models._tags import ESTIMATORS
+from labelmetric.migrations.estimators import ADDED_ATTRIBUTES
+from labelmetric.migrations.models import upgrade_attributes, upgrade_encoded
+from labelmetric.models._parts import PARTS, RECORDS
 from labelmetric.models.consistency import require_consistent
 from labelmetric.models.model import Model
-from labelmetric.trees.forest import PlainForest
 
-TREE = "sklearn.tree._tree.Tree"
 SEQUENCES = {"list": list, "tuple": tuple}
 
 
@@ -61,23 +56,18 @@ def load_model(path: str | os.PathLike[str], trust: Sequence[str] = ()) -> Model
     """
     content, version = storage.read_versioned(Path(path), "model")
     try:
-        model = _decoded(content["model"], Path(path), trust)
-        if not isinstance(model, Model):
+        if content["model"]["type"] != "Model":
             raise TypeError("it holds no model")
-        if version < 5:
-            _keep_deciding_by_label(model.classifier)
+        upgrade_encoded(content["model"])
+        attributes = _attributes(content["model"], Path(path), trust)
+        upgrade_attributes(attributes, version)
+        model = Model(**attributes)
         require_consistent(model)
     except InputError:
         raise
     except Exception as error:  # skops and users' classes fail in many ways
         raise InputError(f"{path}: cannot be loaded ({type(error).__name__}: {error}).") from error
     return model
-
-
-def _keep_deciding_by_label(classifier: Any) -> None:
-    """Before format 5, a model of a label powerset predicted each label whose score was above one half."""
-    if isinstance(classifier, LabelPowerset) and classifier.threshold is None:
-        classifier.threshold = math.nextafter(0.5, 1)
 
 
 def _decoded(value: Any, path: Path, trust: Sequence[str]) -> Any:
@@ -94,18 +84,17 @@ def _decoded(value: Any, path: Path, trust: Sequence[str]) -> Any:
         if value["type"] in RECORDS:
             return RECORDS[value["type"]](*items)
         return SEQUENCES[value["type"]](items)
-    instance, state = object.__new__(ESTIMATORS[value["type"]]), dict(value["state"])
-    if isinstance(instance, TunedExtraTrees) and state["forest_"]["type"] == "skops":
-        # Format 1 held scikit-learn's trees. They are only copied, and the copy is checked before use.
-        instance.forest_ = PlainForest(
-            _decoded(state.pop("forest_"), path, [*trust, TREE]), with_values=False
-        )
-    vars(instance).update({key: _decoded(item, path, trust) for key, item in state.items()})
+    kind = PARTS[value["type"]]
+    instance = object.__new__(kind)
+    vars(instance).update(ADDED_ATTRIBUTES.get(kind.__name__, {}) | _attributes(value, path, trust))
     return instance
 
 
+def _attributes(owner: dict[str, Any], path: Path, trust: Sequence[str]) -> dict[str, Any]:
+    return {name: _decoded(value, path, trust) for name, value in owner["state"].items()}
+
+
 def _schema(columns: list[dict[str, Any]], numbering: list[int] | None, **others: Any) -> Schema:
-    others.pop("encoding", None)  # which format 4 took for any later file that was not UTF-8
     numbers = range(*numbering) if numbering else None
     return Schema(tuple(_column(**fields) for fields in columns), numbers, **_with_tuples(others))
 

@@ -14,8 +14,7 @@ from labelmetric._utils.arrays import Floats, Integers, Matrix, largest, row_blo
 from labelmetric.classifiers._decision import Rule, decide
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import read_dataset, read_inputs, warn
-from labelmetric.datasets.schema.definition import Feature, Schema
-from labelmetric.datasets.schema.earlier import Roles, schema_of
+from labelmetric.datasets.schema.definition import Feature, Role, Schema
 from labelmetric.datasets.schema.options import LabelChoice
 from labelmetric.errors import InputError
 from labelmetric.features.mixed import Mixed, inputs
@@ -66,12 +65,10 @@ class Model:
     preprocessor: Any
     learner: Any
     classifier: Any
-    # The defaults are also what a file of format 1 gets.
-    roles: Roles = Roles()  # noqa: RUF009
+    schema: Schema = field(repr=False)
     encoder: str | None = None
+    encoder_is_as_published: bool = True
     examples: Examples | None = field(default=None, repr=False)
-    schema: Schema | None = field(default=None, repr=False)  # before format 4, `roles` stood in for it
-    encoder_is_as_published: bool = False  # before format 4, we pooled an encoder's tokens ourselves
     threshold: float | None = None
     expected: Expected | None = field(default=None, repr=False)
     similar_rows: SimilarRows | None = field(default=None, repr=False)
@@ -164,7 +161,7 @@ class Model:
         DataFrame
             A row for each row of X, with the index of X if that is a DataFrame or a Series.
         """
-        rows = new_rows(X, schema_of(self))
+        rows = new_rows(X, self.schema)
         first, *others = self.tables(self._blocks(X, rows), top, neighbors, scores, threshold)
         table = pd.concat([first, *others], ignore_index=True) if others else first
         return table if rows.pandas_index is None else table.set_axis(rows.pandas_index)
@@ -311,10 +308,13 @@ class Model:
         after_scores = self._neighbor_columns(embedded, neighbors) if neighbors else {}
 
         if block.ids is not None:
-            name = str(block.roles.id)
+            name = block.schema.id.name if block.schema and block.schema.id else "id"
             is_taken = name in (*before_scores, *score_columns, *after_scores)
             id_column = {f"input_{name}" if is_taken else name: block.ids}
-            if name in self.roles.inferred:  # nobody asked for it, so it must move no other column
+            own_id = self.schema.id
+            if (
+                own_id and own_id.why and own_id.name == name
+            ):  # nobody asked for it, so it must move no other column
                 after_scores |= id_column
             else:
                 before_scores = {"row": before_scores["row"]} | id_column | before_scores
@@ -392,7 +392,7 @@ class Model:
             )
 
     def _each_embedded(self, X: Any) -> Iterator[Matrix]:
-        return map(self.embedded, self._blocks(X, new_rows(X, schema_of(self))))
+        return map(self.embedded, self._blocks(X, new_rows(X, self.schema)))
 
     def _blocks(self, X: Any, rows: NewRows) -> Iterator[Dataset]:
         if rows.origin is None:
@@ -403,14 +403,15 @@ class Model:
             yield from in_blocks(data)
 
     def _own_columns(self, data: Dataset) -> Dataset:
-        if data.features != self.features or not set(self.roles.text) <= set(data.text):
+        texts = self.schema.names_of(Role.TEXT)
+        if data.features != self.features or not set(texts) <= set(data.text):
             raise InputError("The data set has other columns than the model; load it with like=model.")
-        return replace(data, text={name: data.text[name] for name in self.roles.text})
+        return replace(data, text={name: data.text[name] for name in texts})
 
     def _unnamed(self, X: Any) -> Dataset:
-        if self.roles.text:
+        if texts := self.schema.names_of(Role.TEXT):
             raise InputError(
-                f"This model reads the text in '{self.roles.text[0]}'; give it a DataFrame or a path, "
+                f"This model reads the text in '{texts[0]}'; give it a DataFrame or a path, "
                 "a dict, or one or more texts."
             )
         X = sparse.csr_array(X) if sparse.issparse(X) else np.asarray(X)

@@ -14,7 +14,7 @@ from labelmetric._utils.arrays import Booleans, Floats, Integers, Matrix, dense,
 from labelmetric._utils.threads import showing_progress
 from labelmetric.classifiers.recommended._calibration import label_prior
 from labelmetric.datasets.dataset import Dataset
-from labelmetric.datasets.loading import Origin
+from labelmetric.datasets.loading import PathOrTable
 from labelmetric.datasets.schema.options import LabelChoice
 from labelmetric.models._estimate import folds_by_time
 from labelmetric.models._methods import methods_for
@@ -40,7 +40,7 @@ class Review(NamedTuple):
 
 
 def review(
-    data: Origin | Dataset,
+    data: PathOrTable | Dataset,
     labels: LabelChoice = None,
     *,
     encoder: str | None = None,

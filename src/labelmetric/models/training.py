@@ -9,17 +9,19 @@ from labelmetric._utils import estimators
 from labelmetric._utils.frames import as_pandas
 from labelmetric._utils.threads import showing_progress
 from labelmetric.classifiers._decision import decide
-from labelmetric.classifiers.recommended import KernelNeighbors, LeftOut
+from labelmetric.classifiers.recommended import KernelNeighbors
+from labelmetric.classifiers.recommended.model import LeftOut
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.grouping import Grouping
-from labelmetric.datasets.loading import Origin, read_dataset, source_name, warn
+from labelmetric.datasets.loading import PathOrTable, read_dataset, source_name, warn
 from labelmetric.datasets.preparation import require_text, require_two_labels
 from labelmetric.datasets.schema.options import LabelChoice
 from labelmetric.errors import InputError
 from labelmetric.evaluation.fitting import Chosen, choose
 from labelmetric.evaluation.measures import CONVENTIONS
 from labelmetric.evaluation.protocols import named_protocol
-from labelmetric.evaluation.tuning import Rows, average_precision
+from labelmetric.evaluation.trials import Rows
+from labelmetric.evaluation.tuning import average_precision
 from labelmetric.features.mixed import fitted_preprocessor, inputs
 from labelmetric.features.sentences import pinned
 from labelmetric.learners.cosine import Cosine
@@ -51,7 +53,7 @@ class Fitted(NamedTuple):
 
 
 def fit(
-    data: Origin | Dataset,
+    data: PathOrTable | Dataset,
     labels: LabelChoice = None,
     *,
     learner: Any = None,
@@ -120,7 +122,7 @@ def fit(
     return Training(*loaded(data, labels, options), methods, how).model()
 
 
-def loaded(data: Origin | Dataset, labels: LabelChoice, options: dict[str, Any]) -> tuple[str, Dataset]:
+def loaded(data: PathOrTable | Dataset, labels: LabelChoice, options: dict[str, Any]) -> tuple[str, Dataset]:
     """With the name by which an error calls it."""
     if not isinstance(data, Dataset):
         data = as_pandas(data)
@@ -180,9 +182,14 @@ class Training:
             methods.classifier.build(chosen.classifier),
         )
         model = Model(
-            data.features, data.label_names, preprocessor, learner, classifier, data.roles, self.encoder
+            data.features,
+            data.label_names,
+            preprocessor,
+            learner,
+            classifier,
+            data.whole_schema(),
+            self.encoder,
         )
-        model.schema, model.encoder_is_as_published = data.schema, True
         model.rule, model.at_least_one = chosen.rule, options.at_least_one
         return Fitted(model, _fit_methods(model, rows, has_text=bool(data.text)))
 

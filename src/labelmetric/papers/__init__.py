@@ -10,8 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from labelmetric.datasets.readers.sheets import read_sheet
 from labelmetric.errors import InputError, nearest_name
-from labelmetric.evaluation.claims import OUR_OWN as OUR_OWN
-from labelmetric.evaluation.claims import Claim as Claim
+from labelmetric.evaluation.claims import Claim
 from labelmetric.evaluation.registry import describe
 
 FOLDER = Path(__file__).parent

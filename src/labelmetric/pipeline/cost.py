@@ -7,7 +7,8 @@ import math
 
 from labelmetric._utils.classes import import_class, instantiate
 from labelmetric._utils.cost import Cost, Shape, search_seconds
-from labelmetric.pipeline.specs import Estimator, FitSpec
+from labelmetric.pipeline.specs import FitSpec
+from labelmetric.settings.method import Method
 
 START_SECONDS = 1.0
 TRAINING_SHARE = 0.9
@@ -31,7 +32,7 @@ def megabytes(shape: Shape) -> int:
     return START_MEGABYTES + math.ceil(8e-6 * shape.rows * (4 * min(shape.features, 600) + shape.labels))
 
 
-def method_cost(method: Estimator, shape: Shape) -> Cost:
+def method_cost(method: Method, shape: Shape) -> Cost:
     kind = import_class(method.class_path)
     if hasattr(kind, "estimate_cost"):
         try:
@@ -45,12 +46,12 @@ def method_cost(method: Estimator, shape: Shape) -> Cost:
     return Cost(seconds, 8e-6 * rows * (2 * features + 3 * labels))
 
 
-def _n_candidates(method: Estimator) -> int:
+def _n_candidates(method: Method) -> int:
     sizes = [len(values) for values in method.tune.values()]
     return sum(sizes) if method.tuning == "coordinate" and sizes else math.prod(sizes)
 
 
-def _tuning_seconds(method: Estimator, shape: Shape) -> float:
+def _tuning_seconds(method: Method, shape: Shape) -> float:
     """For all its candidates on one inner fold."""
     cost = method_cost(method.model_copy(update={"params": method.params | method.while_tuning}), shape)
     return cost.seconds + (_n_candidates(method) - 1) * (cost.candidate_seconds or cost.seconds)

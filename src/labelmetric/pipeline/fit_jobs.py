@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from labelmetric._utils import estimators
-from labelmetric._utils.classes import effective_params, import_class
+from labelmetric._utils.classes import import_class
 from labelmetric._utils.cost import Shape
 from labelmetric._utils.files import sha256
 from labelmetric.errors import InputError
@@ -15,8 +15,9 @@ from labelmetric.pipeline.data_jobs import DataJobs
 from labelmetric.pipeline.digests import digest
 from labelmetric.pipeline.jobs import Job, by_content, name_methods
 from labelmetric.pipeline.locations import path_name, slug
-from labelmetric.pipeline.specs import Estimator, FitSpec, Limits, ReceiveSpec, Scored, SweepSpec
-from labelmetric.settings.schema import Config, Method, Study
+from labelmetric.pipeline.specs import FitSpec, Limits, ReceiveSpec, ScoredPair, SweepSpec
+from labelmetric.settings.method import Method
+from labelmetric.settings.schema import Config, Study
 from labelmetric.settings.studies import Variant, variants
 
 DEFAULT_NEIGHBORS = 10
@@ -28,18 +29,6 @@ class Fits(NamedTuple):
 
     paths: list[str]
     position: int = 0  # of the pair's classifier among those that share these fits
-
-
-def estimator(method: Method, for_tuning: bool = False) -> Estimator:
-    """What a step needs to know of a method. How it is shown stays out, as that changes no result."""
-    search = method.model_dump(include={"tune", "tuning", "fallback_may_win"}) if method.tune else {}
-    return Estimator(
-        class_path=method.class_path,
-        params=effective_params(method, for_tuning),
-        while_tuning=method.while_tuning,
-        learns_threshold=method.learns_threshold,
-        **search,
-    )
 
 
 def votes(classifier: Method) -> bool:
@@ -58,14 +47,14 @@ def _uses_stored_neighbors(classifier: Method, config: Config) -> bool:
     return votes(classifier)
 
 
-def scored(data: DataJobs, labels: tuple[str, str], variant: Variant) -> tuple[Scored, list[str]]:
+def scored(data: DataJobs, labels: tuple[str, str], variant: Variant) -> tuple[ScoredPair, list[str]]:
     """How a pair is scored, and the files that it is scored from."""
     classifier = variant.classifier
     fits = _received(data, variant) if classifier.predictions else _fits(data, variant)
-    pair = Scored(
+    pair = ScoredPair(
         learner=labels[0],
         classifier=labels[1],
-        voter=estimator(classifier) if _uses_stored_neighbors(classifier, data.config) else None,
+        voter=classifier.as_fitted() if _uses_stored_neighbors(classifier, data.config) else None,
         ties=variant.ties,
         by_cardinality=classifier.decision == "cardinality",
         limits=_limits(variant.learner, classifier),
@@ -87,7 +76,7 @@ def _fold_fields(data: DataJobs, study: Study, learner: Method) -> dict[str, Any
         "dataset": data.name,
         "seed": data.config.seed,
         "preprocessing": data.preprocessing_in(study),
-        "learner": estimator(learner.model_copy(update={"decision": "own"})),  # a study sets it for all
+        "learner": learner.model_copy(update={"decision": "own"}).as_fitted(),  # a study sets it for all
     }
 
 
@@ -122,7 +111,7 @@ def _fit_spec(data: DataJobs, variant: Variant) -> tuple[FitSpec, int]:
     if learner.input or classifier.input:
         fields |= {"preprocessing": None, "keeps_embedding": bool(learner.input)}
     if not _uses_stored_neighbors(classifier, data.config):
-        return FitSpec(**fields, classifiers=[estimator(classifier)]), 0
+        return FitSpec(**fields, classifiers=[classifier.as_fitted()]), 0
 
     voters = _voters_after(data, study, learner_name) if learner.tune else {classifier_name: classifier}
     k = max(DEFAULT_NEIGHBORS, *(voter.params.get("n_neighbors", 0) for voter in voters.values()))
@@ -132,7 +121,7 @@ def _fit_spec(data: DataJobs, variant: Variant) -> tuple[FitSpec, int]:
 
     # Average precision ranks the labels, so a voter's threshold has no part in tuning by it.
     for_tuning = study.tune_by == "average_precision"
-    specs = {name: estimator(voter, for_tuning) for name, voter in voters.items()}
+    specs = {name: voter.as_fitted(for_tuning) for name, voter in voters.items()}
     distinct = {spec.model_dump_json(): spec for spec in specs.values()}
     ordered = [distinct[text] for text in sorted(distinct)]  # so that the config's order changes no key
     return FitSpec(**fields, classifiers=ordered), ordered.index(specs[classifier_name])
@@ -223,7 +212,7 @@ def _sweep(
         of_classifier=bool(sweep.classifier),
         measures=measures,
         pairs=[
-            Scored(learner=learner, classifier=name, voter=estimator(one.classifier), ties=one.ties)
+            ScoredPair(learner=learner, classifier=name, voter=one.classifier.as_fitted(), ties=one.ties)
             for name, one in by_classifier.items()
         ],
         convention=data.config.convention_of(study),

@@ -12,8 +12,9 @@ from labelmetric._utils.files import sha256
 from labelmetric.pipeline.cost import START_MEGABYTES
 from labelmetric.pipeline.digests import digest
 from labelmetric.pipeline.locations import stored_output
-from labelmetric.pipeline.specs import Estimator, Spec
+from labelmetric.pipeline.specs import Spec
 from labelmetric.pipeline.steps import call
+from labelmetric.settings.method import Method
 
 
 @dataclass
@@ -76,7 +77,7 @@ def by_content(job: Job) -> str:
     return json.dumps(replaced(job.spec.plain()))
 
 
-def name_methods(job: Job, methods: Iterable[Estimator | None], functions: Iterable[str]) -> None:
+def name_methods(job: Job, methods: Iterable[Method | None], functions: Iterable[str]) -> None:
     """Tell a job of its classes and functions, and of the files that their parameters name."""
     for method in filter(None, methods):
         job.code += [method.class_path, *class_paths([method.params, method.tune])]

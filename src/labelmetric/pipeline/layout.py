@@ -4,21 +4,16 @@ import re
 from collections.abc import Iterable
 from itertools import cycle
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from labelmetric import papers
 from labelmetric._utils.privacy import shareable
-from labelmetric.pipeline.specs import Cells, ReportSpec, Spec
-from labelmetric.report.layout import DatasetEntry, Layout, MethodEntry, Part, Varied
-from labelmetric.settings.schema import Comparison, Config, Method, Study
-from labelmetric.settings.studies import (
-    comparisons,
-    options_of,
-    own_measures,
-    spelled_out,
-    study_datasets,
-    study_method,
-)
+from labelmetric.pipeline.specs import DatasetCells, ReportSpec, Spec
+from labelmetric.report.layout import Entry, Layout, StudyPart, Varied
+from labelmetric.settings._methods import study_method
+from labelmetric.settings.method import Method
+from labelmetric.settings.schema import Comparison, Config, Study
+from labelmetric.settings.studies import comparisons, options_of, own_measures, spelled_out, study_datasets
 
 SPARE_COLORS = ("#EE7733", "#33BBEE", "#AA3377", "#117733", "#EE3377", "#004488", "#997700")  # Paul Tol's
 PROTOCOL = {"seed", "folds", "repeats", "stratify", "inner_folds", "search"}
@@ -26,7 +21,7 @@ PROTOCOL = {"seed", "folds", "repeats", "stratify", "inner_folds", "search"}
 
 class TablesSpec(Spec):
     layout: Layout
-    cells: list[Cells]
+    cells: list[DatasetCells]
     own_code: dict[str, str] = {}  # the user's modules, with their digests
     own_libraries: dict[str, str] = {}  # those that they import, with their versions
 
@@ -77,10 +72,10 @@ def _methods_in(studies: Iterable[Study]) -> set[str]:
     return used
 
 
-def _styles(config: Config, study: Study, used: set[str]) -> dict[str, dict[str, MethodEntry]]:
+def _styles(config: Config, study: Study, used: set[str]) -> dict[str, dict[str, Entry]]:
     """By kind of method, and then by name."""
     spare = cycle(SPARE_COLORS)
-    styles: dict[str, dict[str, MethodEntry]] = {"learners": {}, "classifiers": {}}
+    styles: dict[str, dict[str, Entry]] = {"learners": {}, "classifiers": {}}
     for kind, catalogue in (("learners", config.learners), ("classifiers", config.classifiers)):
         for key, method in catalogue.items():
             color = method.color or next(spare)  # over the whole catalogue, so that studies agree
@@ -108,8 +103,8 @@ def _protocol(config: Config, study: Study) -> dict[str, Any]:
     return protocol | study.model_dump(include={"tune_by", "ties", "decision", "enough_held_out"})
 
 
-def _part(part: Comparison, name: str) -> Part:
-    return Part(part.title or name, part.datasets, part.pairs, is_crossed=bool(part.learners))
+def _part(part: Comparison, name: str) -> StudyPart:
+    return StudyPart(part.title or name, part.datasets, part.pairs, is_crossed=bool(part.learners))
 
 
 def _paper_name(study: Study) -> str | None:
@@ -121,26 +116,21 @@ def _without_folder(class_path: str) -> str:
     return re.sub(r"(\.py)?:", ".", class_path.rpartition("/")[2])
 
 
-def _style(method: Method, key: str, color: str) -> MethodEntry:
+def _style(method: Method, key: str, color: str) -> Entry:
     shown = {"title": method.title or key, "color": color, "class": _without_folder(method.class_path)}
     settings = {"params", "tune", "tuning", "fallback_may_win", "while_tuning", "decision"}
-    return cast(
-        MethodEntry,
-        shown | method.model_dump(include={"latex", "cite"}) | shareable(method.model_dump(include=settings)),
+    return (
+        shown | method.model_dump(include={"latex", "cite"}) | shareable(method.model_dump(include=settings))
     )
 
 
-def _about(config: Config, study: Study, name: str) -> DatasetEntry:
+def _about(config: Config, study: Study, name: str) -> Entry:
     entry = config.datasets[name]
-    return DatasetEntry(
-        regression=entry.regression,
-        max_features=entry.max_features,
-        domain=entry.domain,
-        cite=entry.cite,
-        images=bool(entry.images),
-        scale=config.scale_of(study, name),
-        encoder=entry.encoder and Path(entry.encoder).name,
-    )
+    return entry.model_dump(include={"regression", "max_features", "domain", "cite"}) | {
+        "images": bool(entry.images),
+        "scale": config.scale_of(study, name),
+        "encoder": entry.encoder and Path(entry.encoder).name,
+    }
 
 
 def _claimed_or_own(config: Config, study: Study) -> list[str]:

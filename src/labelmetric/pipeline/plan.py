@@ -8,6 +8,7 @@ from labelmetric._utils.classes import class_paths, import_class
 from labelmetric._utils.privacy import shareable
 from labelmetric.errors import InputError, nearest_name
 from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES, describe
+from labelmetric.evaluation.scores import Pair
 from labelmetric.features.mixed import most_terms
 from labelmetric.papers import read_paper
 from labelmetric.pipeline import cost, specs
@@ -22,7 +23,7 @@ from labelmetric.report.file_names import names_in_the_way
 from labelmetric.report.folders import REPORT_FILES, Destination
 from labelmetric.report.layout import Layout
 from labelmetric.report.study import PENDING
-from labelmetric.settings.schema import Config, Pair, Study
+from labelmetric.settings.schema import Config, Study
 from labelmetric.settings.studies import resolved, study_datasets, variants
 
 TABLES_SECONDS, TABLES_MEGABYTES = 15, 800
@@ -213,13 +214,13 @@ class Plan:
 
     def _scores(
         self, name: str, study: Study, data: DataJobs, only: Pair | None = None
-    ) -> tuple[specs.Cells, list[str]]:
+    ) -> tuple[specs.DatasetCells, list[str]]:
         """The cells of a data set, and the file of their scores, unless the data set is unavailable."""
         wanted = {
             key: one for key, one in variants(self.config, study, data.name).items() if only in (None, key)
         }
         measures = self._measures(study, data)
-        cells = specs.Cells(
+        cells = specs.DatasetCells(
             dataset=data.name, pairs=list(wanted), n_folds=data.n_folds, measures=list(measures)
         )
         if not data.inputs:

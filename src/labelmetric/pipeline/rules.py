@@ -72,11 +72,11 @@ class Run:
                 targets.append(plan.partial_report(stage))
         return targets
 
-    def jobs(self, step: str) -> "Rule":
+    def jobs(self, step: str) -> "RuleJobs":
         """Those of a rule whose output lies in the store."""
-        return Rule(self, lambda wildcards: self.plan.find(stored_output(step, **wildcards)))
+        return RuleJobs(self, lambda wildcards: self.plan.find(stored_output(step, **wildcards)))
 
-    def published(self, planned: Callable[..., str]) -> "Rule":
+    def published(self, planned: Callable[..., str]) -> "RuleJobs":
         """Those of a rule that writes where the user may have files too. They are planned when asked for."""
 
         @cache
@@ -86,7 +86,7 @@ class Run:
                 self.plan.require_room(job)
             return job
 
-        return Rule(self, lambda wildcards: find(**wildcards))
+        return RuleJobs(self, lambda wildcards: find(**wildcards))
 
     def must_replace(self, job: Job) -> bool:
         """Snakemake goes by dates. So the clock is set later than a result that no longer holds."""
@@ -117,7 +117,7 @@ def _newest_date(path: Path) -> float:
     return max(one.stat().st_mtime for one in (path, *path.glob(".*")))
 
 
-class Rule:
+class RuleJobs:
     """The jobs of one rule. Each method serves one of its directives."""
 
     def __init__(self, run: Run, find: Callable[[Wildcards], Job]) -> None:

@@ -5,22 +5,14 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from labelmetric.settings.method import Method
+
 
 class Spec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants")
 
     def plain(self) -> dict[str, Any]:
-        return json.loads(self.model_dump_json())
-
-
-class Estimator(Spec):
-    class_path: str
-    params: dict[str, Any] = {}
-    tune: dict[str, list[Any]] = {}
-    tuning: Literal["grid", "coordinate"] = "grid"
-    fallback_may_win: bool = True
-    while_tuning: dict[str, Any] = {}
-    learns_threshold: bool = False
+        return json.loads(self.model_dump_json(by_alias=True, exclude_defaults=True))
 
 
 class Limits(Spec):
@@ -76,11 +68,11 @@ class FoldSpec(Spec):
     dataset: str
     seed: int
     preprocessing: dict[str, Any] | None = None
-    learner: Estimator
+    learner: Method
 
 
 class FitSpec(FoldSpec):
-    classifiers: list[Estimator] = []  # those that tune the learner, or the one that is fitted
+    classifiers: list[Method] = []  # those that tune the learner, or the one that is fitted
     inner_folds: int = 3
     tuning_convention: str = "neutral"
     enough_held_out: int | None = None
@@ -95,12 +87,12 @@ class ReceiveSpec(Spec):
     files: list[tuple[str, str]]  # each fold's predictions, with their checksum
 
 
-class Scored(Spec):
+class ScoredPair(Spec):
     """A pair as the scores name it, and how it is scored."""
 
     learner: str
     classifier: str
-    voter: Estimator | None = None
+    voter: Method | None = None
     ties: str | dict[str, str] | None = None
     by_cardinality: bool = False
     limits: Limits = Limits()
@@ -111,21 +103,21 @@ class Scored(Spec):
 class SweepSpec(FoldSpec):
     values: dict[str, list[Any]]
     of_classifier: bool = False
-    pairs: list[Scored]
+    pairs: list[ScoredPair]
     convention: str
     measures: dict[str, str]  # with their functions
 
 
 class ScoreSpec(Spec):
     dataset: str
-    pairs: list[Scored]
+    pairs: list[ScoredPair]
     convention: str
     measures: dict[str, str]
     with_alternatives: bool = False
     marks_empty_rows: bool = False
 
 
-class Cells(Spec):
+class DatasetCells(Spec):
     """A data set's share of a table, to be marked if it has no scores."""
 
     dataset: str
@@ -147,4 +139,4 @@ class PublishSpec(Spec):
 
 
 class PairSpec(PublishSpec):
-    cells: Cells
+    cells: DatasetCells

@@ -40,24 +40,13 @@ class Task(NamedTuple):
         return [path for paths in found for path in ([paths] if isinstance(paths, str) else paths)]
 
 
-class Outcome(NamedTuple):
+class Ending(NamedTuple):
     failures: list[str]
     stops: bool = False  # whether the job fails in Snakemake's eyes too
 
 
-def run(task: Task) -> int:
-    """Do the task, name its failures, and return the exit status."""
-    outcome = _on_server(task)
-    if outcome is None:
-        from labelmetric.pipeline.worker import work
-
-        outcome = work(task)
-    for failure in outcome.failures:
-        print(f"labelmetric: {failure}", file=sys.stderr)
-    return int(outcome.stops)
-
-
-def _on_server(task: Task) -> Outcome | None:
+def done_on_server(task: Task) -> Ending | None:
+    """None if the caller must do it."""
     # The server has one thread, the libraries of Snakemake's environment, and no share of a node.
     if task.threads > 1 or sys.prefix != task.environment or is_on_a_node():
         return None
@@ -66,4 +55,4 @@ def _on_server(task: Task) -> Outcome | None:
             return None
         connection.sendall(json.dumps(task).encode() + b"\n")
         answer = connection.makefile("rb").readline()
-    return Outcome(*json.loads(answer)) if answer else Outcome([f"could not {task.title}."], stops=True)
+    return Ending(*json.loads(answer)) if answer else Ending([f"could not {task.title}."], stops=True)

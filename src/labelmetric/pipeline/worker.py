@@ -20,7 +20,7 @@ from labelmetric.pipeline.keys import Key, key_file, read_key
 from labelmetric.pipeline.notes import Note, cause, failures, read_note, write_note
 from labelmetric.pipeline.reads import ReadFile, watched
 from labelmetric.pipeline.steps import call
-from labelmetric.pipeline.task import Outcome, Task
+from labelmetric.pipeline.task import Ending, Task
 
 log = logging.getLogger("labelmetric")
 STANDARD_OUTPUT, STANDARD_ERROR = 1, 2
@@ -28,7 +28,7 @@ INDISPENSABLE = ("receipt", "model", "data", "folds")  # if such an input has no
 GIT_BLOB_LENGTH = 40
 
 
-def work(task: Task, caller: socket.socket | None = None) -> Outcome:
+def work(task: Task, caller: socket.socket | None = None) -> Ending:
     """The job is given up if the `caller` hangs up."""
     output = Path(task.output)
     try:
@@ -36,17 +36,17 @@ def work(task: Task, caller: socket.socket | None = None) -> Outcome:
         for path in task.paths(INDISPENSABLE):
             if note := read_note(Path(path)):
                 write_note(output, note)
-                return Outcome([])
+                return Ending([])
         why, was_killed = _attempt(task, caller)
         if not why:
-            return Outcome(failures(task.output, task.title) if output.suffix == ".npz" else [])
+            return Ending(failures(task.output, task.title) if output.suffix == ".npz" else [])
         failure = f"could not {task.title}: {why} (log: {task.log})"
         if output.suffix != ".npz" or (was_killed and task.is_retried):  # only a stored file can be a note
-            return Outcome([failure], stops=True)
+            return Ending([failure], stops=True)
         write_note(output, Note("failed", [failure]))
-        return Outcome([failure])
+        return Ending([failure])
     except OSError as error:
-        return Outcome([f"could not {task.title}: {cause(error)}"], stops=True)
+        return Ending([f"could not {task.title}: {cause(error)}"], stops=True)
 
 
 def _attempt(task: Task, caller: socket.socket | None) -> tuple[str, bool]:

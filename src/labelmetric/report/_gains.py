@@ -11,7 +11,7 @@ from labelmetric.report.canvas import Picture, legend_above, panels
 from labelmetric.report.comparison import close_counts, comparable, compare, verdict_counts
 from labelmetric.report.published import cell_frame
 from labelmetric.report.study import Results
-from labelmetric.report.table import Table
+from labelmetric.report.table import ResultTable
 
 LEVEL_WITHIN = 0.005  # a smaller gain counts as none
 
@@ -66,7 +66,7 @@ def _direction(gain: pd.Series) -> pd.Series:
     return np.sign(gain).where(gain.abs().round(12) >= LEVEL_WITHIN, 0)
 
 
-def gain_table(results: Results, found: pd.DataFrame) -> Table:
+def gain_table(results: Results, found: pd.DataFrame) -> ResultTable:
     own = results.layout.learner_title(results.paper.proposes)
     header = [
         "Against",
@@ -81,7 +81,9 @@ def gain_table(results: Results, found: pd.DataFrame) -> Table:
         f"A case is a data set, a measure and a classifier, and a gain is by how much {own} is better in it. "
         f"The direction is better, worse, or level within {LEVEL_WITHIN}. Suspect cells are left out."
     )
-    table = Table("gains", f"The gains of {own} over its rivals, here and in the paper", header, note=note)
+    table = ResultTable(
+        "gains", f"The gains of {own} over its rivals, here and in the paper", header, note=note
+    )
     for rival, cases in found.groupby("rival", sort=False):
         theirs, ours = _direction(cases.published), _direction(cases.ours)
         varies = len(cases) > 2 and cases.published.nunique() > 1 and cases.ours.nunique() > 1

@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from labelmetric.errors import InputError
+from labelmetric.evaluation.scores import CELL
 from labelmetric.report._words import listed
-from labelmetric.report.layout import Layout, Part, Varied
-from labelmetric.report.study import CELL, PAIR_ON_DATASET, Results
+from labelmetric.report.layout import Layout, StudyPart, Varied
+from labelmetric.report.study import PAIR_ON_DATASET, Results
 
 T = TypeVar("T")
 SIZES = ("rows", "features", "labels")
@@ -71,7 +72,7 @@ def _require_same_conditions(by_folder: Mapping[Path, Results]) -> None:
 def _with_other_code(first: Results, second: Results) -> list[str]:
     """The user's methods and measures that both have, in two versions."""
     digests = first.layout.own_code, second.layout.own_code
-    if not all(digests):  # an earlier release noted only whole files
+    if not all(digests):  # a folder may name only the checksums of whole files
         digests = _file_checksums(first), _file_checksums(second)
     ours, theirs = digests
     return [name for name in ours if theirs.get(name, ours[name]) != ours[name]]
@@ -203,14 +204,14 @@ def _layout(layouts: list[Layout]) -> Layout:
     )
 
 
-def _part(parts: list[Part], order: list[str]) -> Part:
+def _part(parts: list[StudyPart], order: list[str]) -> StudyPart:
     named, pairs = _union(part.datasets for part in parts), _union(part.pairs for part in parts)
     datasets = [name for name in order if name in named]
     learners = dict.fromkeys(learner for learner, _ in pairs)
     classifiers = dict.fromkeys(classifier for _, classifier in pairs)
     crossed = list(product(learners, classifiers))
     is_crossed = all(part.is_crossed for part in parts) and len(crossed) == len(pairs)
-    return Part(parts[0].title, datasets, crossed if is_crossed else pairs, is_crossed)
+    return StudyPart(parts[0].title, datasets, crossed if is_crossed else pairs, is_crossed)
 
 
 def _varied(alike: list[Varied], order: list[str]) -> Varied:

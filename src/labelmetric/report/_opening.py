@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from labelmetric.evaluation.claims import OUR_OWN
 from labelmetric.evaluation.registry import describe
-from labelmetric.papers import OUR_OWN
 from labelmetric.report import standing
 from labelmetric.report._gains import placebo
 from labelmetric.report._ranks import ranked

@@ -14,7 +14,7 @@ from labelmetric.evaluation.significance import (
 )
 from labelmetric.report.significance_tables import contests
 from labelmetric.report.study import Pair, Results
-from labelmetric.report.table import Table
+from labelmetric.report.table import ResultTable
 
 
 def mean_gains(results: Results, pair: Pair, rival: Pair, measure: str) -> Floats:
@@ -23,7 +23,7 @@ def mean_gains(results: Results, pair: Pair, rival: Pair, measure: str) -> Float
     return np.array([differences.mean() for differences in by_fold if len(differences)])
 
 
-def over_datasets_table(results: Results) -> Table:
+def over_datasets_table(results: Results) -> ResultTable:
     layout = results.layout
     header = ["Measure", "Method", "Against", "Data sets", "Ahead on", "Mean gain", "Wilcoxon p"]
     header += ["P(better)", "P(equivalent)", "P(worse)"]
@@ -32,7 +32,7 @@ def over_datasets_table(results: Results) -> Table:
         f"adjustment over the rivals of one method, and is in bold below {LEVEL}. The probabilities are the "
         f"Bayesian signed-rank test's, for which two methods are equivalent within {EQUIVALENT_WITHIN}."
     )
-    table = Table(
+    table = ResultTable(
         "over_datasets", "Tests over the data sets", header, note=note, text_columns=3, method_column=1
     )
     rivals_of: dict[Pair, list[Pair]] = {}
@@ -44,7 +44,7 @@ def over_datasets_table(results: Results) -> Table:
     return table
 
 
-def _add_rows(table: Table, results: Results, measure: str, pair: Pair, rivals: list[Pair]) -> None:
+def _add_rows(table: ResultTable, results: Results, measure: str, pair: Pair, rivals: list[Pair]) -> None:
     """One for each rival that shares enough data sets with the pair for the test to reach its level."""
     by_rival = {rival: mean_gains(results, pair, rival, measure) for rival in rivals}
     tested = {rival: gains for rival, gains in by_rival.items() if len(gains)}

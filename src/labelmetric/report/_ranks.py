@@ -12,7 +12,8 @@ from labelmetric._utils.arrays import Floats
 from labelmetric.evaluation.registry import describe
 from labelmetric.evaluation.scores import defined
 from labelmetric.report._words import counted, listed
-from labelmetric.report.study import Pair, Part, Results
+from labelmetric.report.layout import StudyPart
+from labelmetric.report.study import Pair, Results
 
 
 class Ranks(NamedTuple):
@@ -39,7 +40,7 @@ def mean_ranks(losses: Floats) -> Floats:
     return rankdata(losses.round(12), axis=1).mean(axis=0)
 
 
-def ranked(results: Results, part: Part, group: list[Pair], measure: str) -> Ranks:
+def ranked(results: Results, part: StudyPart, group: list[Pair], measure: str) -> Ranks:
     ran = results.ran(part)
     loss_of: dict[tuple[str, Pair], float] = {}
     for dataset, pair in product(ran, group):
@@ -65,7 +66,7 @@ def ranked(results: Results, part: Part, group: list[Pair], measure: str) -> Ran
     )
 
 
-def coverage_note(results: Results, part: Part, found: Iterable[Ranks]) -> str:
+def coverage_note(results: Results, part: StudyPart, found: Iterable[Ranks]) -> str:
     """How many data sets these ranks cover, and what was left out; for each measure, if that differs."""
     by_note: dict[str, list[Ranks]] = defaultdict(list)
     for ranks in found:
@@ -77,7 +78,7 @@ def coverage_note(results: Results, part: Part, found: Iterable[Ranks]) -> str:
     )
 
 
-def _scope(results: Results, part: Part, alike: list[Ranks]) -> str:
+def _scope(results: Results, part: StudyPart, alike: list[Ranks]) -> str:
     measures = listed(dict.fromkeys(describe(ranks.measure).title for ranks in alike))
     if not part.is_grouped:
         return measures
@@ -85,7 +86,7 @@ def _scope(results: Results, part: Part, alike: list[Ranks]) -> str:
     return f"{measures} with {listed(map(results.layout.classifier_title, dict.fromkeys(classifiers)))}"
 
 
-def _coverage(results: Results, part: Part, ranks: Ranks) -> str:
+def _coverage(results: Results, part: StudyPart, ranks: Ranks) -> str:
     def titles(pairs: list[Pair]) -> str:
         return listed(results.layout.short_title(pair, part) for pair in pairs)
 

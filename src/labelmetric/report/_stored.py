@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass
 from lzma import LZMAError
 from pathlib import Path
 from typing import Any, Self
@@ -16,15 +16,12 @@ from labelmetric._utils.files import write_text
 from labelmetric._utils.privacy import without_folders
 from labelmetric.errors import InputError
 from labelmetric.evaluation.registry import register
+from labelmetric.evaluation.scores import CELL, SCORE_COLUMNS
+from labelmetric.migrations.results import upgrade_description
 from labelmetric.report.layout import Layout
-from labelmetric.report.study import CELL, PAIR_ON_DATASET, PENDING, SCORE_COLUMNS, Results
+from labelmetric.report.study import PAIR_ON_DATASET, PENDING, Results
 
 FORMAT_VERSION = 2
-# Before version 2 every study ran under the papers' protocol. These still do, and keep the papers' test.
-PAPERS_STUDIES = (
-    *("commu", "bir", "unit-length", "bir-unit-length", "readings", "nje", "beyond", "later", "later-mlknn"),
-    *("images", "images-cpu", "images-pretrained"),
-)
 DESCRIPTION, GALLERIES = "study.json", "galleries.npz"
 FILE_OF = {
     "fits": "fits",
@@ -129,23 +126,16 @@ def read_description(folder: Path) -> Description:
             raise InputError(
                 f"{file}: has format version {content['format_version']}; upgrade labelmetric to read it."
             )
-        described = Description.model_validate(content)
-        if content["format_version"] == 1:
-            described.layout = from_version_1(described.layout)
-        return described
+        upgrade_description(content)
+        return Description.model_validate(content)
     except InputError:
         raise
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "layout"
         raise InputError(f"{file}, {place}: is damaged ({first['msg']}).") from None
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{file}: is not the description of a study, or is damaged ({error}).") from error
-
-
-def from_version_1(layout: Layout) -> Layout:
-    protocol = layout.protocol and layout.protocol | {"protocol": "paper"}  # empty if it is unknown
-    return replace(layout, protocol=protocol, plain_t_test=layout.name in PAPERS_STUDIES)
 
 
 def study_folders(folder: Path) -> list[Path]:

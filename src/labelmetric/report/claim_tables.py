@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from labelmetric.evaluation.claims import Evidence, Finding
+from labelmetric.evaluation.claims import OUR_OWN, Claim, Evidence, Finding
 from labelmetric.evaluation.readings import Option, Reading, combinations
-from labelmetric.papers import OUR_OWN, Claim
 from labelmetric.report.study import USUAL, Results
-from labelmetric.report.table import Table
+from labelmetric.report.table import ResultTable
 
 FIGURES = {
     "wins": "share of cases won",
@@ -138,27 +137,27 @@ def _span(findings: list[Finding]) -> list[str]:
     ]
 
 
-def claim_table(found: list[Verdict], test: str) -> Table:
+def claim_table(found: list[Verdict], test: str) -> ResultTable:
     rows = []
     for one in found:
         ours = [one.default.text, f"{one.default.figure:.2f}", answer(one.default)]
         rows.append([one.claim.text, one.rule, one.claim.published, *ours])
     note = f"{CASES.format(test=test)} These are the default settings; a study of readings tries others."
     header = ["Claim", "Holds with", "Paper", "Ours", "Figure", "Holds"]
-    return Table("claims", "Claims, under the default reading", header, rows, note, text_columns=2)
+    return ResultTable("claims", "Claims, under the default reading", header, rows, note, text_columns=2)
 
 
-def range_table(found: list[Verdict], test: str) -> Table:
+def range_table(found: list[Verdict], test: str) -> ResultTable:
     header = ["Claim", "Holds under", "Moved most by", "Holds with", "Paper", "Default", "Range", "Readings"]
     rows = []
     for one in found:
         words = [one.claim.text, one.reach(), one.strongest_choice(), one.rule]
         rows.append([*words, one.claim.published, one.default.text, *_span(list(one.findings.values()))])
     note = f"{CASES.format(test=test)} {OUTCOMES}"
-    return Table("claims", "Claims, under every reading", header, rows, note, text_columns=4)
+    return ResultTable("claims", "Claims, under every reading", header, rows, note, text_columns=4)
 
 
-def option_table(verdict: Verdict) -> Table:
+def option_table(verdict: Verdict) -> ResultTable:
     groups = [("", "default", list(verdict.findings.values()))]
     groups += [(option.choice, option_title(option), verdict.under(option)) for option in verdict.options()]
     rows = [
@@ -170,7 +169,7 @@ def option_table(verdict: Verdict) -> Table:
     note = f"It holds with {verdict.rule}. Moved most by: {verdict.strongest_choice()}."
     if verdict.claim.published != OUR_OWN:
         note += f" The paper: {verdict.claim.published}."
-    return Table(
+    return ResultTable(
         f"claim_{verdict.name}", f"{verdict.claim.text}: {reach}", header, rows, note, text_columns=2
     )
 

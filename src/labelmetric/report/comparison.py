@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.stats import ttest_ind_from_stats
 
 from labelmetric.evaluation.registry import describe
+from labelmetric.evaluation.scores import CELL
 from labelmetric.evaluation.significance import LEVEL
-from labelmetric.report.study import CELL, PAIR_ON_DATASET
+from labelmetric.report.study import PAIR_ON_DATASET
 
 COMPARISON_COLUMNS = [*CELL, "published_mean", "published_std", "mean", "std", "delta", "verdict", "note"]
 COMPARISON_COLUMNS += ["within_002", "welch_p"]

@@ -9,10 +9,10 @@ import pandas as pd
 from labelmetric.report import published
 from labelmetric.report.score_tables import pair_table, score_text, without_idle_source
 from labelmetric.report.study import Pair, Results
-from labelmetric.report.table import Table
+from labelmetric.report.table import ResultTable
 
 
-def time_table(results: Results) -> Table:
+def time_table(results: Results) -> ResultTable:
     part, quoted = results.layout.main, published.published_seconds(results.layout.paper)
     table = pair_table(results, part, "time", "Training time in seconds", ["Data set", "Source"])
     table.number = results.paper.tables.get("time")
@@ -34,7 +34,7 @@ def _total_seconds(folds: pd.DataFrame) -> str:
     return f"{folds.filter(regex='_seconds$').sum().sum():.1f}" if len(folds) else ""
 
 
-def parameter_table(results: Results) -> Table:
+def parameter_table(results: Results) -> ResultTable:
     layout = results.layout
     header = [
         "Data set",
@@ -60,7 +60,7 @@ def parameter_table(results: Results) -> Table:
             rows.setdefault((dataset, title), [dataset, title, chosen, *behaviour])
     text_columns = 3  # the others are shown only if some row fills them
     used = [at for at in range(len(header)) if at < text_columns or any(row[at] for row in rows.values())]
-    return Table(
+    return ResultTable(
         "parameters",
         "Chosen parameters and solver behaviour",
         [header[column] for column in used],
@@ -86,7 +86,7 @@ def _parameter_cells(folds: pd.DataFrame) -> list[str]:
     ]
 
 
-def fallback_table(results: Results) -> Table:
+def fallback_table(results: Results) -> ResultTable:
     layout, ran = results.layout, results.ran(results.layout.main)
     fell_back: dict[tuple[str, Pair], list[bool]] = {}  # for each fold
     for dataset, pair in product(ran, layout.main.columns()):
@@ -102,17 +102,17 @@ def fallback_table(results: Results) -> Table:
     rows.append(["In total", *(share(pair, ran) for pair in pairs)])
     note = "A learner whose own distance is zero falls back to the original one, and then ties with it."
     header = ["Data set", *map(layout.title, pairs)]
-    return Table("fallbacks", "Folds in which a learner was the original distance", header, rows, note)
+    return ResultTable("fallbacks", "Folds in which a learner was the original distance", header, rows, note)
 
 
-def retrieval_table(results: Results) -> Table:
+def retrieval_table(results: Results) -> ResultTable:
     note = (
         "Each label set of a test fold is mapped through G, and the ten nearest test items are retrieved. "
         "An item counts if it has every label asked for. Rare sets have fewer than ten such items."
     )
     header = ["Data set", "Learner", "Precision at 10", "Chance", "Best possible"]
     title = "Retrieval by label set (the paper's section 7.2)"
-    table = Table("retrieval", title, header, note=note, text_columns=2, method_column=1)
+    table = ResultTable("retrieval", title, header, note=note, text_columns=2, method_column=1)
     columns = ("retrieval_precision", "retrieval_chance", "retrieval_ceiling")
     classifier_of = dict(results.layout.main.pairs)  # any one will do, since retrieval is the learner's alone
     for dataset in results.layout.main.datasets:
@@ -124,11 +124,11 @@ def retrieval_table(results: Results) -> Table:
     return table
 
 
-def audit_table(results: Results) -> Table:
+def audit_table(results: Results) -> ResultTable:
     rows = []
     for dataset, audited in results.audit.items():
         findings = list(audited)
         if results.hubs.get(dataset):
             findings.append(results.hubs[dataset])
         rows += [[dataset, finding] for finding in findings or ["Nothing to report."]]
-    return Table("audit", "Data audit", ["Data set", "Finding"], rows, text_columns=2)
+    return ResultTable("audit", "Data audit", ["Data set", "Finding"], rows, text_columns=2)

@@ -6,7 +6,6 @@ That place gets a ledger of what we put there. Nothing else in it is ever replac
 import fcntl
 import json
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -15,12 +14,11 @@ from typing import Any
 
 from labelmetric._utils.files import atomic, require_replaceable, sha256, write_text
 from labelmetric.errors import InputError, nearest_name
-from labelmetric.evaluation.scores import SCORE_COLUMNS
+from labelmetric.migrations.results import is_ours_without_ledger
 
 MANIFEST = "manifest.json"
 LEDGER = ".labelmetric-files.json"
 REPORT_FILES = ("report.html", "provenance.json")
-REPORT_MARK = re.compile(rb'<h2 id="provenance">Provenance</h2>|^ "data_checksums": ', re.M)
 
 
 def seal(folder: Path, about: Any = None) -> None:
@@ -97,17 +95,7 @@ class Destination:
     def _is_ours(self, name: str) -> bool:
         if name in self.ledger:
             return sha256(self.folder / name) in self.ledger[name]
-        return self._is_of_an_earlier_release(name)
-
-    def _is_of_an_earlier_release(self, name: str) -> bool:
-        """Those wrote no ledger. A report shows itself, and a study's scores vouch for their folder."""
-        if name in REPORT_FILES:
-            return bool(REPORT_MARK.search((self.folder / name).read_bytes()))
-        scores = self.folder / "scores.csv"
-        if "scores.csv" in self.ledger or not scores.is_file():
-            return False
-        with scores.open("rb") as stream:
-            return stream.readline().rstrip() == ",".join(SCORE_COLUMNS).encode()
+        return is_ours_without_ledger(self.folder, name, has_listed_scores="scores.csv" in self.ledger)
 
 
 def _is_asked_for_by_name(name: str) -> bool:

@@ -10,7 +10,7 @@ from jinja2 import Environment, StrictUndefined
 from labelmetric._utils.files import write_text
 from labelmetric.report._words import listed
 from labelmetric.report.folders import manifest
-from labelmetric.report.table import Table
+from labelmetric.report.table import ResultTable
 
 
 def write_report(studies: list[Path], provenance: dict[str, Any], folder: Path) -> list[str]:
@@ -44,8 +44,8 @@ def _embedded(section: dict[str, Any], figure: str) -> str:
     return "data:image/png;base64," + base64.b64encode(content).decode()
 
 
-def _as_table(stored: dict[str, Any]) -> Table:
+def _as_table(stored: dict[str, Any]) -> ResultTable:
     """JSON has only text for keys."""
-    table = Table(**stored)
+    table = ResultTable(**stored)
     table.grouped = {int(column): names for column, names in table.grouped.items()}
     return table

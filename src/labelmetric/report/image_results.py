@@ -16,13 +16,13 @@ from labelmetric.report.score_tables import (
     without_idle_source,
 )
 from labelmetric.report.study import Results
-from labelmetric.report.table import Table
+from labelmetric.report.table import ResultTable
 
 SET_COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")  # Okabe and Ito's
 SET_MARKERS = "os^DvP*"
 
 
-def accuracy_table(results: Results) -> Table:
+def accuracy_table(results: Results) -> ResultTable:
     layout, part = results.layout, results.layout.main
     title = f"Accuracy on images, study '{layout.name}'"
     table = pair_table(results, part, "images", title, ["Measure", "Source", "Data set"])

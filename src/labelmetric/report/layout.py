@@ -1,51 +1,19 @@
 """How a study's results are to be shown."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
-from pydantic import GetPydanticSchema
-
+from labelmetric.evaluation.claims import Claim
 from labelmetric.evaluation.readings import Option
 from labelmetric.evaluation.registry import Measure
-from labelmetric.evaluation.scores import Pair as Pair
-from labelmetric.papers import Cell, Claim, Paper, paper_of, read_cells, read_paper
+from labelmetric.evaluation.scores import Pair
+from labelmetric.papers import Cell, Paper, paper_of, read_cells, read_paper
 
-# A folder from another release may have fewer keys or more. All are kept, in their order.
-AS_STORED = GetPydanticSchema(lambda _, schema_of: schema_of(dict[str, Any]))
-
-MethodEntry = TypedDict(
-    "MethodEntry",
-    {
-        "title": str,
-        "color": str,
-        "latex": str | None,
-        "cite": list[str],
-        "most_terms": int,
-        # Folders merge only if they agree on these.
-        "class": str,
-        "params": dict[str, Any],
-        "tune": dict[str, list[Any]],
-        "tuning": str,
-        "fallback_may_win": bool,
-        "while_tuning": dict[str, Any],
-        "decision": str,
-    },
-    total=False,
-)
+# A method's or a data set's entry in the config, as study.json has it. A key that it lacks is unknown.
+Entry = dict[str, Any]
 
 
-class DatasetEntry(TypedDict, total=False):
-    domain: str
-    cite: list[str]
-    regression: bool
-    images: bool
-    # Folders merge only if they agree on these.
-    scale: str
-    max_features: int | None
-    encoder: str | None
-
-
-class Part(NamedTuple):
+class StudyPart(NamedTuple):
     """The main comparison of a study, or one of its extras."""
 
     title: str
@@ -87,14 +55,14 @@ class Layout:
     paper: str | None  # a built-in one, or a key of `own_papers`
     caveat: str  # goes under every table
     convention: str
-    main: Part
-    extras: dict[str, Part]
+    main: StudyPart
+    extras: dict[str, StudyPart]
     focus: list[str]  # see `in_focus`
     retrieval: bool
     against_best_published: bool
-    datasets: dict[str, Annotated[DatasetEntry, AS_STORED]]
-    learners: dict[str, Annotated[MethodEntry, AS_STORED]]
-    classifiers: dict[str, Annotated[MethodEntry, AS_STORED]]
+    datasets: dict[str, Entry]
+    learners: dict[str, Entry]
+    classifiers: dict[str, Entry]
     convergence: list[str] = field(default_factory=list)  # the learners whose steps are drawn
     varied: list[Varied] = field(default_factory=list)
     measures: list[str] = field(default_factory=list)  # those to show, if the study chooses
@@ -125,12 +93,12 @@ class Layout:
         methods = [*self.learners.values(), *self.classifiers.values()]
         return {method["title"]: method.get("latex") for method in methods}
 
-    def title(self, pair: Pair, part: Part | None = None) -> str:
+    def title(self, pair: Pair, part: StudyPart | None = None) -> str:
         """kNN-COMMU, as the papers write it. Among listed pairs, the original distance goes unsaid."""
         learner, classifier = self.learner_title(pair[0]), self.classifier_title(pair[1])
         return classifier if _is_classifier_alone(pair, part or self.main) else f"{classifier}-{learner}"
 
-    def short_title(self, pair: Pair, part: Part) -> str:
+    def short_title(self, pair: Pair, part: StudyPart) -> str:
         """Enough to tell a pair from the others in its group."""
         return self.learner_title(pair[0]) if part.is_grouped else self.title(pair, part)
 
@@ -140,11 +108,11 @@ class Layout:
     def classifier_title(self, name: str) -> str:
         return self.classifiers.get(name, {}).get("title", name)
 
-    def color(self, pair: Pair, part: Part) -> str:
+    def color(self, pair: Pair, part: StudyPart) -> str:
         learner, classifier = pair
         method = self.classifiers[classifier] if _is_classifier_alone(pair, part) else self.learners[learner]
         return method["color"]
 
 
-def _is_classifier_alone(pair: Pair, part: Part) -> bool:
+def _is_classifier_alone(pair: Pair, part: StudyPart) -> bool:
     return pair[0] == "original" and not part.is_grouped

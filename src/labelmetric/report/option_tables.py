@@ -10,7 +10,7 @@ from labelmetric.report.claim_tables import option_title
 from labelmetric.report.comparison import ROUNDING, tolerance
 from labelmetric.report.layout import Varied
 from labelmetric.report.study import Results
-from labelmetric.report.table import Table
+from labelmetric.report.table import ResultTable
 
 
 def _gap(results: Results, varied: Varied, cell: Cell, *options: Option) -> float:
@@ -37,7 +37,7 @@ def _gaps(results: Results, varied: Varied, option: Option) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["inferred", "allowed", "default", "option"]).dropna()
 
 
-def cause_table(results: Results, varied: Varied) -> Table:
+def cause_table(results: Results, varied: Varied) -> ResultTable:
     """Which options bring the cells that are off to match. Only one with evidence counts as a cause."""
     cells = _sound_cells(results, varied)
 
@@ -76,7 +76,7 @@ def cause_table(results: Results, varied: Varied) -> Table:
         "Cells that stop matching",
     ]
     title = f"Study {varied.study}: what explains the cells that are off"
-    return Table(f"causes_{varied.study}", title, header, rows, note, text_columns=2)
+    return ResultTable(f"causes_{varied.study}", title, header, rows, note, text_columns=2)
 
 
 def _agreement(gaps: pd.Series, allowed: pd.Series) -> str:
@@ -87,7 +87,7 @@ def _agreement(gaps: pd.Series, allowed: pd.Series) -> str:
     return f"{n_matching}/{len(gaps)}, {gaps.abs().mean():.3f}"
 
 
-def agreement_table(results: Results, varied: Varied) -> Table:
+def agreement_table(results: Results, varied: Varied) -> ResultTable:
     rows = []
     for option in varied.options:
         gaps = _gaps(results, varied, option)
@@ -116,4 +116,4 @@ def agreement_table(results: Results, varied: Varied) -> Table:
         "signed so that higher is better: the mean, and the largest."
     )
     title = f"Study {varied.study}: each option against the published cells"
-    return Table(f"options_{varied.study}", title, header, rows, note, text_columns=2)
+    return ResultTable(f"options_{varied.study}", title, header, rows, note, text_columns=2)

@@ -6,10 +6,10 @@ from labelmetric.evaluation.registry import describe
 from labelmetric.evaluation.significance import LEVEL, WinTieLoss
 from labelmetric.report._ranks import Ranks, coverage_note, ranked
 from labelmetric.report.study import Pair, Results
-from labelmetric.report.table import Table
+from labelmetric.report.table import ResultTable
 
 
-def overview_table(results: Results) -> Table:
+def overview_table(results: Results) -> ResultTable:
     layout, part = results.layout, results.layout.main
     measures = results.headline_measures(part)
     groups = [group for group in part.groups().values() if len(group) > 1] if results.ran(part) else []
@@ -25,7 +25,7 @@ def overview_table(results: Results) -> Table:
     header = ["Method", *(describe(measure).title for measure in measures)]
     if leaves_out:
         header.append("Ranked on")
-    table = Table("overview", "Mean rank and win/tie/loss", header, note=note, method_column=0)
+    table = ResultTable("overview", "Mean rank and win/tie/loss", header, note=note, method_column=0)
     for group, by_measure in zip(groups, rankings, strict=True):
         for pair in group:
             row = [layout.title(pair)]

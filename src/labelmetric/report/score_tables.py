@@ -12,8 +12,9 @@ from labelmetric.papers import Cell
 from labelmetric.report import published
 from labelmetric.report._ranks import coverage_note, mean_ranks, ranked
 from labelmetric.report.comparison import tolerance, verdict
-from labelmetric.report.study import PENDING, Layout, Pair, Part, Results, deviation
-from labelmetric.report.table import Table
+from labelmetric.report.layout import StudyPart
+from labelmetric.report.study import PENDING, Layout, Pair, Results, deviation
+from labelmetric.report.table import ResultTable
 
 BETTER, WORSE = "▲", "▼"
 CONVENTION_NOTES = {
@@ -55,10 +56,10 @@ def convention_note(layout: Layout) -> str:
     return note
 
 
-def dataset_table(results: Results) -> Table:
+def dataset_table(results: Results) -> ResultTable:
     layout, quoted = results.layout, published.published_datasets(results.layout.paper)
     header = ["Data set", "Source", "Domain", *(heading for heading, _ in STATISTICS.values())]
-    table = Table(
+    table = ResultTable(
         "datasets",
         "Data sets",
         header,
@@ -87,7 +88,7 @@ def dataset_table(results: Results) -> Table:
     return without_idle_source(table)
 
 
-def measure_tables(results: Results) -> list[Table]:
+def measure_tables(results: Results) -> list[ResultTable]:
     """One a measure, the paper's first."""
     shown = results.shown_measures(results.layout.main)
     measures = [name for name in shown if not label_of(name)]
@@ -95,7 +96,7 @@ def measure_tables(results: Results) -> list[Table]:
     return [_measure_table(results, measure) for measure in measures]
 
 
-def _measure_table(results: Results, measure: str) -> Table:
+def _measure_table(results: Results, measure: str) -> ResultTable:
     layout, part = results.layout, results.layout.main
     table = pair_table(results, part, measure, heading(measure), ["Data set", "Source"])
     table.number = results.paper.measures.get(measure)
@@ -111,11 +112,11 @@ def _measure_table(results: Results, measure: str) -> Table:
     return without_idle_source(table)
 
 
-def pair_table(results: Results, part: Part, name: str, title: str, lead: list[str]) -> Table:
+def pair_table(results: Results, part: StudyPart, name: str, title: str, lead: list[str]) -> ResultTable:
     """An empty table with a column for each pair, grouped by classifier."""
     layout, columns = results.layout, dict(enumerate(part.columns(), len(lead)))
     header = [*lead, *(layout.title(pair, part) for pair in columns.values())]
-    table = Table(name, title, header, text_columns=len(lead))
+    table = ResultTable(name, title, header, text_columns=len(lead))
     if part.is_grouped:
         table.grouped = {
             at: (layout.classifier_title(classifier), layout.learner_title(learner))
@@ -126,14 +127,14 @@ def pair_table(results: Results, part: Part, name: str, title: str, lead: list[s
     return table
 
 
-def _competing(results: Results, part: Part) -> list[list[Pair]]:
+def _competing(results: Results, part: StudyPart) -> list[list[Pair]]:
     """The groups within which the best is marked. The columns that we added to a paper's stand apart."""
     apart = results.added if part is results.layout.main else []
     groups = ([pair for pair in group if pair not in apart] for group in part.groups().values())
     return [group for group in groups if len(group) > 1]
 
 
-def _add_ranks(table: Table, results: Results, measure: str) -> str:
+def _add_ranks(table: ResultTable, results: Results, measure: str) -> str:
     """Put our mean ranks under the table, with the paper's on the same data sets; return what they cover."""
     part = results.layout.main
     found = [ranked(results, part, group, measure) for group in _competing(results, part)]
@@ -154,7 +155,7 @@ def _add_ranks(table: Table, results: Results, measure: str) -> str:
     return coverage_note(results, part, found) if results.ran(part) else ""
 
 
-def mark_notes(table: Table) -> list[str]:
+def mark_notes(table: ResultTable) -> list[str]:
     notes = []
     if table.off:
         notes.append(f"Ours does not match the paper's, and is {BETTER} better or {WORSE} worse.")
@@ -163,7 +164,7 @@ def mark_notes(table: Table) -> list[str]:
     return notes
 
 
-def extra_table(results: Results, name: str, part: Part, measures: list[str]) -> Table:
+def extra_table(results: Results, name: str, part: StudyPart, measures: list[str]) -> ResultTable:
     table = pair_table(results, part, name, part.title, ["Measure", "Data set"])
     table.note = f"{_score_note(part)} {convention_note(results.layout)}"
     if measures == ["rrmse"]:
@@ -198,7 +199,7 @@ def quoted_text(cell: Cell | None) -> str:
 
 
 def add_scores(
-    table: Table, results: Results, part: Part, dataset: str, measure: str, lead: list[str]
+    table: ResultTable, results: Results, part: StudyPart, dataset: str, measure: str, lead: list[str]
 ) -> None:
     """A row of mean ± std."""
     values = {pair: results.values(dataset, pair, measure) for pair in part.columns()}
@@ -212,7 +213,7 @@ def add_scores(
     table.rows.append(lead + cells)
 
 
-def add_published(table: Table, results: Results, dataset: str, measure: str, lead: list[str]) -> None:
+def add_published(table: ResultTable, results: Results, dataset: str, measure: str, lead: list[str]) -> None:
     """The paper's row, if it has one, under ours; and a mark on each of our cells that does not match."""
     part = results.layout.main
     cells = {pair: results.published.get((dataset, pair, measure)) for pair in part.columns()}
@@ -230,7 +231,9 @@ def add_published(table: Table, results: Results, dataset: str, measure: str, le
     table.add_quoted([*lead, *map(quoted_text, cells.values())])
 
 
-def _bold_best(table: Table, results: Results, part: Part, measure: str, means: dict[Pair, float]) -> None:
+def _bold_best(
+    table: ResultTable, results: Results, part: StudyPart, measure: str, means: dict[Pair, float]
+) -> None:
     """In the row to come, the best of each group, as far as three decimals tell."""
     best_of = max if describe(measure).higher_is_better else min
     for group in _competing(results, part):
@@ -242,7 +245,9 @@ def _bold_best(table: Table, results: Results, part: Part, measure: str, means: 
                 table.bold.append((len(table.rows), table.text_columns + part.columns().index(pair)))
 
 
-def _mark_significance(table: Table, results: Results, part: Part, dataset: str, measure: str) -> None:
+def _mark_significance(
+    table: ResultTable, results: Results, part: StudyPart, dataset: str, measure: str
+) -> None:
     """In the row to come. The papers' tables have no such marks; their tests have a table of their own."""
     layout = results.layout
     if part is layout.main and results.paper.name:
@@ -263,13 +268,13 @@ def _mark_significance(table: Table, results: Results, part: Part, dataset: str,
                 )
 
 
-def without_idle_source(table: Table) -> Table:
+def without_idle_source(table: ResultTable) -> ResultTable:
     """Drop the second column, Source, from a table that quotes no paper."""
     if not table.quoted_rows:
         table.drop_text_column(1)
     return table
 
 
-def _score_note(part: Part) -> str:
+def _score_note(part: StudyPart) -> str:
     best = "the best for each classifier" if part.is_grouped else "the best"
     return f"Mean ± standard deviation over the folds; {best} is in bold."

@@ -20,15 +20,16 @@ from labelmetric.evaluation.significance import (
 from labelmetric.papers import FirstPlaces, Paper
 from labelmetric.report import published
 from labelmetric.report._ranks import Ranks, coverage_note, ranked
+from labelmetric.report.layout import StudyPart
 from labelmetric.report.score_tables import convention_note, without_idle_source
-from labelmetric.report.study import CORRECTED_TEST, Pair, Part, Results
-from labelmetric.report.table import Table
+from labelmetric.report.study import CORRECTED_TEST, Pair, Results
+from labelmetric.report.table import ResultTable
 
 Contest = tuple[Pair, Pair]  # a pair and its rival
 Counts = dict[tuple[str, Contest], WinTieLoss]  # by measure and contest
 
 
-def contests(part: Part, focus: list[str]) -> list[Contest]:
+def contests(part: StudyPart, focus: list[str]) -> list[Contest]:
     """Each pair with a method in focus, against each other pair of its group."""
     found = []
     for group in part.groups().values():
@@ -38,7 +39,7 @@ def contests(part: Part, focus: list[str]) -> list[Contest]:
 
 
 def win_tie_loss(
-    results: Results, part: Part, pair: Pair, rival: Pair, measure: str, corrected: bool
+    results: Results, part: StudyPart, pair: Pair, rival: Pair, measure: str, corrected: bool
 ) -> WinTieLoss:
     """Counts over the data sets with folds. The corrected test has Holm's adjustment over those data sets."""
     if not corrected:
@@ -52,7 +53,7 @@ def win_tie_loss(
     return WinTieLoss.of(map(outcome, tested, holm(p_values)))
 
 
-def significance_table(results: Results, corrected: bool, extra: str | None = None) -> Table:
+def significance_table(results: Results, corrected: bool, extra: str | None = None) -> ResultTable:
     """Of the study's main comparison, or of the extra with this name."""
     layout = results.layout
     part = layout.extras[extra] if extra else layout.main
@@ -69,7 +70,7 @@ def significance_table(results: Results, corrected: bool, extra: str | None = No
     notes = ["Counts of data sets. Identical folds are a tie, and a predefined split is not tested."]
     if "significance" in paper.notes:
         notes.append(paper.notes["significance"])
-    table = Table(
+    table = ResultTable(
         name,
         f"{subject} ({test}, level {LEVEL})",
         ["Measure", "Source"],
@@ -140,13 +141,13 @@ def rankings(results: Results) -> list[GroupRanking]:
     return found
 
 
-def rank_table(results: Results, found: list[GroupRanking]) -> Table:
+def rank_table(results: Results, found: list[GroupRanking]) -> ResultTable:
     layout, part = results.layout, results.layout.main
     pairs = [pair for pair in part.columns() if any(pair in group.ranks.pairs for group in found)]
     titles = list(dict.fromkeys(layout.short_title(pair, part) for pair in pairs))
     note = "Rank 1 is best, and CD is Nemenyi's critical difference. "
     note += coverage_note(results, part, (group.ranks for group in found))
-    table = Table(
+    table = ResultTable(
         "ranks", "Mean ranks and Friedman's test", ["Measure", *titles, "Data sets", "p", "CD"], note=note
     )
     for classifier, ranks, test in found:
@@ -167,7 +168,7 @@ def group_title(results: Results, measure: str, classifier: str | None) -> str:
     return f"{title}, {results.layout.classifier_title(classifier)}" if classifier else title
 
 
-def first_place_table(results: Results, counted: FirstPlaces) -> Table:
+def first_place_table(results: Results, counted: FirstPlaces) -> ResultTable:
     """How often a paper's own learner ranks first and second among those that it compares."""
     layout = results.layout
     cases = list(product(results.ran(layout.main), results.paper.measures))
@@ -186,7 +187,7 @@ def first_place_table(results: Results, counted: FirstPlaces) -> Table:
         "Means are rounded to three decimals, and equals share the better rank. "
         "The last column counts the first places that a rival has too."
     )
-    table = Table(
+    table = ResultTable(
         "first_places",
         f"How often {layout.learner_title(counted.learners[0])} ranks first among the paper's learners",
         ["Method", "Source", "Cases", "First", "Second", "First places shared"],

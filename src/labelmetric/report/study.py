@@ -10,12 +10,10 @@ import pandas as pd
 
 from labelmetric._utils.arrays import Floats
 from labelmetric.evaluation.registry import ON_REQUEST
-from labelmetric.evaluation.scores import CELL as CELL
-from labelmetric.evaluation.scores import SCORE_COLUMNS as SCORE_COLUMNS
-from labelmetric.evaluation.scores import ScoreTable
+from labelmetric.evaluation.scores import Pair, ScoreTable
 from labelmetric.evaluation.significance import NO_OVERLAP, Overlap, outcome, paired_p_value
 from labelmetric.papers import Cell, Paper
-from labelmetric.report.layout import Layout, Pair, Part
+from labelmetric.report.layout import Layout, StudyPart
 
 PAIR_ON_DATASET = ["dataset", "learner", "classifier"]
 USUAL = ("ranking_loss", "coverage", "average_precision", "micro_f1", "macro_f1")
@@ -70,20 +68,20 @@ class Results:
     def status(self, dataset: str, pair: Pair, measure: str) -> str:
         return self.table.status(dataset, pair, measure)
 
-    def measures(self, part: Part) -> list[str]:
+    def measures(self, part: StudyPart) -> list[str]:
         return list(dict.fromkeys(name for dataset, name in self._measured if dataset in part.datasets))
 
     @cached_property
     def _measured(self) -> list[list[str]]:
         return self.scores[["dataset", "measure"]].drop_duplicates().to_numpy().tolist()
 
-    def shown_measures(self, part: Part) -> list[str]:
+    def shown_measures(self, part: StudyPart) -> list[str]:
         """Those that get a table."""
         available, printed = self.measures(part), self.paper.measures
         usual = [name for name in available if name in printed or name not in ON_REQUEST]
         return [name for name in self.layout.measures if name in available] or usual
 
-    def headline_measures(self, part: Part) -> list[str]:
+    def headline_measures(self, part: StudyPart) -> list[str]:
         """Those that are ranked and tested: the study's, else its paper's, else the usual five."""
         wanted = self.layout.measures or self.paper.measures or USUAL
         return [name for name in wanted if name in self.measures(part)] or self.measures(part)
@@ -139,7 +137,7 @@ class Results:
             "A data set's max_features caps them all."
         )
 
-    def ran(self, part: Part) -> list[str]:
+    def ran(self, part: StudyPart) -> list[str]:
         return [dataset for dataset in part.datasets if dataset in self.statistics]
 
     def datasets_with(self, status: str) -> list[str]:

@@ -12,11 +12,12 @@ from labelmetric.evaluation.scores import defined
 from labelmetric.report._ranks import coverage_note
 from labelmetric.report.agreement_figures import MARKERS
 from labelmetric.report.canvas import Picture, legend_above, panels
+from labelmetric.report.layout import StudyPart
 from labelmetric.report.significance_tables import GroupRanking, group_title
-from labelmetric.report.study import Pair, Part, Results, deviation
+from labelmetric.report.study import Pair, Results, deviation
 
 
-def bars(results: Results, name: str, part: Part, measures: list[str]) -> Picture:
+def bars(results: Results, name: str, part: StudyPart, measures: list[str]) -> Picture:
     """A dot and an error bar for each pair on each data set, in a panel for each measure and group."""
     layout, datasets, groups = results.layout, results.ran(part), part.groups()
     width = 1.2 + len(datasets) * max(0.75, 0.13 * max(map(len, groups.values())))

@@ -34,9 +34,9 @@ from labelmetric.report.folders import seal
 from labelmetric.report.overview import overview_table
 from labelmetric.report.published import cell_frame
 from labelmetric.report.study import PENDING, Results
-from labelmetric.report.table import Table, as_markdown
+from labelmetric.report.table import ResultTable, as_markdown
 
-Item = Table | Picture
+Item = ResultTable | Picture
 Contents = Iterator[tuple[str | None, Item]]  # each with its chapter, in the report's order
 AGREEMENT, DIFFERENCES = "Agreement", "Differences"  # the chapters whose tables make diff.md
 
@@ -52,7 +52,7 @@ class Chapter:
     name: str  # in the navigation
     heading: str
     is_papers: bool = False  # it repeats one of the paper's tables or figures
-    items: list[Table | ShownFigure] = field(default_factory=list)
+    items: list[ResultTable | ShownFigure] = field(default_factory=list)
 
 
 class _Chapters:
@@ -64,7 +64,7 @@ class _Chapters:
         self.papers_figures: dict[int, Chapter] = {}
         self.own: dict[str, Chapter] = {}
 
-    def add_table(self, table: Table, chapter: str | None) -> None:
+    def add_table(self, table: ResultTable, chapter: str | None) -> None:
         if table.number:
             new = Chapter(f"Table {table.number}", table.full_title, is_papers=True)
             self.papers_tables.setdefault(table.number, new).items.append(table)
@@ -79,7 +79,7 @@ class _Chapters:
         else:
             self._add_to_own(shown, chapter)
 
-    def _add_to_own(self, item: Table | ShownFigure, chapter: str | None) -> None:
+    def _add_to_own(self, item: ResultTable | ShownFigure, chapter: str | None) -> None:
         if chapter:  # an item with none is only a file
             self.own.setdefault(chapter, Chapter(chapter, chapter)).items.append(item)
 
@@ -90,7 +90,7 @@ class _Chapters:
 
 
 @dataclass
-class Section:
+class ReportSection:
     """A study's share of the report."""
 
     name: str
@@ -134,11 +134,11 @@ def write_study(results: Results, folder: Path) -> None:
     seal(folder, asdict(section))
 
 
-def _opened(results: Results, comparison: pd.DataFrame, verdicts: list[Verdict]) -> Section:
+def _opened(results: Results, comparison: pd.DataFrame, verdicts: list[Verdict]) -> ReportSection:
     layout, findings = results.layout, _opening.findings(results, comparison, verdicts)
     by_paragraph = (_opening.what_ran(results), _opening.departures(results), findings)
     paragraphs = [" ".join(filter(None, sentences)) for sentences in by_paragraph]
-    return Section(
+    return ReportSection(
         layout.name,
         layout.main.title,
         opening=[paragraph for paragraph in paragraphs if paragraph],
@@ -150,7 +150,7 @@ def _opened(results: Results, comparison: pd.DataFrame, verdicts: list[Verdict])
     )
 
 
-def _write_paper_page(section: Section, file: Path) -> None:
+def _write_paper_page(section: ReportSection, file: Path) -> None:
     """The paper's tables and figures with our numbers, if it has any."""
     chapters = [chapter for chapter in section.chapters if chapter.is_papers]
     if not chapters:
@@ -162,16 +162,16 @@ def _write_paper_page(section: Section, file: Path) -> None:
     write_text(file, "\n".join(blocks))
 
 
-def _write_diff_page(section: Section, file: Path) -> None:
+def _write_diff_page(section: ReportSection, file: Path) -> None:
     blocks = [f"# {section.name} against the paper\n", f"{as_markdown(' '.join(section.findings))}\n"]
     for chapter in section.chapters:
         if chapter.name in (AGREEMENT, DIFFERENCES):
-            blocks += [item.markdown() for item in chapter.items if isinstance(item, Table)]
+            blocks += [item.markdown() for item in chapter.items if isinstance(item, ResultTable)]
     write_text(file, "\n".join(blocks))
 
 
-def _markdown(item: Table | ShownFigure) -> str:
-    if isinstance(item, Table):
+def _markdown(item: ResultTable | ShownFigure) -> str:
+    if isinstance(item, ResultTable):
         return item.markdown()
     return f"![{item.figure}](figures/{item.figure}.png)\n\n{as_markdown(item.caption)}\n"
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from labelmetric._utils.escaping import as_csv_text
 from labelmetric._utils.files import write_text
-from labelmetric.report.latex import as_latex as as_latex
 from labelmetric.report.latex import table_latex
 
 # An underscore is a mark only where a letter or digit is missing on one side of it.
@@ -27,7 +26,7 @@ class Span(NamedTuple):
 
 
 @dataclass
-class Table:
+class ResultTable:
     name: str
     title: str
     header: list[str]

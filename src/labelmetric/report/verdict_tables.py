@@ -7,12 +7,12 @@ from labelmetric.report.comparison import VERDICT_RULE, close_counts, hints, ver
 from labelmetric.report.published import published_cells
 from labelmetric.report.score_tables import convention_note, mean_text
 from labelmetric.report.study import Results
-from labelmetric.report.table import Table
+from labelmetric.report.table import ResultTable
 
 BENCHMARK_PAPERS = ("bir", "commu")  # they share data sets and the ten-fold protocol
 
 
-def verdict_table(results: Results, comparison: pd.DataFrame) -> Table:
+def verdict_table(results: Results, comparison: pd.DataFrame) -> ResultTable:
     layout, sound = results.layout, comparison[comparison.note == ""]
     measures = list(dict.fromkeys(comparison.measure))
     header = [
@@ -31,7 +31,7 @@ def verdict_table(results: Results, comparison: pd.DataFrame) -> Table:
         "t-test at 0.05 finds no difference. Suspect cells look misprinted."
     )
     note = f"{note} {results.paper.notes.get('verdicts', '')}"
-    table = Table("verdicts", "Published cells that reproduce", header, note=note, method_column=0)
+    table = ResultTable("verdicts", "Published cells that reproduce", header, note=note, method_column=0)
 
     def add_row(title: str, cells: pd.DataFrame) -> None:
         if len(cells):
@@ -59,13 +59,13 @@ def _matching_share(cells: pd.DataFrame) -> str:
     return f"{counts['match']}/{n_ran}" if n_ran else ""
 
 
-def diff_table(results: Results, comparison: pd.DataFrame) -> Table:
+def diff_table(results: Results, comparison: pd.DataFrame) -> ResultTable:
     header = ["Data set", "Method", "Measure", "Verdict", "Published", "Ours", "Delta", "Hint", "Note"]
     note = (
         f"{VERDICT_RULE} A hint names another convention under which the same neighbours would match. "
         "Several are tried, so a hint may be a coincidence. Suspect cells, with a note, come last."
     )
-    table = Table(
+    table = ResultTable(
         "diff", "Cells that do not match", header, note=note, text_columns=len(header), method_column=1
     )
     cells = comparison.assign(hint=hints(comparison, results.alternatives), suspect=comparison.note != "")
@@ -84,7 +84,7 @@ def diff_table(results: Results, comparison: pd.DataFrame) -> Table:
     return table
 
 
-def best_published_table(results: Results) -> Table:
+def best_published_table(results: Results) -> ResultTable:
     """The study's first method against the best cell that either paper prints, suspect ones aside."""
     layout, pair = results.layout, results.layout.main.pairs[0]
     cells = pd.concat([published_cells(name) for name in BENCHMARK_PAPERS])
@@ -94,7 +94,9 @@ def best_published_table(results: Results) -> Table:
         "Ours / the best published cell; in bold where ours is at least as good. Cells that look misprinted "
         f"are left out, and the papers' methods have fixed thresholds. {convention_note(layout)}"
     )
-    table = Table("best_published", "", ["Data set", *(describe(name).title for name in measures)], note=note)
+    table = ResultTable(
+        "best_published", "", ["Data set", *(describe(name).title for name in measures)], note=note
+    )
     n_cases = 0
     for dataset in results.ran(layout.main):
         row = [dataset]

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
-from labelmetric._utils.classes import check_method, import_class
+from labelmetric._utils.classes import import_class
 from labelmetric.errors import InputError
+from labelmetric.evaluation.scores import Pair
 from labelmetric.papers import read_paper
-from labelmetric.settings.schema import Config, Method, Pair, Study
+from labelmetric.settings.method import Method, check_method
+from labelmetric.settings.schema import Config, Study
 
 
 def study_method(catalogue: Mapping[str, Method], study: Study, name: str, *options: str) -> Method:

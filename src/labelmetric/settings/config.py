@@ -15,10 +15,7 @@ from labelmetric._utils.privacy import without_credentials
 from labelmetric.datasets.sources.credentials import public_url
 from labelmetric.errors import InputError, excerpt, nearest_name
 from labelmetric.settings.schema import Config
-from labelmetric.settings.studies import comparisons as comparisons
-from labelmetric.settings.studies import pairs_on as pairs_on
 from labelmetric.settings.studies import require_known, resolved, study_datasets
-from labelmetric.settings.studies import study_method as study_method
 
 QUOTED = re.compile(r"'(.*?)'")
 

@@ -1,25 +1,13 @@
 """From a method of the config to the recipe that tunes and fits it, for a study and for `fit` alike."""
 
 from pathlib import Path
-from typing import Protocol
 
-from labelmetric._utils import classes
 from labelmetric._utils.classes import import_class, instantiate
 from labelmetric.evaluation.fitting import Recipe
-from labelmetric.evaluation.tuning import Search
+from labelmetric.settings.method import Method
 
 
-class TunableMethod(classes.Method, Protocol):
-    """A method of the config, or what a job's spec keeps of one."""
-
-    tuning: Search
-    fallback_may_win: bool
-
-    @property
-    def learns_threshold(self) -> bool: ...
-
-
-def recipe(method: TunableMethod, seed: int, checkpoint: Path | None = None) -> Recipe:
+def recipe(method: Method, seed: int, checkpoint: Path | None = None) -> Recipe:
     """A class that can resume a long fit names its parameter for the checkpoint in `resumes_from`."""
     resumes_from = checkpoint and getattr(import_class(method.class_path), "resumes_from", None)
     return Recipe(

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from labelmetric.errors import InputError, nearest_name
 from labelmetric.evaluation.readings import Option, Reading, combinations
 from labelmetric.evaluation.registry import LABEL_MEASURES, REGRESSION_MEASURES, Measure, register
+from labelmetric.evaluation.scores import Pair
 from labelmetric.papers import read_paper
-from labelmetric.settings._methods import check_code, check_options_code
-from labelmetric.settings._methods import study_method as study_method
-from labelmetric.settings.schema import Comparison, Config, Method, Pair, Study
+from labelmetric.settings._methods import check_code, check_options_code, study_method
+from labelmetric.settings.method import Method
+from labelmetric.settings.schema import Comparison, Config, Study
 
 FOLDER_NAME = re.compile(r"\w[\w.-]*")
 RESERVED_FOLDERS = ("store", "logs", "earlier", "report.html", "provenance.json")

@@ -8,8 +8,7 @@ import numpy as np
 from labelmetric._utils.arrays import Floats, Integers, Matrix, dense
 from labelmetric._utils.jit import kernel
 from labelmetric.trees._bits import lowest_bit
-from labelmetric.trees.growing import LEAF, grow
-from labelmetric.trees.growing import SortedColumns as SortedColumns
+from labelmetric.trees.growing import LEAF, SortedColumns, grow
 
 BLOCK = 512
 

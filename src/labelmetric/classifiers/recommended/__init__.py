@@ -1,5 +1,4 @@
 """The recommended model and its parts."""
 
 from labelmetric.classifiers.recommended.model import KernelNeighbors as KernelNeighbors
-from labelmetric.classifiers.recommended.model import LeftOut as LeftOut
 from labelmetric.classifiers.recommended.model import recommended as recommended

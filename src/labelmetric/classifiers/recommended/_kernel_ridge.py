@@ -25,7 +25,7 @@ KEPT_BLOCKS = 8  # whitened once for both passes; the rest twice, which bounds t
 JITTER = 2e-3  # on the landmarks' kernel, so that float32 can factor it
 
 
-class Settings(NamedTuple):
+class KernelSettings(NamedTuple):
     scaler: Scaler
     gamma: float
     penalty: float
@@ -101,7 +101,7 @@ def _descend(
     return point
 
 
-def choose_settings(X: Matrix, targets: Floats, parts: Integers, scalers: list[Scaler]) -> Settings:
+def choose_settings(X: Matrix, targets: Floats, parts: Integers, scalers: list[Scaler]) -> KernelSettings:
     """The scaler, then the width and the penalty, with the least left-out squared error."""
     squared = {}
     for scaler in scalers:
@@ -119,7 +119,7 @@ def choose_settings(X: Matrix, targets: Floats, parts: Integers, scalers: list[S
     gamma_at, penalty_at = _descend(
         partial(error, best.kind), start, moves=[(0, 1), (1, 0), (1, 1)], sizes=(len(GAMMAS), len(PENALTIES))
     )
-    return Settings(best, GAMMAS[gamma_at], PENALTIES[penalty_at])
+    return KernelSettings(best, GAMMAS[gamma_at], PENALTIES[penalty_at])
 
 
 class LabelRegression(Member):

@@ -18,6 +18,7 @@ from labelmetric.classifiers.recommended._member import Member, OutputOfRows
 from labelmetric.classifiers.recommended._svm_solver import LABEL_BLOCK, margins, stored_margins, svm_weights
 from labelmetric.datasets.grouping import group_folds
 from labelmetric.features._scaling import NEARLY_ALL, Scaler
+from labelmetric.migrations.estimators import ADDED_ATTRIBUTES
 
 COSTS = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 FIRST_COST, SMALLEST_EMPHASIS = 1.0, 1e-5  # of the fit whose weights become the emphasis
@@ -77,14 +78,15 @@ class LinearSVMs(Member):
     On text it also chooses whether to do without the `optional` columns, and whether to reweight the terms.
     """
 
-    stored_as = "LabelMachines"
     gamma_ = 0.0  # a linear function is the limit of a wide kernel
     array_axes: ClassVar = {"weights_": "terms labels"}
-    may_reweight = False  # also in a model of an earlier format
 
     def __init__(self, views: Sequence[str] = ("raw",), may_reweight: bool = False) -> None:
         self.views = views
         self.may_reweight = may_reweight
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        super().__setstate__(ADDED_ATTRIBUTES["LinearSVMs"] | state)
 
     def fit_rows(
         self, X: Matrix, Y: Labels, groups: Integers, rng: np.random.Generator, optional: range | None = None

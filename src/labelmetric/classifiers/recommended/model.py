@@ -38,6 +38,7 @@ from labelmetric.classifiers.recommended._calibration import (
 from labelmetric.classifiers.recommended._committee import MEMBERS, Committee, ProbabilitiesOfRows
 from labelmetric.classifiers.recommended._vote import LARGEST_POINT, LeftOutVote, weighted_vote
 from labelmetric.datasets.grouping import training_groups
+from labelmetric.migrations.estimators import ADDED_ATTRIBUTES
 from labelmetric.neighbors.search import Index
 
 MEASURES = ("micro_f1", "macro_f1", "hamming_loss")
@@ -101,11 +102,8 @@ class KernelNeighbors(LabelClassifier):
     most_terms = 200_000
     needs_scaling = False
     array_axes: ClassVar = {"labels_": "rows labels", "embedding_": "rows labels"}
-    # What a model of an earlier format has for the attributes that it lacks.
-    optimize = "micro_f1"
-    without: str | None = None
-    n_leading_: int | None = None
-    slopes_: Floats | None = None
+    n_leading_: int | None
+    slopes_: Floats | None
 
     def __init__(
         self,
@@ -129,6 +127,9 @@ class KernelNeighbors(LabelClassifier):
         self.without = without
         self.threshold = threshold
         self.random_state = random_state
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        super().__setstate__(ADDED_ATTRIBUTES["KernelNeighbors"] | state)
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn the distance, the probabilities and the thresholds.

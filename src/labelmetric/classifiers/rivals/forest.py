@@ -7,7 +7,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from labelmetric._utils import validation
 from labelmetric._utils.arrays import Floats, Integers, Matrix
-from labelmetric.trees.forest import PlainForest, SortedColumns
+from labelmetric.trees.forest import PlainForest
+from labelmetric.trees.growing import SortedColumns
 
 
 class RandomForest(ClassifierMixin, BaseEstimator):

@@ -10,10 +10,10 @@ import numpy as np
 
 from labelmetric._utils.arrays import dense
 from labelmetric.datasets import limits
-from labelmetric.datasets.readers.cells import BETWEEN, Cells, Kind
+from labelmetric.datasets.readers.cells import Cells, Kind, text_array
 from labelmetric.datasets.readers.clus import with_label_columns
 from labelmetric.datasets.readers.names import or_unnamed
-from labelmetric.datasets.readers.rows import SparseRows
+from labelmetric.datasets.readers.rows import SparseRowCollector
 from labelmetric.datasets.readers.table import Table
 from labelmetric.errors import InputError, excerpt, listing
 
@@ -49,7 +49,7 @@ def read_arff(source: str, text: Iterable[str]) -> Table:
     columns, declared_labels = _read_header(source, lines)
     strings = [""]  # the value of a string or a date is its position here
     converters = [_converter(column, strings) for column in columns]
-    rows = SparseRows()
+    rows = SparseRowCollector()
     line_numbers: list[int] = []
     any_sparse = any_weighted = False
     for number, line in lines:
@@ -104,8 +104,8 @@ def _is_numeric(column: Attribute) -> bool:
 def _cells(table: Table, column: Attribute, strings: list[str]) -> Cells:
     codes = np.nan_to_num(dense(table.numbers([column.name])).ravel(), nan=-1).astype(np.intp)
     words = column.categories or strings
-    part = BETWEEN.join("" if code < 0 else words[code] for code in codes.tolist())
-    return Cells([part], column.kind, column.categories)
+    texts = text_array(["" if code < 0 else words[code] for code in codes.tolist()])
+    return Cells([texts], column.kind, column.categories)
 
 
 def _tokens(line: str) -> list[str]:

@@ -1,37 +1,30 @@
-"""The cells of one column, whatever format held them.
+"""The cells of one column, whatever format held them, as Arrow arrays."""
 
-A million strings cost far more than their characters, so a column is kept in parts: each is either the texts
-of many cells joined into one string, or an array of numbers.
-"""
-
-import io
 import json
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from enum import Enum, auto
 from functools import cached_property
-from itertools import chain, count, islice
+from itertools import chain, islice
 from math import isnan
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from labelmetric._utils.arrays import Floats, Integers
+from labelmetric._utils.arrays import Booleans, Floats, Integers
 
-Part: TypeAlias = str | np.ndarray  # an array has a row for each cell, and is 2-D if the cells are vectors
-BETWEEN = "\0"  # stands between the cells of a part
-AS_NUMBER = "\ufdd0"  # starts a `Number` in a part; Unicode keeps this code for such inner use
-NUMBER_AS_TEXT = re.compile(r"""="([-+\d.,eE]+)"|'([-+\d.,eE]+)'?""")  # ="007", '007 or '007'
+AS_NUMBER = "\ufdd0"  # starts a `Number` among texts; Unicode keeps this code for such inner use
+NUMBER_AS_TEXT = re.compile(r"""^(?:="([-+0-9.,eE]+)"|'([-+0-9.,eE]+)'?)$""")  # ="007", '007 or '007'
+PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b"
+NO_CHARACTER = re.compile("[\0\ud800-\udfff]")
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"})
-LONG_COLUMN = 20_000  # characters
 LARGEST_EXACT = 2**53  # whole number in a float
-MOST_EXACT_DIGITS = 15  # that pandas parses as Python does
 _as_json = json.JSONEncoder(ensure_ascii=False, default=lambda value: _serializable(value)).encode
 
 
@@ -59,131 +52,121 @@ class Distinct(NamedTuple):
 
 
 class Cells:
-    """`categories` are those that the format lists, in its order."""
+    """The pieces hold texts, numbers or vectors. `categories` are the format's own, in its order."""
 
     def __init__(
-        self, parts: list[Part], kind: Kind = Kind.UNDECLARED, categories: Sequence[str] = ()
+        self, pieces: Sequence[pa.Array], kind: Kind = Kind.UNDECLARED, categories: Sequence[str] = ()
     ) -> None:
-        self.parts, self.kind, self.categories = parts, kind, tuple(categories)
+        self.array, self.kind, self.categories = _of_one_type(pieces), kind, tuple(categories)
         self._numbers: dict[str, Floats | None] = {}
 
-    def texts(self) -> list[str]:
-        return list(chain.from_iterable(map(_texts, self.parts)))
+    def texts(self, start: int = 0) -> list[str]:
+        """A negative `start` counts from the end."""
+        return _as_words(self.array[start:])
 
     def head(self, most: int = 1000) -> list[str]:
         """The first cells that hold a value."""
-        texts = chain.from_iterable(_texts_lazily(part, step=most) for part in self.parts)
+        starts = range(0, len(self.array), step := max(most, 100))
+        texts = chain.from_iterable(_as_words(self.array.slice(start, step)) for start in starts)
         return list(islice((text for text in texts if not is_missing(text)), most))
 
     def first(self) -> str:
-        part = self.parts[0]
-        return _texts(part.partition(BETWEEN)[0] if isinstance(part, str) else part[:1])[0]
+        return _as_words(self.array[:1])[0]
 
-    def last(self) -> str:
-        part = self.parts[-1]
-        return _texts(part.rpartition(BETWEEN)[2] if isinstance(part, str) else part[-1:])[0]
+    @cached_property
+    def strings(self) -> np.ndarray:
+        """Each cell as a plain `str`."""
+        texts = _as_texts(self.array)
+        return np.asarray(pc.utf8_ltrim(texts, AS_NUMBER) if _has_marked_numbers(texts) else texts)
 
     @cached_property
     def distinct(self) -> Distinct:
-        code_of: dict[str, int] = defaultdict(count().__next__)  # a new cell gets the next code
-        codes = [np.fromiter(map(code_of.__getitem__, _stored(part)), np.int32) for part in self.parts]
-        words = list(code_of)
-        if not all(map(_is_all_text, self.parts)):
-            words = list(map(_restored, words))
-        return Distinct(words, np.concatenate(codes))
+        encoded = _as_texts(self.array).dictionary_encode().combine_chunks()
+        return Distinct(_as_words(encoded.dictionary), encoded.indices.to_numpy())
+
+    @cached_property
+    def filled_words(self) -> list[str]:
+        """The distinct cells that hold a value."""
+        return [word for word in self.distinct.words if not is_missing(word)]
+
+    def has_more_words_than(self, most: int) -> bool:
+        """The first rows settle it for a column of texts, which is slow to factorize."""
+        return len(_as_texts(self.array[: 2 * most]).unique()) > most or len(self.distinct.words) > most
+
+    def are_missing(self) -> Booleans:
+        return _are_missing(_as_texts(self.array))
 
     @property
     def is_numeric(self) -> bool:
         """Whether the format held every cell as a number."""
-        return all(_is_blank(part) or (not isinstance(part, str) and part.ndim == 1) for part in self.parts)
+        return _are_numbers(self.array) or _is_blank(self.array)
 
     def plain_numbers(self, mark: str) -> Floats | None:
         """The values, if each cell is missing or a bare number with this decimal mark ("" for no mark)."""
         if mark not in self._numbers:
-            quick = _numbers_by_pandas(self.parts, mark)
-            self._numbers[mark] = _numbers_by_python(self.parts, mark) if quick is None else quick
+            self._numbers[mark] = _plain_numbers(self.array, mark)
         return self._numbers[mark]
 
     def vectors(self) -> Floats | None:
         """A row for each cell, if the format held every cell as a list of numbers of one length."""
-        matrices = [part for part in self.parts if not isinstance(part, str) and part.ndim > 1]
-        if len(matrices) < len(self.parts) or len({matrix.shape[1] for matrix in matrices}) != 1:
+        if not pa.types.is_fixed_size_list(self.array.type):
             return None
-        return np.concatenate(matrices, dtype=np.float64)
+        return np.array(pc.list_flatten(self.array), np.float64).reshape(len(self.array), -1)
+
+    def replaced(self, change: Callable[[str], str], categories: Sequence[str] = ()) -> Self:
+        words, codes = self.distinct
+        return type(self)([_marked(map(change, words)).take(codes)], self.kind, categories)
 
     def take(self, rows: Integers) -> Self:
-        if (numbers := self.vectors()) is not None:
-            return type(self)([numbers[rows]])
-        if all(not isinstance(part, str) and part.ndim == 1 for part in self.parts):
-            return type(self)([np.concatenate(self.parts)[rows]], self.kind, self.categories)
-        stored = np.array([text for part in self.parts for text in _stored(part)], dtype=object)
-        return type(self)([BETWEEN.join(stored[rows])], self.kind, self.categories)
+        return type(self)(self.array.take(rows).chunks, self.kind, self.categories)
 
 
 def is_missing(text: str) -> bool:
-    return len(text) < 5 and text.casefold() in MISSING
+    return len(text) < 5 and text.lower() in MISSING
 
 
-def blank_part(n_rows: int) -> Part:
-    return BETWEEN * (n_rows - 1)
-
-
-def text_part(cells: Sequence[str]) -> Part:
-    """From cells that are all plain text."""
-    part = BETWEEN.join(map(str.strip, cells))
-    needs_cleaning = any(mark in part for mark in "='\ufeff\u200b")
-    return BETWEEN.join(map(cleaned, cells)) if needs_cleaning else part
-
-
-def value_part(values: Sequence[Any]) -> Part:
-    """From Python's values, as JSON, pandas and openpyxl give them."""
-    types = set(map(type, values))
-    if types == {str} and _needs_no_normalizing("".join(values)):
-        return text_part(values)
-    numbers = _exact_array(values, types)
-    if numbers is not None:
-        return numbers
-    cells = map(as_cell, values)
-    return BETWEEN.join(AS_NUMBER + cell if isinstance(cell, Number) else cell for cell in cells)
-
-
-def _needs_no_normalizing(text: str) -> bool:
-    return text.isascii() and "\r" not in text and BETWEEN not in text
-
-
-def _exact_array(values: Sequence[Any], types: set[type]) -> np.ndarray | None:
-    """The values as an array, if they are numbers or equally long lists of numbers, and lose no digit."""
-    are_numbers = types <= {int, float, type(None)}
-    if not (are_numbers or (types <= {list, np.ndarray} and _starts_with_number(values[0]))):
-        return None
-    try:
-        numbers = np.array(values, dtype=float if type(None) in types else None)
-    except (ValueError, OverflowError):  # lists of several lengths, or a huge number
-        return None
-    if numbers.dtype.kind not in "if" or numbers.ndim > 2 or (np.abs(numbers) > LARGEST_EXACT).any():
-        return None
-    return numbers
+def text_array(cells: Sequence[str]) -> pa.Array:
+    return pa.array(cells, pa.large_string())
 
 
 def cleaned(text: str) -> str:
     """Without padding, and ="007", '007 or '007' as 007: those keep a spreadsheet from reformatting it."""
     if isinstance(text, Number):
         return text
-    text = text.strip().strip("\ufeff\u200b")
-    match = NUMBER_AS_TEXT.fullmatch(text) if text[:1] in ("=", "'") else None
-    return (match[1] or match[2]) if match else text
+    text = text.strip(PADDING)
+    return NUMBER_AS_TEXT.sub(r"\1\2", text) if text[:1] in ("=", "'") else text
 
 
-def as_cell(value: Any) -> str:
+def cleaned_array(texts: pa.Array) -> pa.Array:
+    """As `cleaned`, for each."""
+    texts = pc.utf8_trim(texts, PADDING)
+    if pc.any(pc.or_(pc.starts_with(texts, "="), pc.starts_with(texts, "'"))).as_py():
+        return pc.replace_substring_regex(texts, NUMBER_AS_TEXT.pattern, r"\1\2")
+    return texts
+
+
+def value_array(values: Sequence[object]) -> pa.Array:
+    """From Python's values, as JSON, pandas and openpyxl give them."""
+    types = set(map(type, values))
+    if types == {str} and _needs_no_normalizing("".join(values)):  # type: ignore[arg-type]
+        return cleaned_array(pa.array(values, pa.large_string()))
+    numbers = _exact_numbers(values, types)
+    if numbers is None:
+        return _marked(map(as_cell, values))
+    if numbers.ndim > 1:
+        return pa.FixedSizeListArray.from_arrays(numbers.ravel(), numbers.shape[1])
+    return pa.array(numbers)
+
+
+def as_cell(value: object) -> str:
     if isinstance(value, Number):
         return value
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
     if isinstance(value, str):
-        lines = value.replace("\r\n", "\n").replace("\r", "\n").replace(BETWEEN, "\ufffd")
-        return cleaned(unicodedata.normalize("NFC", lines))
+        return cleaned(_normalized(value.replace("\r\n", "\n").replace("\r", "\n")))
     if isinstance(value, list | tuple | set | frozenset | dict | np.ndarray):
-        return unicodedata.normalize("NFC", _as_json(value))
+        return _normalized(_as_json(value))
     if pd.isna(value):
         return ""
     if isinstance(value, bool | np.bool_):
@@ -195,112 +178,116 @@ def as_cell(value: Any) -> str:
     return str(value)
 
 
-def _serializable(value: Any) -> Any:
+def _marked(cells: Iterable[str]) -> pa.Array:
+    return text_array([AS_NUMBER + cell if isinstance(cell, Number) else cell for cell in cells])
+
+
+def _normalized(text: str) -> str:
+    return unicodedata.normalize("NFC", NO_CHARACTER.sub("\ufffd", text))
+
+
+def _needs_no_normalizing(text: str) -> bool:
+    return text.isascii() and "\r" not in text and "\0" not in text
+
+
+def _exact_numbers(values: Sequence[object], types: set[type]) -> np.ndarray | None:
+    """The values as an array, if they are numbers or equally long lists of numbers, and lose no digit."""
+    if not (types <= {int, float, type(None)} or (types <= {list, np.ndarray} and _is_vector(values[0]))):
+        return None
+    try:
+        numbers = np.array(values, dtype=float if type(None) in types else None)
+    except (ValueError, OverflowError):  # lists of several lengths, or a huge number
+        return None
+    if numbers.dtype.kind not in "if" or numbers.ndim > 2 or (np.abs(numbers) > LARGEST_EXACT).any():
+        return None
+    return numbers
+
+
+def _is_vector(value: object) -> bool:
+    first = value[0] if isinstance(value, list | np.ndarray) and len(value) else None
+    return isinstance(first, Real) and not isinstance(first, bool)
+
+
+def _serializable(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return sorted(value, key=str) if isinstance(value, set | frozenset) else str(value)
 
 
-def _starts_with_number(items: Any) -> bool:
-    return len(items) > 0 and isinstance(items[0], Real) and not isinstance(items[0], bool)
+def _are_numbers(array: pa.Array) -> bool:
+    return bool(pa.types.is_integer(array.type) or pa.types.is_floating(array.type))
 
 
-def _is_blank(part: Part) -> bool:
-    return isinstance(part, str) and not part.strip(BETWEEN)
+def _is_blank(array: pa.Array) -> bool:
+    if pa.types.is_large_string(array.type):
+        return not array[0].as_py() and not pc.max(pc.binary_length(array)).as_py()
+    return bool(array.null_count == len(array))
 
 
-def _is_all_text(part: Part) -> bool:
-    return isinstance(part, str) and AS_NUMBER not in part
+def _of_one_type(pieces: Sequence[pa.Array]) -> pa.ChunkedArray:
+    """A long file is read in pieces, of which some may hold only numbers, and others words too."""
+    types = {piece.type for piece in pieces}
+    if len(types) == 1 and pa.null() not in types:
+        return pa.chunked_array(pieces)
+    if all(_are_numbers(piece) or _is_blank(piece) for piece in pieces):
+        return pa.chunked_array([_plain_numbers(pa.chunked_array([piece]), "") for piece in pieces])
+    are_vectors = all(pa.types.is_fixed_size_list(one) for one in types)
+    if are_vectors and len(widths := {one.list_size for one in types}) == 1:
+        return pa.chunked_array([piece.cast(pa.list_(pa.float64(), *widths)) for piece in pieces])
+    return pa.chunked_array([_as_texts(pa.chunked_array([piece])).combine_chunks() for piece in pieces])
 
 
-def _stored(part: Part) -> list[str]:
-    """Its cells as a joined part stores them: a number starts with `AS_NUMBER`, and NaN is a blank."""
-    if isinstance(part, str):
-        return part.split(BETWEEN)
-    if part.ndim > 1:
-        return list(map(_as_json, part.tolist()))
-    return ["" if isnan(value) else f"{AS_NUMBER}{value}".removesuffix(".0") for value in part.tolist()]
+def _as_texts(array: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A number starts with `AS_NUMBER`, and NaN is a blank."""
+    if pa.types.is_large_string(array.type):
+        return array
+    if pa.types.is_fixed_size_list(array.type):
+        return pa.chunked_array([text_array(list(map(_as_json, array.to_pylist())))])
+    numbers = array.to_numpy().tolist()
+    texts = ["" if one is None or isnan(one) else f"{AS_NUMBER}{one}".removesuffix(".0") for one in numbers]
+    return pa.chunked_array([text_array(texts)])
 
 
-def _restored(stored: str) -> str:
-    return Number(stored[1:]) if stored[:1] == AS_NUMBER else stored
+def _has_marked_numbers(texts: pa.Array) -> bool:
+    return bool(pc.any(pc.starts_with(texts, AS_NUMBER)).as_py())
 
 
-def _texts(part: Part) -> list[str]:
-    return _stored(part) if _is_all_text(part) else list(map(_restored, _stored(part)))
+def _as_words(array: pa.Array) -> list[str]:
+    texts = _as_texts(array)
+    words: list[str] = texts.to_numpy(zero_copy_only=False).tolist()
+    if _has_marked_numbers(texts):
+        return [Number(word[1:]) if word[:1] == AS_NUMBER else word for word in words]
+    return words
 
 
-def _texts_lazily(part: Part, step: int) -> Iterator[str]:
-    """A long array is turned into text only as far as it is read."""
-    if isinstance(part, str):
-        yield from _texts(part)
-    else:
-        for start in range(0, len(part), step):
-            yield from _texts(part[start : start + step])
+def _are_missing(texts: pa.Array) -> Booleans:
+    are_missing = np.asarray(pc.binary_length(texts)) < 5
+    short = pc.ascii_lower(texts.filter(are_missing))
+    are_missing[are_missing] = np.asarray(pc.is_in(short, text_array(sorted(MISSING))))
+    return are_missing
 
 
-def _numbers_by_pandas(parts: list[Part], mark: str) -> Floats | None:
-    """The quick way for a long column. None wherever pandas might round otherwise than Python does."""
-    if sum(map(len, parts)) < LONG_COLUMN:
+def _plain_numbers(array: pa.ChunkedArray, mark: str) -> Floats | None:
+    if pa.types.is_fixed_size_list(array.type):
         return None
-    text = _one_number_a_line(parts, mark)
-    if text is None:
-        return None
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    longest_cell = np.diff(ends, prepend=-1).max() - 1
-    if longest_cell > MOST_EXACT_DIGITS:
-        return None
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(text),
-            sep=";",
-            decimal=mark or ".",
-            names=[0],
-            dtype=np.float64,
-            skip_blank_lines=False,
-        )
-    except ValueError:
-        return None
-    numbers = frame[0].to_numpy(copy=True)
-    sizes = np.abs(numbers[numbers != 0])
-    has_large_exponent = b"e" in text and ((sizes < 1e-7) | (sizes > 1e15)).any()
-    return None if has_large_exponent else numbers
-
-
-def _one_number_a_line(parts: list[Part], mark: str) -> bytes | None:
-    """None if some cell has a character that no bare number has."""
-    allowed = f"0123456789-e\n{mark}".encode()
+    if not pa.types.is_large_string(array.type):
+        return np.array(array, np.float64)
     pieces = []
-    for part in parts:
-        if not isinstance(part, str) or "\n" in part:
+    for texts in array.chunks:  # a column of words is given up at its first piece
+        if mark != "." and pc.any(pc.match_substring(texts, ".")).as_py():
             return None
-        piece = f"{part}\n".replace(BETWEEN, "\n").encode(errors="replace")
-        if piece.translate(None, delete=allowed):
-            return None
-        pieces.append(piece)
-    return b"".join(pieces)
-
-
-def _numbers_by_python(parts: list[Part], mark: str) -> Floats | None:
-    found = []
-    for part in parts:
-        numbers = _numbers_of_part(part, mark)
+        if mark == ",":
+            texts = pc.replace_substring(texts, ",", ".")
+        if (numbers := _parsed(texts)) is None:  # most columns have no missing value, and the search is slow
+            numbers = _parsed(pc.if_else(_are_missing(texts), None, texts))
         if numbers is None:
             return None
-        found.append(numbers)
-    return np.concatenate(found)
+        pieces.append(numbers)
+    return np.concatenate(pieces)
 
 
-def _numbers_of_part(part: Part, mark: str) -> Floats | None:
-    if not isinstance(part, str):
-        return part.astype(np.float64) if part.ndim == 1 else None
-    # Python alone reads 1_0 as a number, and the digits of other scripts.
-    if not part.isascii() or any(other in part for other in "_.," if other != mark):
+def _parsed(texts: pa.Array) -> Floats | None:
+    try:
+        return np.asarray(texts.cast(pa.float64()))
+    except pa.ArrowInvalid:
         return None
-    words = (part.replace(",", ".") if mark == "," else part).split(BETWEEN)
-    with suppress(ValueError):  # most columns have no missing value, and looking for one is slow
-        return np.fromiter(map(float, words), np.float64, len(words))
-    with suppress(ValueError):
-        with_nan = ("nan" if is_missing(word) else word for word in words)
-        return np.fromiter(map(float, with_nan), np.float64, len(words))
-    return None

@@ -1,28 +1,36 @@
-"""CSV and TSV: the delimiter, and the cells of each row."""
+"""CSV and TSV: the delimiter, and the cells of each row.
+
+Arrow splits a chunk whose rows are regular. It knows no line numbers and forgives a stray quote, so any other
+chunk goes to Python's `csv`.
+"""
 
 import csv
-import io
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
+from labelmetric._utils.arrays import Integers
 from labelmetric.datasets import limits
-from labelmetric.datasets.readers.grid import SAMPLE_ROWS, EvenRows, Grid, Rows
+from labelmetric.datasets.readers.cells import PADDING, cleaned_array
+from labelmetric.datasets.readers.grid import SAMPLE_ROWS, EvenRows, Sheet, UnevenRows
 from labelmetric.datasets.readers.names import names_all
 from labelmetric.datasets.readers.table import FileOptions, Table
+from labelmetric.datasets.readers.text import Chunks, lines_of
 from labelmetric.errors import InputError
 
 DELIMITERS = ("\t", ";", ",", "|", "::")  # of equally good ones, the first wins
 ONE_COLUMN = "\x1f"  # a delimiter that text does not hold, so that each line is one cell
 EXCEL_HINT = re.compile(r'"?sep=(.)"?', re.I)
 QUOTED = re.compile(r'\s*"((?:[^"]|"")*+)"\s*')
-
-Chunks = Callable[[], Iterator[list[str]]]  # of lines; each call reads the file anew
+BATCH_ROWS = 2000
+CLEANED_AWAY = f"\"'={PADDING}".replace("\n", "").encode("ascii", "ignore")  # quotes may hold a line end
 
 
 class Sniffed(NamedTuple):
@@ -38,22 +46,21 @@ def read_delimited(source: str, chunks: Chunks, options: FileOptions, n_lines: i
     """With `n_lines`, a file that is past the limits is refused before it is read."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.LONGEST_LINE))
     later_chunks = chunks()
-    first = next(later_chunks)
-    if hint := EXCEL_HINT.fullmatch(first[0]):
-        delimiter = hint[1]
-        first[0] = ""
+    *first_lines, rest = next(later_chunks).split("\n", 2 * SAMPLE_ROWS)
+    if hint := EXCEL_HINT.fullmatch(first_lines[0]):
+        first_lines[0], delimiter = "", hint[1]
+        width = sniff(source, first_lines, delimiters=[delimiter]).width
     else:
-        delimiter, width = _delimiter_and_width(source, chain.from_iterable(chunks()), options)
+        delimiter, width = _delimiter_and_width(source, lines_of(chunks()), options)
         limits.check_shape(source, n_lines, width, stored_dense=True)
     # The header is looked for row by row, which a short first chunk makes cheap.
-    first_in_two = [first[: 2 * SAMPLE_ROWS], first[2 * SAMPLE_ROWS :]]
-    body = chain(filter(None, first_in_two), later_chunks)
+    body = filter(None, chain(["\n".join([*first_lines, ""]), rest], later_chunks))
     is_bare = delimiter == ONE_COLUMN and options.delimiter in ("", "\t")
-    if is_bare or _is_unquoted(chain.from_iterable(chunks()), delimiter):
-        batches = _unquoted_rows(body, delimiter)
+    if is_bare or _is_unquoted(lines_of(chunks()), delimiter):
+        batches = _unquoted_batches(body, delimiter, width)
     else:
-        batches = _quoted_rows(source, body, delimiter)
-    return Grid(source, options, delimiter=delimiter).tables(batches)
+        batches = _quoted_batches(source, body, delimiter, width)
+    return Sheet(source, options, delimiter=delimiter).tables(batches)
 
 
 def sniff(
@@ -71,20 +78,21 @@ def _is_unquoted(lines: Iterable[str], delimiter: str) -> bool:
     return len({line.count("\t") for line in lines if line}) == 1
 
 
-def _unquoted_rows(chunks: Iterable[list[str]], delimiter: str) -> Iterator[Rows | EvenRows]:
+def _unquoted_batches(chunks: Iterable[str], delimiter: str, width: int) -> Iterator[UnevenRows | EvenRows]:
     """A row is a line. Quotes count only around a whole cell."""
     start = 1
-    for lines in chunks:
-        line_numbers = range(start, start + len(lines))
+    for chunk in chunks:
+        lines = np.arange(start, start + chunk.count("\n"))
         start += len(lines)
-        if columns := _even_columns(lines, delimiter, reads_quotes=False):
-            yield EvenRows(line_numbers, columns)
-            continue
-        rows = [line.split(delimiter) if line else [] for line in lines]
-        for at, line in enumerate(lines):
-            if '"' in line:
-                rows[at] = list(map(_without_quotes, rows[at]))
-        yield Rows(line_numbers, rows)
+        even = None if '"' in chunk else _even_rows(chunk.encode(), lines, delimiter, width)
+        yield even or UnevenRows(
+            lines.tolist(), [_unquoted_row(line, delimiter) for line in lines_of([chunk])]
+        )
+
+
+def _unquoted_row(line: str, delimiter: str) -> list[str]:
+    cells = line.split(delimiter) if line else []
+    return list(map(_without_quotes, cells)) if '"' in line else cells
 
 
 def _without_quotes(cell: str) -> str:
@@ -92,56 +100,62 @@ def _without_quotes(cell: str) -> str:
     return quoted[1].replace('""', '"') if quoted else cell
 
 
-def _even_columns(lines: list[str], delimiter: str, reads_quotes: bool) -> list[list[str]] | None:
-    """The quick way, for lines that are each a row of one width; None for any others.
-
-    Each line gets one more cell. The rows are even if those cells make up the last column.
-    """
-    if len(delimiter) > 1 or delimiter not in lines[0]:
-        return None
-    n_delimiters = lines[0].count(delimiter)
-    text = f"{delimiter}\n{delimiter}".join([*lines, ""])
-    if '"' not in text:
-        cells = text.split(delimiter)[:-1]
-        n_columns = n_delimiters + 1
-        step = n_columns + 1
-        is_even = len(cells) == step * len(lines) and set(cells[n_columns::step]) == {"\n"}
-        return [cells[at::step] for at in range(n_columns)] if is_even else None
-    # pandas would pad every line to the first one's width, which must not outgrow the text.
-    if reads_quotes and n_delimiters * len(lines) <= len(text):
-        return _even_columns_by_pandas(lines, delimiter)
-    return None
-
-
-def _even_columns_by_pandas(lines: list[str], delimiter: str) -> list[list[str]] | None:
-    text = io.StringIO(f"{delimiter}end\n".join([*lines, ""]))
-    try:
-        frame = pd.read_csv(
-            text, sep=delimiter, header=None, dtype=object, na_filter=False, skipinitialspace=True
-        )
-    except pd.errors.ParserError:
-        return None
-    *columns, ends = frame.to_numpy().T.tolist()
-    return columns if ends == ["end"] * len(lines) else None
-
-
-def _quoted_rows(source: str, chunks: Iterator[list[str]], delimiter: str) -> Iterator[Rows | EvenRows]:
-    """A cell in quotes may hold delimiters and line ends."""
-    start = 1
-    for lines in chunks:
-        if columns := _even_columns(lines, delimiter, reads_quotes=True):
-            yield EvenRows(range(start, start + len(lines)), columns)
-            start += len(lines)
+def _quoted_batches(
+    source: str, chunks: Iterator[str], delimiter: str, width: int
+) -> Iterator[UnevenRows | EvenRows]:
+    """A cell in quotes may hold delimiters and line ends, so a row may go on in the next chunk."""
+    start, unfinished = 1, b""
+    for chunk in chain(chunks, [""]):
+        content = unfinished + chunk.encode()
+        last_lines, size = _whole_rows(content, delimiter)
+        first_lines = start + np.r_[0, last_lines[:-1]]
+        if size and (even := _even_rows(content[:size], first_lines, delimiter, width)):
+            yield even
+            start, unfinished = start + int(last_lines[-1]), content[size:]
             continue
-        spanning = _spanning_rows(source, deque(lines), chunks, delimiter, start)
-        while batch := list(islice(spanning, SAMPLE_ROWS)):
+        unfinished = b""
+        spanning = _spanning_rows(source, deque(lines_of([content.decode()])), chunks, delimiter, start)
+        while batch := list(islice(spanning, BATCH_ROWS)):
             spans = [span for span, _ in batch]
-            yield Rows([span.start for span in spans], [cells for _, cells in batch])
+            yield UnevenRows([span.start for span in spans], [cells for _, cells in batch])
             start = spans[-1].stop
 
 
+def _whole_rows(content: bytes, delimiter: str) -> tuple[Integers, int]:
+    """The last line of each finished row, and the bytes of them all. None counts if a quote is astray."""
+    codes = np.frombuffer(content, np.uint8)
+    line_ends, quotes = np.flatnonzero(codes == ord("\n")), np.flatnonzero(codes == ord('"'))
+    # A doubled quote closes and opens again. Before the first byte stands the last, which is a line end.
+    beside_quotes = np.r_[codes[quotes[::2] - 1], codes[quotes[1::2] + 1]]
+    are_proper = np.isin(beside_quotes, [ord(delimiter), ord("\n"), ord('"')]).all()
+    last_lines = np.flatnonzero((np.searchsorted(quotes, line_ends) % 2 == 0) & are_proper)
+    return last_lines + 1, int(line_ends[last_lines[-1]]) + 1 if len(last_lines) else 0
+
+
+def _even_rows(content: bytes, lines: Integers, delimiter: str, width: int) -> EvenRows | None:
+    """None unless a row of that width starts on each of the lines."""
+    if len(delimiter.encode()) > 1 or not 0 < width * len(lines) <= len(content):
+        return None
+    names = list(map(str, range(width)))
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(content),
+            arrow_csv.ReadOptions(column_names=names, block_size=len(content) + 1, use_threads=False),
+            arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if table.num_rows != len(lines):  # some are blank
+        return None
+    (batch,) = table.combine_chunks().to_batches()
+    suspects = CLEANED_AWAY.replace(delimiter.encode(), b"")
+    is_clean = content.isascii() and not any(code in content for code in suspects)
+    return EvenRows(lines, batch.columns if is_clean else list(map(cleaned_array, batch.columns)))
+
+
 def _spanning_rows(
-    source: str, lines: deque[str], more: Iterator[list[str]], delimiter: str, start: int
+    source: str, lines: deque[str], more: Iterator[str], delimiter: str, start: int
 ) -> Iterator[tuple[range, list[str]]]:
     """Each row with its lines. It takes `more` only to finish a row."""
     taken: list[str] = []  # the lines of the row that is being read
@@ -149,7 +163,7 @@ def _spanning_rows(
     def feed() -> Iterator[str]:
         while lines or taken:
             if not lines:
-                lines.extend(next(more, ()))
+                lines.extend(lines_of(islice(more, 1)))
             if not lines:
                 raise csv.Error("a quote is never closed")
             taken.append(lines.popleft() + "\n")
@@ -197,7 +211,7 @@ def _tried(source: str, sample: list[str], delimiter: str, expected: Sequence[st
         return Sniffed(delimiter)
     rows: list[list[str]] = []
     if _is_unquoted(sample, delimiter):
-        rows = next(_unquoted_rows([sample], delimiter)).cells
+        rows = [_unquoted_row(line, delimiter) for line in sample]
     else:
         with suppress(InputError):  # it is raised again if this delimiter wins
             for _, cells in _spanning_rows(source, deque(sample), iter(()), delimiter, 1):

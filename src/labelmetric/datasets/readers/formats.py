@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, TypeAlias
 
@@ -22,7 +22,7 @@ from labelmetric.datasets.readers.mulan_xml import read_label_names
 from labelmetric.datasets.readers.records import read_fasttext, read_json, read_records
 from labelmetric.datasets.readers.svm import read_svm
 from labelmetric.datasets.readers.table import FileOptions, Table, Variables
-from labelmetric.datasets.readers.text import read_chunks, require_data
+from labelmetric.datasets.readers.text import count_byte, lines_of, read_chunks, require_data
 from labelmetric.datasets.readers.workbook import read_workbook
 from labelmetric.datasets.sources.archives import packing, unpack
 from labelmetric.datasets.sources.sidecars import sidecar_names, xml_beside
@@ -87,7 +87,7 @@ class Content:
     def count_lines(self) -> int:
         with self.open() as stream:
             chunks = iter(partial(stream.read, 2**20), b"")
-            return sum(chunk.count(b"\n") or chunk.count(b"\r") for chunk in chunks)
+            return sum(count_byte(chunk, "\n") or count_byte(chunk, "\r") for chunk in chunks)
 
 
 def origin_name(origin: Origin) -> str:
@@ -123,11 +123,11 @@ def read_file(origin: Origin, options: FileOptions) -> Iterator[Table] | Variabl
 
 
 def _read_text(content: Content, xml: Content | None, options: FileOptions) -> Iterator[Table] | Variables:
-    def chunks() -> Iterator[list[str]]:
+    def chunks() -> Iterator[str]:
         return read_chunks(source, content.open(), options.encoding)
 
     source, suffix = content.source, content.suffix
-    lines = filter(str.strip, chain.from_iterable(chunks()))
+    lines = filter(str.strip, lines_of(chunks()))
     start = "".join(f"{line[:10_000]}\n" for line in islice(lines, 500))
     require_data(source, start)
     n_lines = 0 if options.block else content.count_lines()
@@ -135,12 +135,12 @@ def _read_text(content: Content, xml: Content | None, options: FileOptions) -> I
         raise InputError(f"{source}: has {n_lines:,} lines, and the limit is {limits.MOST_LINES:,}.")
     is_delimited = suffix in DELIMITED
     if suffix == ".arff" or ARFF_START.match(start):
-        table = read_arff(source, chain.from_iterable(chunks()))
+        table = read_arff(source, lines_of(chunks()))
         if xml and options.reads_xml:  # it wins over a -C in the relation
             table = replace(table, declared_labels=read_label_names(xml.source, xml.read(), options.encoding))
         return iter([table])
     if suffix in (".svm", ".libsvm") or (not is_delimited and SVM_START.match(start[:100_000])):
-        return read_svm(source, chain.from_iterable(chunks()))
+        return read_svm(source, lines_of(chunks()))
     if suffix in JSON or (not is_delimited and JSON_START.match(start)):
         return read_json(source, chunks, options, is_named_json_lines=suffix in JSON_LINES)
     if not is_delimited and FASTTEXT_START.match(start):

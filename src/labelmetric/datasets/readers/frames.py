@@ -1,13 +1,15 @@
 """DataFrames and Parquet files."""
 
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
 
 from labelmetric.datasets import limits
-from labelmetric.datasets.readers.cells import Cells, Kind, value_part
+from labelmetric.datasets.readers.cells import Cells, Kind, value_array
 from labelmetric.datasets.readers.names import or_unnamed
 from labelmetric.datasets.readers.table import FileOptions, Table
 from labelmetric.errors import InputError
@@ -25,20 +27,15 @@ def frame_table(source: str, frame: pd.DataFrame, first_row: int = 1) -> Table:
     return Table(source, names, range(first_row, first_row + len(frame)), cells, counted_in="row")
 
 
-def _cells(column: Any) -> Cells:
+def _cells(column: pd.Series) -> Cells:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-        return Cells([column.to_numpy()])
+        return Cells([pa.array(column.to_numpy())])
     pieces = (column.iloc[start : start + PART_ROWS] for start in range(0, len(column), PART_ROWS))
     kind = Kind.CATEGORIES if isinstance(column.dtype, pd.CategoricalDtype) else Kind.UNDECLARED
-    return Cells([value_part(piece.to_numpy(object).tolist()) for piece in pieces], kind)
+    return Cells([value_array(piece.to_numpy(object).tolist()) for piece in pieces], kind)
 
 
 def read_parquet(source: str, stream: BinaryIO, options: FileOptions) -> Iterator[Table]:
-    try:
-        import pyarrow
-        from pyarrow import parquet
-    except ImportError:
-        raise InputError(f"{source}: Parquet needs the extra `parquet`; run pip install pyarrow.") from None
     try:
         with stream, parquet.ParquetFile(stream) as file:
             n_rows, start = file.metadata.num_rows, 0
@@ -53,11 +50,11 @@ def read_parquet(source: str, stream: BinaryIO, options: FileOptions) -> Iterato
                         frame.index = index[start : start + len(frame)]
                 yield frame_table(source, frame, start + 1)
                 start += part.num_rows
-    except (pyarrow.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError) as error:
         raise InputError(f"{source}: is damaged, or is no Parquet file ({error}).") from error
 
 
-def _range_indexes(file: Any) -> list[pd.RangeIndex]:
+def _range_indexes(file: parquet.ParquetFile) -> list[pd.RangeIndex]:
     """pandas keeps an index that is a range in the metadata alone, where a batch loses it."""
     indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
     return [

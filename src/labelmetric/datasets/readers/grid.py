@@ -7,10 +7,13 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from labelmetric._utils.arrays import Integers
 from labelmetric._utils.escaping import from_csv_text
-from labelmetric.datasets.readers.cells import BETWEEN, Cells, Part, cleaned, text_part
-from labelmetric.datasets.readers.header import Header, Row, find_header, used_width
+from labelmetric.datasets.readers.cells import AS_NUMBER, Cells, cleaned, cleaned_array, text_array
+from labelmetric.datasets.readers.header import Header, NumberedRow, find_header, used_width
 from labelmetric.datasets.readers.names import folded, or_unnamed
 from labelmetric.datasets.readers.table import Batch, FileOptions, Table, gathered
 from labelmetric.errors import InputError
@@ -20,7 +23,7 @@ DASHES = frozenset(["", "-", "–", "—"])
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?", re.I)
 
 
-class Rows(NamedTuple):
+class UnevenRows(NamedTuple):
     """A blank line is a row of no cells."""
 
     lines: Sequence[int]
@@ -28,29 +31,29 @@ class Rows(NamedTuple):
 
 
 class EvenRows(NamedTuple):
-    """Rows of one width, by column, which spares a long file a list for each row."""
+    """Rows of one width, as columns of cleaned cells."""
 
-    lines: Sequence[int]
-    columns: Sequence[Sequence[str]]
+    lines: Integers
+    columns: list[pa.Array]
 
     @property
     def cells(self) -> list[list[str]]:
-        return list(map(list, zip(*self.columns, strict=True)))
+        return list(map(list, zip(*(column.to_pylist() for column in self.columns), strict=True)))
 
 
 @dataclass
-class Grid:
+class Sheet:
     """Makes tables of the rows that a CSV or workbook reader gives."""
 
     source: str
     options: FileOptions
     counted_in: str = "line"
     delimiter: str = ""
-    as_part: Callable[[Sequence[str]], Part] = text_part
+    as_array: Callable[[Sequence[str]], pa.Array] = lambda cells: cleaned_array(text_array(cells))
     _has_ragged_tags: bool = field(default=False, init=False)
     is_ragged: bool = False  # whether a row may stop after its last value, as in a workbook
 
-    def tables(self, batches: Iterator[Rows | EvenRows]) -> Iterator[Table]:
+    def tables(self, batches: Iterator[UnevenRows | EvenRows]) -> Iterator[Table]:
         first_batches, sample = _first_filled_rows(batches)
         if not sample:
             raise InputError(f"{self.source}: has only empty cells.")
@@ -86,7 +89,7 @@ class Grid:
             raise InputError(f"{self.source}: has a header but no rows.")
 
     def _body(
-        self, batches: Iterator[Rows | EvenRows], header: Header, skipped: list[int]
+        self, batches: Iterator[UnevenRows | EvenRows], header: Header, skipped: list[int]
     ) -> Iterator[Batch]:
         """The rows of data. Empty and short rows are held back, until it is seen whether data follows.
 
@@ -95,14 +98,14 @@ class Grid:
         """
         width, named_width = len(header.names), used_width(header.names)
         names = header.names[:named_width]
-        empty: list[Row] = []
-        short: list[Row] = []
+        empty: list[NumberedRow] = []
+        short: list[NumberedRow] = []
         for batch in batches:
             may_be_plain = not empty and not short and batch.lines[0] > header.line
-            if may_be_plain and (parts := self._plain_parts(batch, header)):
-                yield Batch(batch.lines, parts)
+            if may_be_plain and (arrays := self._plain_arrays(batch, header)):
+                yield Batch(batch.lines, arrays)
                 continue
-            kept: list[Row] = []
+            kept: list[NumberedRow] = []
             for line, written in zip(batch.lines, batch.cells, strict=True):
                 cells = list(map(cleaned, written))
                 repeats_header = named_width > 1 and cells[:named_width] == names  # as joined files do
@@ -129,7 +132,7 @@ class Grid:
             yield from self._padded(kept, width)
         yield from self._padded(self._totals(short, named_width), width)
 
-    def _totals(self, short: list[Row], width: int) -> list[Row]:
+    def _totals(self, short: list[NumberedRow], width: int) -> list[NumberedRow]:
         """Of the short rows at the end, one may be the totals. The others must be comments."""
         rows = [(line, cells) for line, cells in short if not cells[0].startswith("#")]
         for line, cells in rows:
@@ -137,17 +140,20 @@ class Grid:
                 raise self._wrong_width(line, cells, width)
         return rows
 
-    def _plain_parts(self, batch: Rows | EvenRows, header: Header) -> dict[int, Part] | None:
+    def _plain_arrays(self, batch: UnevenRows | EvenRows, header: Header) -> dict[int, pa.Array] | None:
         """The quick way, if every row is sure to be data: some column has a value in each."""
-        if isinstance(batch, Rows) and len(set(map(len, batch.cells))) > 1:
+        widths = {len(batch.columns)} if isinstance(batch, EvenRows) else set(map(len, batch.cells))
+        if widths != {len(header.names)} or self._has_ragged_tags:
             return None
-        columns = batch.columns if isinstance(batch, EvenRows) else list(zip(*batch.cells, strict=True))
-        if len(columns) != len(header.names) or self._has_ragged_tags:
-            return None
+        if isinstance(batch, EvenRows):
+            columns = batch.columns
+        else:
+            columns = list(map(self.as_array, zip(*batch.cells, strict=True)))
         for name, cells in zip(header.names, columns, strict=True):
-            no_value = DASHES | {name}  # the name would be that of a repeated header
-            if no_value.isdisjoint(map(str.strip, cells)):
-                return dict(enumerate(map(self.as_part, columns)))
+            # The name would be that of a repeated header. A workbook marks its numbers.
+            no_value = text_array([*DASHES, name, AS_NUMBER + name])
+            if not pc.any(pc.is_in(cells, no_value)).as_py():
+                return dict(enumerate(columns))
         return None
 
     def _is_empty(self, cells: list[str], width: int) -> bool:
@@ -156,14 +162,14 @@ class Grid:
         is_lone_cell = width == 1 and len(cells) == 1  # "" is how that is written if it is empty
         return not any(cells) and not is_lone_cell
 
-    def _padded(self, rows: list[Row], width: int) -> Iterator[Batch]:
+    def _padded(self, rows: list[NumberedRow], width: int) -> Iterator[Batch]:
         if not rows:
             return
         width = max(width, *(used_width(cells) for _, cells in rows))
         padding = [""] * width
         even_rows = [(cells + padding)[:width] for _, cells in rows]
         columns = zip(*even_rows, strict=True)
-        yield Batch([line for line, _ in rows], dict(enumerate(map(self.as_part, columns))))
+        yield Batch([line for line, _ in rows], dict(enumerate(map(self.as_array, columns))))
 
     def _wrong_width(self, line: int, cells: list[str], width: int) -> InputError:
         found = f"{len(cells)} values" if len(cells) != 1 else "1 value"
@@ -172,7 +178,7 @@ class Grid:
         )
 
 
-def _are_tags_ragged(header: Header, sample: list[Row], tag_columns: Sequence[str]) -> bool:
+def _are_tags_ragged(header: Header, sample: list[NumberedRow], tag_columns: Sequence[str]) -> bool:
     """Whether further tags run on past the last name, and no stray delimiter has shifted the cells."""
     last = used_width(header.names) - 1
     if last < 1 or folded(header.names[last]) not in tag_columns:
@@ -189,19 +195,15 @@ def _is_our_output(names: Sequence[str]) -> bool:
 
 def _unguarded(cells: Cells) -> Cells:
     """Without the apostrophe that keeps a spreadsheet from taking a cell for a formula."""
-
-    def unguarded(part: Part) -> Part:
-        if not isinstance(part, str) or "'" not in part:
-            return part
-        return BETWEEN.join(map(from_csv_text, part.split(BETWEEN)))
-
-    return Cells(list(map(unguarded, cells.parts)))
+    return cells.replaced(lambda word: from_csv_text(word) if word.startswith("'") else word)
 
 
-def _first_filled_rows(batches: Iterator[Rows | EvenRows]) -> tuple[list[Rows | EvenRows], list[Row]]:
+def _first_filled_rows(
+    batches: Iterator[UnevenRows | EvenRows],
+) -> tuple[list[UnevenRows | EvenRows], list[NumberedRow]]:
     """The batches that it had to take, and in them the first rows that hold anything."""
     taken = []
-    filled: list[Row] = []
+    filled: list[NumberedRow] = []
     for batch in batches:
         taken.append(batch)
         for line, written in zip(batch.lines, batch.cells, strict=True):

@@ -11,7 +11,7 @@ from labelmetric.datasets.readers.numbers import any_number, parse_number
 from labelmetric.datasets.readers.table import FileOptions
 from labelmetric.errors import InputError, excerpt
 
-Row = tuple[int, list[str]]  # its line, and its cells
+NumberedRow = tuple[int, list[str]]  # its line, and its cells
 SENTENCE = 5  # words
 
 
@@ -28,7 +28,7 @@ def used_width(cells: Sequence[str]) -> int:
     return 0
 
 
-def find_header(place: str, rows: list[Row], options: FileOptions) -> Header:
+def find_header(place: str, rows: list[NumberedRow], options: FileOptions) -> Header:
     """`rows` are the first that hold anything."""
     at = _position_of_names(rows, options.expected)
     if options.header is False and at != 0:
@@ -41,7 +41,7 @@ def find_header(place: str, rows: list[Row], options: FileOptions) -> Header:
     return Header(line, cells)
 
 
-def _position_of_names(rows: list[Row], expected: Sequence[str]) -> int | None:
+def _position_of_names(rows: list[NumberedRow], expected: Sequence[str]) -> int | None:
     """Of the first row that has the expected names. A lone cell above wider rows is a title."""
     _, last_cells = rows[-1]
     has_one_column = used_width(last_cells) == 1
@@ -51,7 +51,7 @@ def _position_of_names(rows: list[Row], expected: Sequence[str]) -> int | None:
     return None
 
 
-def _inferred_position(place: str, rows: list[Row], usual_names: Sequence[str]) -> int:
+def _inferred_position(place: str, rows: list[NumberedRow], usual_names: Sequence[str]) -> int:
     _, first = rows[0]
     if _n_filled(first) > 1 and folded(first[used_width(first) - 1]) in usual_names:  # rows may be longer
         return 0
@@ -67,7 +67,7 @@ def _inferred_position(place: str, rows: list[Row], usual_names: Sequence[str]) 
     return at
 
 
-def _given_names(place: str, rows: list[Row], namings: Sequence[Sequence[str]]) -> list[str]:
+def _given_names(place: str, rows: list[NumberedRow], namings: Sequence[Sequence[str]]) -> list[str]:
     line, first = rows[0]
     width = max(used_width(cells) for _, cells in rows)
     if not namings:
@@ -81,7 +81,7 @@ def _given_names(place: str, rows: list[Row], namings: Sequence[Sequence[str]]) 
     )
 
 
-def _why_like_data(header: list[str], body: list[Row]) -> str | None:
+def _why_like_data(header: list[str], body: list[NumberedRow]) -> str | None:
     """Why the supposed header seems to be a row of data; None if it does not."""
     names = list(filter(None, header))
     if _are_column_numbers(names):
@@ -126,7 +126,7 @@ def _n_filled(cells: list[str]) -> int:
     return sum(map(bool, cells))
 
 
-def _position_below_titles(rows: list[Row]) -> int:
+def _position_below_titles(rows: list[NumberedRow]) -> int:
     """Titles fill fewer cells than the header, which may leave only an index column unnamed."""
     n_filled = [_n_filled(cells) for _, cells in rows]
     typical_filled = median_high(n_filled)

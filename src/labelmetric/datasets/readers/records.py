@@ -10,10 +10,10 @@ from typing import Any
 
 import pandas as pd
 
-from labelmetric.datasets.readers.cells import value_part
-from labelmetric.datasets.readers.delimited import Chunks
+from labelmetric.datasets.readers.cells import value_array
 from labelmetric.datasets.readers.names import or_unnamed
 from labelmetric.datasets.readers.table import Batch, FileOptions, Table, gathered
+from labelmetric.datasets.readers.text import Chunks, lines_of
 from labelmetric.errors import InputError, excerpt, listing
 
 FASTTEXT_LABELS = re.compile(r"(?<![^\s,;])__label__\S+")  # a word that is one label, or several joined
@@ -30,7 +30,7 @@ def read_json(
             (numbers, _parsed_lines(source, numbers, lines)) for numbers, lines in _filled_lines(chunks)
         )
         return _tables(source, records, "line", options)
-    document = _parsed(source, "\n".join(chain.from_iterable(chunks())), 1)
+    document = _parsed(source, "".join(chunks()).removesuffix("\n"), 1)
     try:
         rows = document if isinstance(document, list) else _by_row(document)
     except (ValueError, TypeError, AttributeError):
@@ -66,7 +66,8 @@ def is_too_sparse(n_keys: int, n_records: int, n_values: int) -> bool:
 
 def _filled_lines(chunks: Chunks) -> Iterator[tuple[list[int], list[str]]]:
     start = 1
-    for lines in chunks():
+    for chunk in chunks():
+        lines = list(lines_of([chunk]))
         if numbers := [number for number, line in enumerate(lines, start) if line.strip()]:
             yield numbers, [lines[number - start] for number in numbers]
         start += len(lines)
@@ -83,7 +84,7 @@ def _by_row(document: dict[str, Any]) -> list[Any]:
 
 
 def _has_a_record_a_line(source: str, chunks: Chunks, is_named_json_lines: bool) -> bool:
-    lines = filter(None, map(str.strip, chain.from_iterable(chunks())))
+    lines = filter(None, map(str.strip, lines_of(chunks())))
     first_two = list(islice(lines, 2))
     if not all(line[0] == "{" for line in first_two):
         return False
@@ -130,10 +131,8 @@ def _tables(source: str, records: Records, counted_in: str, options: FileOptions
                     f"{source}, up to {counted_in} {lines[-1]}: has {len(every_key):,} different keys that "
                     f"hardly repeat, such as {listing(list(every_key)[-3:])}; nest those under one key."
                 )
-            parts = {}
-            for key in keys:
-                parts[or_unnamed(str(key), 0)] = value_part([row.get(key) for row in rows])
-            yield Batch(lines, parts)
+            columns = {or_unnamed(str(key), 0): [row.get(key) for row in rows] for key in keys}
+            yield Batch(lines, {name: value_array(values) for name, values in columns.items()})
 
     for lines, cells in gathered(source, batches(), options.block):
         yield Table(source, list(cells), lines, cells, counted_in=counted_in, omits_empty_columns=True)

@@ -9,7 +9,7 @@ from scipy import sparse
 from labelmetric.errors import InputError
 
 
-class SparseRows:
+class SparseRowCollector:
     def __init__(self) -> None:
         self.values = array("d")
         self.columns = array("i")

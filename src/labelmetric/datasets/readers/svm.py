@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from labelmetric.datasets import limits
-from labelmetric.datasets.readers.rows import SparseRows
+from labelmetric.datasets.readers.rows import SparseRowCollector
 from labelmetric.datasets.readers.table import Variables
 from labelmetric.errors import InputError, excerpt
 
@@ -14,7 +14,7 @@ SHAPE = re.compile(r"\s*(\d{1,18})\s+(\d{1,18})(?:\s+(\d{1,18}))?\s*")
 NUMBER = re.compile(r"\d{1,9}")
 
 
-class Shape(NamedTuple):
+class DeclaredShape(NamedTuple):
     n_rows: int
     n_features: int
     n_labels: int  # 0 if the shape line has only two numbers
@@ -22,8 +22,8 @@ class Shape(NamedTuple):
 
 def read_svm(source: str, lines: Iterable[str]) -> Variables:
     """The matrices X and Y, whose columns keep their numbers; only X if the shape line has two numbers."""
-    declared: Shape | None = None
-    features, labels = SparseRows(), SparseRows()
+    declared: DeclaredShape | None = None
+    features, labels = SparseRowCollector(), SparseRowCollector()
     row_lines: list[int] = []
     blank_lines: list[int] = []  # below the shape line
     for number, line in enumerate(lines, 1):
@@ -32,7 +32,7 @@ def read_svm(source: str, lines: Iterable[str]) -> Variables:
             if declared and not comment:
                 blank_lines.append(number)
         elif not row_lines and not declared and (match := SHAPE.fullmatch(body)):
-            declared = Shape(*map(int, match.groups(default="0")))
+            declared = DeclaredShape(*map(int, match.groups(default="0")))
             _check_limits(f"{source}, line {number}", declared)
         else:
             try:
@@ -51,7 +51,7 @@ def read_svm(source: str, lines: Iterable[str]) -> Variables:
             raise InputError(
                 f"{source}: declares {declared.n_rows} rows but has {len(row_lines)}; is it cut off?"
             )
-    shape = declared or Shape(len(row_lines), _width(features), _width(labels))
+    shape = declared or DeclaredShape(len(row_lines), _width(features), _width(labels))
     _check_limits(source, shape)
 
     file_order = sorted(range(len(row_lines)), key=row_lines.__getitem__)
@@ -69,11 +69,11 @@ def read_svm(source: str, lines: Iterable[str]) -> Variables:
     return Variables(source, arrays, sorted(row_lines), first_numbers)
 
 
-def _width(rows: SparseRows) -> int:
+def _width(rows: SparseRowCollector) -> int:
     return max(rows.columns, default=-1) + 1
 
 
-def _check_limits(place: str, shape: Shape) -> None:
+def _check_limits(place: str, shape: DeclaredShape) -> None:
     limits.check_shape(place, shape.n_rows, max(shape.n_features, shape.n_labels))
 
 
@@ -87,7 +87,7 @@ def _lines_of_empty_rows(n_declared: int, row_lines: list[int], blank_lines: lis
     return blank_lines[:n_needed] if are_spare_at_the_end else []
 
 
-def _add_row(body: str, features: SparseRows, labels: SparseRows) -> None:
+def _add_row(body: str, features: SparseRowCollector, labels: SparseRowCollector) -> None:
     words = body.split()
     n_label_words = next((at for at, word in enumerate(words) if ":" in word), len(words))
     label_words = words[:n_label_words]

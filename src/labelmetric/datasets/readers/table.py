@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
 from labelmetric._utils.arrays import Integers, Matrix, dense
 from labelmetric.datasets import limits
-from labelmetric.datasets.readers.cells import Cells, Part, blank_part
+from labelmetric.datasets.readers.cells import Cells
 from labelmetric.errors import InputError, excerpt
 
 
@@ -81,7 +82,9 @@ class Table:
         return f"{self.place_of(name, word)}: {excerpt(word)} in column {excerpt(name)}"
 
     def column(self, name: str) -> Cells:
-        return self.cells[name] if name in self.cells else Cells([dense(self.numbers([name])).ravel()])
+        return (
+            self.cells[name] if name in self.cells else Cells([pa.array(dense(self.numbers([name])).ravel())])
+        )
 
     def numbers(self, names: Sequence[str]) -> Matrix:
         """Those columns of `matrix`."""
@@ -118,8 +121,8 @@ class Variables:
 class Batch(NamedTuple):
     """Some rows, by column. A column that it lacks is blank."""
 
-    lines: Sequence[int]
-    parts: dict[Any, Part]
+    lines: Sequence[int] | Integers
+    arrays: dict[Any, pa.Array]
 
 
 class Columns(NamedTuple):
@@ -134,7 +137,7 @@ def gathered(source: str, batches: Iterable[Batch], block: int | None) -> Iterat
     n_rows = 0
     for batch in batches:
         waiting.append(batch)
-        keys |= dict.fromkeys(batch.parts)
+        keys |= dict.fromkeys(batch.arrays)
         n_rows += len(batch.lines)
         limits.check_shape(source, n_rows, len(keys), stored_dense=True)
         if block and n_rows >= block:
@@ -145,15 +148,13 @@ def gathered(source: str, batches: Iterable[Batch], block: int | None) -> Iterat
 
 
 def _joined(batches: list[Batch], keys: Iterable[Hashable]) -> Columns:
-    cells = {}
-    for key in keys:
-        parts = [
-            batch.parts[key] if key in batch.parts else blank_part(len(batch.lines)) for batch in batches
-        ]
-        cells[key] = Cells(parts)
+    cells = {
+        key: Cells([one.arrays[key] if key in one.arrays else pa.nulls(len(one.lines)) for one in batches])
+        for key in keys
+    }
     return Columns(np.concatenate([_as_array(batch.lines) for batch in batches]), cells)
 
 
-def _as_array(lines: Sequence[int]) -> Integers:
+def _as_array(lines: Sequence[int] | Integers) -> Integers:
     """NumPy would take a range number by number."""
     return np.arange(lines.start, lines.stop) if isinstance(lines, range) else np.asarray(lines)

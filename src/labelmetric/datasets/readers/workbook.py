@@ -11,9 +11,9 @@ from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 from labelmetric.datasets import limits
-from labelmetric.datasets.readers.cells import Number, as_cell, value_part
-from labelmetric.datasets.readers.grid import SAMPLE_ROWS, Grid, Rows
-from labelmetric.datasets.readers.header import Row, used_width
+from labelmetric.datasets.readers.cells import Number, as_cell, value_array
+from labelmetric.datasets.readers.grid import SAMPLE_ROWS, Sheet, UnevenRows
+from labelmetric.datasets.readers.header import NumberedRow, used_width
 from labelmetric.datasets.readers.names import names_all
 from labelmetric.datasets.readers.table import FileOptions, Table
 from labelmetric.errors import InputError, excerpt, listing, nearest_name
@@ -40,15 +40,15 @@ def read_workbook(source: str, content: bytes, options: FileOptions) -> Iterator
     if len(book.titles) > 1:
         source += f", sheet {excerpt(title)}"
 
-    def batches(rows: Iterator[Row]) -> Iterator[Rows]:
+    def batches(rows: Iterator[NumberedRow]) -> Iterator[UnevenRows]:
         while True:
             with _reading(source):
                 batch = list(islice(rows, SAMPLE_ROWS))
             if not batch:
                 return
-            yield Rows([number for number, _ in batch], [cells for _, cells in batch])
+            yield UnevenRows([number for number, _ in batch], [cells for _, cells in batch])
 
-    grid = Grid(source, options, counted_in="row", as_part=value_part, is_ragged=True)
+    grid = Sheet(source, options, counted_in="row", as_array=value_array, is_ragged=True)
     return grid.tables(batches(book.rows(source, title)))
 
 
@@ -104,7 +104,7 @@ class Workbook:
             )
         return str(titles[0])
 
-    def rows(self, source: str, title: str) -> Iterator[Row]:
+    def rows(self, source: str, title: str) -> Iterator[NumberedRow]:
         """Up to the last that holds anything. Cells that are merged down a column all get its value."""
         sheet = self.values[title]
         markup = self.archive.read(sheet._worksheet_path)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from labelmetric._utils.arrays import Floats, dense
-from labelmetric.datasets.readers.cells import Cells, is_missing
+from labelmetric.datasets.readers.cells import Cells
 from labelmetric.datasets.readers.table import Table
 
 MANY_ROWS = 20  # in fewer, whole numbers may all differ by chance
@@ -54,7 +54,8 @@ def running_columns(table: Table) -> set[str]:
 
 def are_repeated_codes(cells: Cells) -> bool:
     """Many codes such as C0042, each of a few rows."""
-    words = [word for word in cells.distinct.words if not is_missing(word)]
-    n_rows = len(cells.distinct.codes)
+    if not all(map(CODE.fullmatch, cells.head())):
+        return False
+    words, n_rows = cells.filled_words, len(cells.array)
     has_few_rows_each = len(words) < n_rows <= MOST_ROWS_OF_A_CODE * len(words)
     return len(words) > FEWEST_CODES and has_few_rows_each and all(map(CODE.fullmatch, words[:1000]))

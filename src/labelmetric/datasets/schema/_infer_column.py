@@ -97,8 +97,7 @@ def _id_column(table: Table, name: str) -> Column | None:
     numbers = cells.plain_numbers(".")
     if not cells.head(1) or cells.kind is Kind.DATES or (numbers is not None and not are_whole(numbers)):
         return None
-    words = [word for word in cells.distinct.words if not is_missing(word)]
-    if len(words) == table.n_rows:
+    if _names_the_rows(table, name) or len(words := cells.filled_words) == table.n_rows:
         return _dropped(name, Unused.ID)
     if numbers is not None and np.mean(numbers == 0) > 0.5:  # it counts the word "id"
         return None
@@ -121,37 +120,34 @@ def _declared_column(table: Table, name: str) -> Column:
 
 def _names_the_rows(table: Table, name: str) -> bool:
     """Whether each row has a whole number or a word of its own."""
-    cells = table.cells[name]
+    cells = table.column(name)
     numbers = cells.plain_numbers(".")
     if numbers is not None and np.abs(numbers).max() < LARGEST_EXACT:
         return not (numbers % 1).any() and len(np.unique(numbers)) == table.n_rows
-    words = cells.distinct.words
-    return len(words) == table.n_rows and not any(map(is_missing, words))
+    return len(cells.distinct.words) == table.n_rows and not cells.are_missing().any()
 
 
 def _is_flag(cells: Cells) -> bool:
     """Yes and no in words, perhaps beside 0 and 1."""
     if cells.plain_numbers(".") is not None or not are_yes_and_no(set(cells.head())):
         return False
-    words = [word for word in cells.distinct.words if not is_missing(word)]
+    words = cells.filled_words
     return are_yes_and_no(words) and any(parse_number(word, ".") is None for word in words)
 
 
 def _word_column(table: Table, name: str) -> Column:
     cells = table.cells[name]
-    distinct = cells.distinct.words
     if _is_flag(cells):
-        is_ticked = {spelling_key(word) for word in distinct if not is_missing(word)} <= TICKS
-        return Column(name, Role.FLAG, blank_is_no=is_ticked)
+        return Column(name, Role.FLAG, blank_is_no=set(map(spelling_key, cells.filled_words)) <= TICKS)
     if all(map(DATE.fullmatch, cells.head())):
         return _dropped(name, Unused.DATE)
     if are_repeated_codes(cells):
         return _dropped(name, Unused.REPEATED_ID)
-    is_far_too_varied = len(distinct) > 10 * MOST_CATEGORIES  # to be categories, whatever the spellings
+    is_far_too_varied = cells.has_more_words_than(10 * MOST_CATEGORIES)  # whatever the spellings
     if is_far_too_varied:
         words = cells.head()
     else:
-        words = [word for word in distinct if not is_missing(word) or word.casefold() == "none"]
+        words = [word for word in cells.distinct.words if not is_missing(word) or word.casefold() == "none"]
     if separators := _list_separators(words):
         return _list_column(table, name, separators)
     categories = _spellings(words)
@@ -159,6 +155,7 @@ def _word_column(table: Table, name: str) -> Column:
         return Column(name, Role.TEXT) if _is_text(name, cells) else _dropped(name, Unused.VARIED)
     if _are_sentences(cells, len(categories)):
         return Column(name, Role.TEXT)
+    distinct = cells.distinct.words
     if "NA" in distinct and ("" in distinct or all(map(REGION.fullmatch, words))):  # then it is no blank
         categories = _spellings([*words, "NA"])
     return Column(name, Role.CATEGORY, categories=categories)

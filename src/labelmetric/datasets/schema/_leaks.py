@@ -37,8 +37,8 @@ class Leaks:
         if column.role in (Role.NUMBER, Role.FLAG):
             is_code = column.name in self.table.cells and self._numbers_the_label_sets(column.name)
             return is_code or self._is_own_column_of_a_label(column.name)
-        words, codes = self.table.column(column.name).distinct
-        cells = [frozenset() if is_missing(words[code]) else _words(words[code]) for code in codes[self.rows]]
+        texts = self.table.column(column.name).take(self.rows).texts()
+        cells = [frozenset() if is_missing(text) else _words(text) for text in texts]
         return self._names_the_labels(cells) or self._codes_the_label_sets(cells)
 
     @cached_property

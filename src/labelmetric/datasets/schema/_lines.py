@@ -25,12 +25,12 @@ def ends_in_totals(table: Table, texts: Sequence[str], known_words: Sequence[str
     """Whether the last row starts with a word like "Total", and has no word that the data has too."""
     if not table.is_sheet or len(table.cells) < 2:
         return False
-    last = {name: cells.last() for name, cells in table.cells.items()}
+    last = {name: cells.texts(-1)[0] for name, cells in table.cells.items()}
     words = {name: cell for name, cell in last.items() if any_number(cell) is None and not split_unit(cell)}
     first = next((name for name, cell in last.items() if cell), "")
     if not TOTAL.fullmatch(words.get(first, "")) or name_key(first) in map(name_key, texts):
         return False
-    above = {word for name in words for word in table.cells[name].texts()[-1001:-1]}
+    above = {word for name in words for word in table.cells[name].texts(-1001)[:-1]}
     return set(map(spelling_key, [*above, *known_words])).isdisjoint(map(spelling_key, words.values()))
 
 

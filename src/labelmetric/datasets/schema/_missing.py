@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
 
-from labelmetric.datasets.readers.cells import AS_NUMBER, BETWEEN, Cells, Part
+from labelmetric.datasets.readers.cells import Cells, value_array
 from labelmetric.datasets.readers.names import spelling_key
 from labelmetric.datasets.readers.numbers import parse_number
 from labelmetric.datasets.readers.table import Table
@@ -20,20 +21,19 @@ def with_missing(table: Table, words: Sequence[str]) -> Table:
     numbers = [number for word in words if (number := parse_number(word, ".")) is not None]
 
     def is_named(cell: str) -> bool:
-        cell = cell.removeprefix(AS_NUMBER)
         return spelling_key(cell) in keys or (bool(numbers) and parse_number(cell, ".") in numbers)
 
-    def marked(part: Part) -> Part:
-        if not isinstance(part, str):
-            is_missing = np.isin(part, numbers)
-            return np.where(is_missing, np.nan, part) if is_missing.any() else part
-        cells = part.split(BETWEEN)
-        named = set(filter(is_named, set(cells)))
-        return BETWEEN.join("?" if cell in named else cell for cell in cells)
+    def marked(values: np.ndarray) -> np.ndarray:
+        is_missing = np.isin(values, numbers)
+        return np.where(is_missing, np.nan, values) if is_missing.any() else values
 
     def column(cells: Cells) -> Cells:
         categories = [category for category in cells.categories if not is_named(category)]
-        return Cells(list(map(marked, cells.parts)), cells.kind, categories)
+        if (vectors := cells.vectors()) is not None:
+            return Cells([value_array(list(marked(vectors)))])
+        if cells.is_numeric and cells.head(1):
+            return Cells([pa.array(marked(cells.array.to_numpy()))], cells.kind, categories)
+        return cells.replaced(lambda word: "?" if is_named(word) else word, categories)
 
     matrix = table.matrix
     if sparse.issparse(matrix):

@@ -29,15 +29,15 @@ def number_column(table: Table, name: str, stated_mark: str | None) -> Column | 
         return Column(name, Role.NUMBER, unit="")
     if cells.plain_numbers("") is not None:
         return Column(name, Role.NUMBER, stated_mark or "", unit="")
+    for mark in stated_mark or ".,":
+        is_sure = stated_mark or (mark == "." and USUAL_MARK.get(table.delimiter) != ",")
+        if cells.plain_numbers(mark) is not None and (is_sure or decimal_marks(cells.head())):
+            return Column(name, Role.NUMBER, mark, unit="")
     head = cells.head()
     n_numbers = sum(any_number(number) is not None for number, _ in map(_amount, head))
     if 10 * n_numbers < len(head):
         return None
-    for mark in stated_mark or ".,":
-        is_plain_point = mark == "." and USUAL_MARK.get(table.delimiter) != ","
-        if cells.plain_numbers(mark) is not None and (stated_mark or is_plain_point or decimal_marks(head)):
-            return Column(name, Role.NUMBER, mark, unit="")
-    words = [word for word in cells.distinct.words if not is_missing(word)]
+    words = cells.filled_words
     unit = _unit(table, name, words)
     amounts = [number for number, _ in map(_amount, words)] if unit else words
     if wrong := [word for word, amount in zip(words, amounts, strict=True) if any_number(amount) is None]:

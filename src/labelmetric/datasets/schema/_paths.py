@@ -5,7 +5,9 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from labelmetric.datasets.readers.cells import Cells, blank_part, value_part
+import pyarrow as pa
+
+from labelmetric.datasets.readers.cells import Cells, value_array
 from labelmetric.datasets.readers.names import matching, name_key
 from labelmetric.datasets.readers.records import is_too_sparse
 from labelmetric.datasets.readers.table import Table
@@ -51,7 +53,7 @@ def with_blank_keys(table: Table, wanted: Sequence[str]) -> Table:
     absent = [name for name, match in zip(wanted, found, strict=True) if match is None]
     are_records = table.omits_empty_columns and any(found)
     blank = [name for name in absent if are_records or root_of(table, name)]
-    return _extended(table, {name: Cells([blank_part(table.n_rows)]) for name in blank})
+    return _extended(table, {name: Cells([pa.nulls(table.n_rows)]) for name in blank})
 
 
 def absence(table: Table, wanted: Sequence[str], found: Sequence[str | None], what: str) -> str:
@@ -113,7 +115,7 @@ def _parsed(cells: Cells) -> list[Any]:
 
 def _cells(root: Cells, values: list[Any]) -> Cells:
     """From a value for each distinct cell of the root."""
-    return Cells([value_part([values[code] for code in root.distinct.codes.tolist()])])
+    return Cells([value_array([values[code] for code in root.distinct.codes.tolist()])])
 
 
 def _picked(root: Cells, records: list[Any], steps: list[str]) -> Cells | None:

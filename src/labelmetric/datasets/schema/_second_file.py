@@ -20,7 +20,7 @@ from labelmetric.datasets.schema.options import Options
 from labelmetric.errors import InputError, excerpt
 
 
-class Key(NamedTuple):
+class JoinColumns(NamedTuple):
     """The column that names the rows, in each file."""
 
     ours: str
@@ -29,7 +29,7 @@ class Key(NamedTuple):
 
 def attached_labels(
     table: Table, options: Options, regression: bool, known: tuple[str, ...], notices: list[str]
-) -> tuple[LabelArray, Key | None]:
+) -> tuple[LabelArray, JoinColumns | None]:
     """Rows are matched by a column that both files have, and else by their order."""
     assert options.label_file
     how = FileOptions(options.encoding, header=False, may_be_bare=True, keeps_empty_rows=True)
@@ -57,7 +57,7 @@ def attached_labels(
     return labels, key
 
 
-def _label_columns(other: Table, key: Key | None, options: Options) -> tuple[Table, list[str]]:
+def _label_columns(other: Table, key: JoinColumns | None, options: Options) -> tuple[Table, list[str]]:
     """Those that are stated; else the one that is named like tags; else all but the key."""
     if options.labels is not None:
         return chosen_columns(other, options.labels)
@@ -82,14 +82,14 @@ def _with_header(other: Table, table: Table, options: Options) -> Table:
     return replace(body, names=first, cells=cells, has_header=True)
 
 
-def _key(table: Table, other: Table, options: Options) -> Key | None:
+def _key(table: Table, other: Table, options: Options) -> JoinColumns | None:
     """A column with the same name in both files, or else one whose values mostly occur in the other file."""
     if len(other.names) < 2:  # its one column holds the labels
         return None
     candidates = [name for name in other.cells if folded(name) not in TAG_COLUMN_NAMES]
     stated = list(filter(None, matching([options.id], table.names))) if options.id else []
     namesakes = zip(matching(candidates, stated or table.cells), candidates, strict=True)
-    shared = [Key(ours, theirs) for ours, theirs in namesakes if ours]
+    shared = [JoinColumns(ours, theirs) for ours, theirs in namesakes if ours]
     for key in shared:
         if stated or ID_NAME.fullmatch(key.theirs):
             return key
@@ -102,7 +102,7 @@ def _key(table: Table, other: Table, options: Options) -> Key | None:
         for theirs in candidates:
             shared_ids = ids.intersection(other.cells[theirs].distinct.words)
             if 2 * len(shared_ids) > len(ids):
-                return Key(ours, theirs)
+                return JoinColumns(ours, theirs)
     return None
 
 
@@ -115,7 +115,7 @@ def _names_rows(table: Table, name: str) -> bool:
     return len(words) == table.n_rows and any(truth(word) is None for word in words)
 
 
-def _joined(table: Table, other: Table, key: Key, labels: LabelArray, options: Options) -> LabelArray:
+def _joined(table: Table, other: Table, key: JoinColumns, labels: LabelArray, options: Options) -> LabelArray:
     """An id may have several lines, one for each of its tags."""
     if sparse.issparse(labels.values):
         answer = matching([options.answer], other.names)[0] if options.answer else None

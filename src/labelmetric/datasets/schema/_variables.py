@@ -20,7 +20,7 @@ FEATURE_NAMES = ("x", "data", "features", "train_data", "x_train")
 LABEL_NAMES = ("y", "target", "targets", "labels", "label", "train_target", "train_targets", "y_train")
 PART = re.compile(r"train|test|(^|_)(tr|te|trn|tst)($|_)", re.I)
 LABELS_BY_ROWS = ("target", "targets", "train_target")  # Zhang's layout, which settles a square matrix
-Choice = int | tuple[str, ...] | None
+StatedLabels = int | tuple[str, ...] | None
 
 
 class LabelArray(NamedTuple):
@@ -28,7 +28,7 @@ class LabelArray(NamedTuple):
     names: list[str]
 
 
-def feature_table(file: Variables, choice: Choice) -> Table:
+def feature_table(file: Variables, choice: StatedLabels) -> Table:
     label_name = _label_variable(file, choice)
     others = [name for name, value in file.arrays.items() if name != label_name and _is_matrix(value)]
     others = [name for name in others if file.arrays[name].shape != (1, 1)] or others  # MATLAB's scalars
@@ -68,7 +68,7 @@ def _without_parts(file: Variables, names: list[str]) -> list[str]:
     return [name for name in wholes if file.arrays[name].shape in joined] or names
 
 
-def own_labels(file: Variables, choice: Choice, n_rows: int) -> LabelArray | None:
+def own_labels(file: Variables, choice: StatedLabels, n_rows: int) -> LabelArray | None:
     """`choice` may name a variable, or some of the labels. None if they are columns among the features."""
     name = _label_variable(file, choice)
     if name is None:
@@ -91,7 +91,7 @@ def own_labels(file: Variables, choice: Choice, n_rows: int) -> LabelArray | Non
     return LabelArray(values[:, kept], [names[at] for at in kept])
 
 
-def only_labels(file: Variables, choice: Choice, n_rows: int) -> LabelArray:
+def only_labels(file: Variables, choice: StatedLabels, n_rows: int) -> LabelArray:
     """Of a second file, whose one matrix may have any name."""
     matrices = [name for name, value in file.arrays.items() if _is_matrix(value)]
     name = _label_variable(file, choice) or _named(matrices, FEATURE_NAMES)
@@ -113,7 +113,7 @@ def _label_array(file: Variables, name: str, n_rows: int) -> LabelArray:
     return LabelArray(Y, _names(file, "label_names", Y.shape[1]) or list(map(str, numbers)))
 
 
-def _label_variable(file: Variables, choice: Choice) -> str | None:
+def _label_variable(file: Variables, choice: StatedLabels) -> str | None:
     stated = choice if isinstance(choice, tuple) and len(choice) == 1 else ()
     return _named(file.arrays, (*stated, *LABEL_NAMES))
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from labelmetric._utils.arrays import Floats, Matrix, dense
 from labelmetric.datasets import limits
-from labelmetric.datasets.readers.cells import is_missing
+from labelmetric.datasets.readers.cells import Cells, is_missing
 from labelmetric.datasets.readers.names import spelling_key
 from labelmetric.datasets.readers.numbers import parse_number
 from labelmetric.datasets.readers.table import Table
@@ -24,6 +24,8 @@ from labelmetric.datasets.schema._times import read_times
 from labelmetric.datasets.schema.definition import FEATURE_ROLES, Column, Feature, Role, Schema, Unused
 from labelmetric.datasets.schema.options import names as names_in
 from labelmetric.errors import InputError, excerpt
+
+CACHED_ROWS = 4096  # writing whole columns would pass over all of X for each
 
 
 class Inputs(NamedTuple):
@@ -53,7 +55,10 @@ def read_inputs(table: Table, schema: Schema, stated_mark: str | None, notices: 
         X = side_by_side(table, list(zip(names, features, strict=True)), read, as_sparse=not is_dense)
     _refuse_infinity(table, X, schema)
     table, names = required(table, texts, "text")
-    text = {in_schema: _texts(table, in_table) for in_schema, in_table in zip(texts, names, strict=True)}
+    text = {
+        in_schema: _strings(table.column(in_table), if_missing="").tolist()
+        for in_schema, in_table in zip(texts, names, strict=True)
+    }
     return Inputs(X, text, _ids(table, schema))
 
 
@@ -80,8 +85,7 @@ def read_id_columns(table: Table, schema: Schema) -> dict[str, np.ndarray]:
     ids = {}
     for in_schema, name in zip(wanted, found, strict=True):
         if name:
-            words, codes = table.column(name).distinct
-            ids[in_schema] = np.array([None if is_missing(word) else word for word in words], object)[codes]
+            ids[in_schema] = _strings(table.column(name), if_missing=None)
     return ids
 
 
@@ -105,7 +109,12 @@ def side_by_side(
             blocks += [read(name, column) for name, column in run]
     if as_sparse:
         return sparse.hstack(list(map(sparse.csc_array, blocks)), format="csc").tocsr()
-    return np.hstack(list(map(dense, blocks)))
+    blocks = list(map(dense, blocks))
+    X = np.empty((table.n_rows, sum(block.shape[1] for block in blocks)))
+    for start in range(0, table.n_rows, CACHED_ROWS):
+        rows = slice(start, start + CACHED_ROWS)
+        np.concatenate([block[rows] for block in blocks], axis=1, out=X[rows])
+    return X
 
 
 def read_items(
@@ -123,15 +132,15 @@ def read_items(
     return found
 
 
-def _texts(table: Table, name: str) -> list[str]:
-    return ["" if is_missing(cell) else str(cell) for cell in table.column(name).texts()]
+def _strings(cells: Cells, if_missing: str | None) -> np.ndarray:
+    return np.where(cells.are_missing(), np.array(if_missing, object), cells.strings)
 
 
 def _ids(table: Table, schema: Schema) -> list[str] | None:
     if schema.id is None:
         return None
     table, (name,) = with_columns(table, [schema.id.name])
-    return list(map(str, table.column(name).texts())) if name else None
+    return table.column(name).strings.tolist() if name else None
 
 
 def _feature(

@@ -62,6 +62,11 @@ class Feature(NamedTuple):
             return [self.name]
         return [f"{self.name}={category}" for category in self.categories]
 
+    def as_column(self) -> "Column":
+        if self.categories is None:
+            return Column(self.name, Role.NUMBER)
+        return Column(self.name, Role.CATEGORY, categories=self.categories)
+
 
 @dataclass(frozen=True)
 class Column:

@@ -19,7 +19,7 @@ DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.
 BZIP2_BLOCK_MARKS = (b"1AY&SY", b"\x17rE8P\x90")  # of a block, and of the end of an empty stream
 
 
-class Member(NamedTuple):
+class ArchiveMember(NamedTuple):
     name: str
     declared_size: int
     read: Callable[[], Iterable[bytes]]
@@ -64,19 +64,19 @@ def unpack(path: Path, wanted: Callable[[str], bool] = lambda name: True) -> dic
     return members
 
 
-def _members(path: Path, kind: str | None) -> Iterator[Member]:
+def _members(path: Path, kind: str | None) -> Iterator[ArchiveMember]:
     if kind == "zip":
         return _zip_members(path)
     return _rar_members(path) if kind == "rar" else _stream(path, kind)
 
 
-def _stream(path: Path, kind: str | None) -> Iterator[Member]:
+def _stream(path: Path, kind: str | None) -> Iterator[ArchiveMember]:
     name = path.stem if path.suffix.lower() in (".gz", ".gzip", ".bz2") else path.name
     with gzip.open(path) if kind == "gzip" else bz2.open(path) as stream:
-        yield Member(name, 0, lambda: iter(partial(stream.read, CHUNK), b""))
+        yield ArchiveMember(name, 0, lambda: iter(partial(stream.read, CHUNK), b""))
 
 
-def _zip_members(path: Path) -> Iterator[Member]:
+def _zip_members(path: Path) -> Iterator[ArchiveMember]:
     with zipfile.ZipFile(path) as archive:
 
         def read(info: zipfile.ZipInfo) -> Iterator[bytes]:
@@ -85,10 +85,10 @@ def _zip_members(path: Path) -> Iterator[Member]:
 
         for info in archive.infolist():
             if not info.filename.endswith("/"):
-                yield Member(info.filename, info.file_size, partial(read, info))
+                yield ArchiveMember(info.filename, info.file_size, partial(read, info))
 
 
-def _rar_members(path: Path) -> Iterator[Member]:
+def _rar_members(path: Path) -> Iterator[ArchiveMember]:
     try:
         import libarchive
     except (OSError, AttributeError, TypeError) as error:
@@ -100,7 +100,7 @@ def _rar_members(path: Path) -> Iterator[Member]:
             for entry in archive:
                 if entry.isfile:
                     read = partial(_rar_blocks, entry, libarchive.ArchiveError)
-                    yield Member(str(entry.pathname), entry.size or 0, read)
+                    yield ArchiveMember(str(entry.pathname), entry.size or 0, read)
     except libarchive.ArchiveError as error:
         raise ValueError(error.msg) from error
 

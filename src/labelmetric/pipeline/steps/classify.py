@@ -16,30 +16,30 @@ from scipy import sparse
 from labelmetric import storage
 from labelmetric._utils.classes import instantiate
 from labelmetric.datasets.audit import audit
-from labelmetric.datasets.dataset import Dataset, Feature
 from labelmetric.datasets.hubs import hub_warning
+from labelmetric.datasets.prepared import as_dataset
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.fitting import Record
 from labelmetric.evaluation.measures import accuracy_measures, named_convention
 from labelmetric.evaluation.scoring import Scorer
 from labelmetric.pipeline.gallery import gallery
 from labelmetric.pipeline.notes import Note, cause, read_note
-from labelmetric.pipeline.specs import Scored, ScoreSpec
+from labelmetric.pipeline.specs import ScoredPair, ScoreSpec
 
 log = logging.getLogger(__name__)
 DIGEST_ROWS = 256  # at a time, so that images are not copied whole
-Row = dict[str, Any]  # of a table
+TableRow = dict[str, Any]  # of a table
 
 
 @dataclass
 class Tables:
     """The rows that scoring collects. The stored file has them under these names."""
 
-    scores: list[Row] = field(default_factory=list)
-    alternatives: list[Row] = field(default_factory=list)
-    fits: list[Row] = field(default_factory=list)
-    galleries: list[Row] = field(default_factory=list)
-    machines: list[Row] = field(default_factory=list)
+    scores: list[TableRow] = field(default_factory=list)
+    alternatives: list[TableRow] = field(default_factory=list)
+    fits: list[TableRow] = field(default_factory=list)
+    galleries: list[TableRow] = field(default_factory=list)
+    machines: list[TableRow] = field(default_factory=list)
 
 
 def run(output: Path, data: Path, folds: Path, fits: list[Path], spec: ScoreSpec) -> None:
@@ -74,11 +74,11 @@ def _read_records(paths: list[Path]) -> dict[tuple[int, int], Record]:
     for path in paths:
         if not read_note(path, only_alone=True):
             for record in storage.read(path, "fits"):
-                records[record["fold"], record.get("position", 0)] = record
+                records[record["fold"], record["position"]] = record
     return records
 
 
-def _cell(measure: str, value: float, status: str) -> Row:
+def _cell(measure: str, value: float, status: str) -> TableRow:
     if not math.isnan(value):
         return {"measure": measure, "value": value, "status": status}
     # A sound fit has no value where a convention leaves out every test row.
@@ -87,15 +87,12 @@ def _cell(measure: str, value: float, status: str) -> Row:
 
 def _about_data(experiment: Experiment, spec: ScoreSpec) -> dict[str, Any]:
     prepared = experiment.data
-    features = list(map(Feature, prepared.get("feature_names", [])))
-    text = {str(at): cells for at, cells in enumerate(prepared.get("text", ()))}
-    whole = Dataset(prepared["X"], prepared["Y"], features, prepared["label_names"], text=text)
-    is_table = bool(features or text)  # and not images
+    whole, is_table = as_dataset(prepared), not prepared["form"]
     statistics = prepared["statistics"] | {
         "test_share": experiment.tested.mean(),
         "train_share": experiment.trained.mean(),
         "repeats": experiment.tested.sum(axis=0).max(),
-        "has_text": bool(text),
+        "has_text": bool(whole.text),
     }
     left_out = str(experiment.rows.grouping or "")
     return {
@@ -104,7 +101,7 @@ def _about_data(experiment: Experiment, spec: ScoreSpec) -> dict[str, Any]:
         "audit": prepared["audit"] + (audit(whole) if is_table else []) + ([left_out] if left_out else []),
         "hubs": hub_warning(whole, spec.marks_empty_rows) if is_table else "",
         "digests": {
-            "data": _digest(prepared["X"], prepared["Y"], text=list(text.values())),
+            "data": _digest(prepared["X"], prepared["Y"], text=prepared["text"]),
             "folds": _digest(experiment.tested),
         },
     }
@@ -124,7 +121,7 @@ def _digest(*matrices: Any, text: Any = ()) -> str:
 
 
 def _score(
-    experiment: Experiment, spec: ScoreSpec, pair: Scored, record: Record, key: Row, tables: Tables
+    experiment: Experiment, spec: ScoreSpec, pair: ScoredPair, record: Record, key: TableRow, tables: Tables
 ) -> dict[str, float]:
     """The measures of one fold. What else it tells goes into the tables."""
     train, test = (experiment.rows.Y[rows] for rows in experiment.indices(record["fold"]))
@@ -133,7 +130,7 @@ def _score(
         record, voter, train, test, named_convention(spec.convention, pair.ties), pair.by_cardinality
     )
     values = scorer.measures(spec.measures)
-    if "form" in experiment.data:
+    if experiment.data["form"]:
         values |= accuracy_measures(test, scorer.predicted, experiment.data["label_names"])
     if "machine" in record and record["machine"] not in tables.machines:
         tables.machines.append(record["machine"])

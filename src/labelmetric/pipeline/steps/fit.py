@@ -12,12 +12,14 @@ from labelmetric.classifiers.base import NeighborClassifier
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.fitting import KeptNeighbors, Record, fit_fold
 from labelmetric.evaluation.measures import CONVENTIONS
-from labelmetric.evaluation.tuning import Rows, average_precision, score_function
+from labelmetric.evaluation.trials import Rows
+from labelmetric.evaluation.tuning import average_precision, score_function
 from labelmetric.pipeline._machine import this_machine
 from labelmetric.pipeline.digests import content_digest, digest
 from labelmetric.pipeline.notes import Note, cause, write_note
 from labelmetric.pipeline.reads import files_so_far
-from labelmetric.pipeline.specs import Estimator, FitSpec, Limits
+from labelmetric.pipeline.specs import FitSpec, Limits
+from labelmetric.settings.method import Method
 from labelmetric.settings.recipes import recipe
 
 log = logging.getLogger(__name__)
@@ -57,7 +59,7 @@ def run(output: Path, data: Path, folds: Path, spec: FitSpec, skip: Limits) -> N
 
 
 def _fit(
-    spec: FitSpec, classifiers: list[Estimator], train: Rows, test: Rows, fold: int, checkpoint: Path
+    spec: FitSpec, classifiers: list[Method], train: Rows, test: Rows, fold: int, checkpoint: Path
 ) -> list[Record]:
     seed = derive_seed(spec.seed, spec.dataset, fold)
     kept = KeptNeighbors(*spec.neighbors) if spec.neighbors else None

@@ -11,11 +11,11 @@ from labelmetric import storage
 from labelmetric._utils.escaping import write_csv
 from labelmetric.evaluation.scores import SCORE_COLUMNS
 from labelmetric.pipeline.notes import read_note
-from labelmetric.pipeline.specs import Cells, PairSpec
+from labelmetric.pipeline.specs import DatasetCells, PairSpec
 from labelmetric.report.folders import publish, seal
 
 
-def read_scores(cells: list[Cells]) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+def read_scores(cells: list[DatasetCells]) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
     """The table of scores, with a status where a data set has none, and the files that have some."""
     rows, parts = [], []
     for of_dataset in cells:

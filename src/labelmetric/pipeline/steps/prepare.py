@@ -1,5 +1,6 @@
 """Read a data set's files, and store its features, labels and statistics."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,6 @@ from labelmetric._utils import hub
 from labelmetric._utils.arrays import Booleans, with_storage
 from labelmetric.datasets.audit import statistics
 from labelmetric.datasets.dataset import Dataset
-from labelmetric.datasets.grouping import numbered_groups
 from labelmetric.datasets.preparation import (
     narrowed,
     read_parts,
@@ -16,6 +16,7 @@ from labelmetric.datasets.preparation import (
     require_two_labels,
     without_empty_rows,
 )
+from labelmetric.datasets.prepared import write_prepared
 from labelmetric.datasets.sources.sidecars import label_file
 from labelmetric.errors import InputError
 from labelmetric.features.sentences import embed, pinned
@@ -35,31 +36,14 @@ def run(output: Path, receipt: Path, spec: PrepareSpec) -> None:
         require_two_labels(paths[0], data)
     for path in (*paths, *map(Path, spec.side_files)):  # the notices go into the report
         data.notices = [notice.replace(str(path), path.name) for notice in data.notices]
-    content = {
-        "X": with_storage(data.X),
-        "Y": data.targets,
-        "is_test": is_test,
-        "row_numbers": data.row_numbers,
-        "feature_names": list(data.feature_names),
-        "label_names": data.label_names,
-        "statistics": statistics(data),
-        "audit": data.notices,
-    }
-    if data.groups is not None:
-        content["groups"] = numbered_groups(data.groups)
-    if data.id_columns:
-        content["id_columns"] = [numbered_groups(ids) for ids in data.id_columns.values()]
-    if data.times is not None:
-        content["times"] = data.times
-    if data.text:
-        content["text"] = list(data.text.values())
+    embeddings = None
     if spec.encoder:
         require_text(paths[0], data, "`text`")
         with hub.from_cache_only():  # where `fetch_model` has put it
             encoder = pinned(spec.encoder)
-            content["embeddings"] = embed(encoder, content["text"])
-        content["audit"] = [*data.notices, f"The sentence encoder is {Path(encoder).name}."]
-    storage.write(output, "prepared data", content)
+            embeddings = embed(encoder, list(data.text.values()))
+        data.notices.append(f"The sentence encoder is {Path(encoder).name}.")
+    write_prepared(output, replace(data, X=with_storage(data.X)), is_test, statistics(data), embeddings)
 
 
 def _read(paths: list[Path], labels: Any, spec: PrepareSpec) -> tuple[Dataset, Booleans]:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from labelmetric import storage
 from labelmetric.datasets.audit import statistics
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.images import read_bags, read_image, read_image_list
 from labelmetric.datasets.preparation import require_two_labels
+from labelmetric.datasets.prepared import write_prepared
 from labelmetric.errors import InputError
 from labelmetric.pipeline.receipts import verified_paths
 from labelmetric.pipeline.specs import ImageSpec
@@ -33,13 +33,5 @@ def run(output: Path, receipt: Path, spec: ImageSpec) -> None:
         X = backbone_features(X, backbone, offline=True)  # `fetch_model` has cached it
     data = Dataset(X.reshape(len(X), -1), Y, [], label_names)
     require_two_labels(paths[0], data)
-    content = {
-        "X": data.X,
-        "Y": Y,
-        "form": spec.form,
-        "is_test": np.zeros(len(X), dtype=bool),
-        "label_names": label_names,
-        "statistics": statistics(data) | {"features": None},
-        "audit": [],
-    }
-    storage.write(output, "prepared data", content)
+    no_test_rows = np.zeros(len(X), dtype=bool)
+    write_prepared(output, data, no_test_rows, statistics(data) | {"features": None}, form=spec.form)

@@ -17,7 +17,7 @@ def run(output: Path, data: Path, folds: Path, spec: ReceiveSpec) -> None:
         _, test_rows = experiment.indices(fold)
         try:
             predictions = read_predictions(Path(path), numbers[test_rows], numbers.max(), label_names)
-            records.append({"fold": fold, "status": "ok"} | predictions)
+            records.append({"fold": fold, "position": 0, "status": "ok"} | predictions)
         except InputError as error:
             causes.append(f"fold {fold}: {error}")
     storage.write(output, "fits", records, Note("failed", causes).encoded() if causes else b"")

@@ -9,11 +9,12 @@ import pandas as pd
 
 from labelmetric import storage
 from labelmetric._utils.privacy import shareable
+from labelmetric.evaluation.scores import CELL
 from labelmetric.pipeline._provenance import this_run
 from labelmetric.pipeline.layout import TablesSpec
 from labelmetric.pipeline.notes import read_note
 from labelmetric.pipeline.steps.pair import read_scores
-from labelmetric.report.study import CELL, Results
+from labelmetric.report.study import Results
 from labelmetric.report.study_folder import write_study
 
 Fit = dict[str, Any]

@@ -11,18 +11,21 @@ from labelmetric import papers
 from labelmetric._utils.escaping import from_csv_text
 from labelmetric.errors import InputError
 from labelmetric.evaluation.registry import describe
+from labelmetric.evaluation.scores import CELL
+from labelmetric.migrations.results import papers_protocol
 from labelmetric.pipeline.digests import digest
-from labelmetric.pipeline.layout import SPARE_COLORS, study_layout
+from labelmetric.pipeline.layout import PROTOCOL, SPARE_COLORS, study_layout
 from labelmetric.report._stored import (
-    from_version_1,
+    DESCRIPTION,
+    load,
     read_frame,
     read_frames,
     read_scores,
     require_whole_scores,
 )
-from labelmetric.report.layout import DatasetEntry, Layout, Part
+from labelmetric.report.layout import Entry, Layout, StudyPart
 from labelmetric.report.score_tables import STATISTICS
-from labelmetric.report.study import CELL, Results
+from labelmetric.report.study import Results
 from labelmetric.settings.config import validated, with_defaults
 from labelmetric.settings.schema import Config
 
@@ -41,14 +44,31 @@ def read_provenance(results: Path) -> dict[str, Any]:
         raise InputError(f"{file}: is damaged ({error}).") from error
 
 
-def earlier_results(folder: Path) -> Results:
+def load_study(folder: Path) -> Results:
+    """Of any release."""
+    return load(folder) if (folder / DESCRIPTION).is_file() else _described(folder)
+
+
+def undescribed_facts(folder: Path) -> list[dict[str, Any]]:
+    """What its provenance tells of the run, for a comparison with another."""
+    provenance = read_provenance(folder.resolve().parent)
+    files = {
+        f"the files of {dataset}": [checksum[:12] for checksum in checksums.values()]
+        for dataset, checksums in provenance.get("data_checksums", {}).items()
+    }
+    config = provenance.get("config", {})
+    return [provenance, {key: config[key] for key in sorted(PROTOCOL) if key in config}, files]
+
+
+def _described(folder: Path) -> Results:
     name, scores = folder.resolve().name, read_scores(folder)
     require_whole_scores(folder, scores, None)
     provenance = read_provenance(folder.resolve().parent)
     if name not in provenance.get("config", {}).get("studies", {}):  # a later run of other studies wrote it
         provenance = {}
     config = _config(name, scores, provenance.get("config", {}))
-    layout = from_version_1(_matched_to_scores(study_layout(config, name), scores))
+    layout = _matched_to_scores(study_layout(config, name), scores)
+    layout = replace(layout, **papers_protocol(name, layout.protocol))
     for measure in scores.measure.unique():
         try:
             describe(measure)
@@ -109,7 +129,7 @@ def _matched_to_scores(layout: Layout, scores: pd.DataFrame) -> Layout:
     """Without what the config has and the scores lack, and with what only the scores have."""
     datasets, pairs = list(scores.dataset.unique()), _pairs(scores)
 
-    def narrowed(part: Part) -> Part:
+    def narrowed(part: StudyPart) -> StudyPart:
         return part._replace(
             datasets=[name for name in part.datasets if name in datasets],
             pairs=[pair for pair in part.pairs if pair in pairs],
@@ -132,7 +152,7 @@ def _matched_to_scores(layout: Layout, scores: pd.DataFrame) -> Layout:
             datasets=main.datasets + [name for name in datasets if name not in layout.datasets]
         )
     options_run = {option for pair in pairs for label in pair for option in _options_in(label)}
-    plain = DatasetEntry(domain="", regression=False, max_features=None, images=False)
+    plain = Entry(domain="", regression=False, max_features=None, images=False)
     return replace(
         layout,
         main=main,

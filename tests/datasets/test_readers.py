@@ -22,7 +22,7 @@ from labelmetric.datasets import limits
 from labelmetric.datasets.audit import audit, statistics
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
-CASES = sorted((ROOT / "tests/reader_cases").iterdir())
+CASES = sorted((ROOT / "tests/cases/readers").iterdir())
 ERRORS = {
     "missing_label": "line 9: the label 'la' is missing",
     "truncated_row": "line 11: data row 3 has 2 of 4 values",

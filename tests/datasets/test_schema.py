@@ -24,7 +24,7 @@ from labelmetric.datasets.schema.definition import Role
 from labelmetric.migrations.models import Roles, upgrade_attributes
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
-CASES = ROOT / "tests/table_cases"
+CASES = ROOT / "tests/cases/tables"
 WORDS = ["late", "parcel", "refund", "the", "broken", "again", "größe", "4,5", "Total", '"so"', "a;b"]
 # For each kind of column: the cells of a training file, and odd ones that only new rows have.
 KINDS = {

@@ -22,7 +22,7 @@ from labelmetric._utils.arrays import dense
 from labelmetric.datasets.readers import text as text_reader
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
-CASES = sorted((ROOT / "tests/file_cases").iterdir())
+CASES = sorted((ROOT / "tests/cases/files").iterdir())
 SETTLED_BY = {
     "no_header": ("--no-header", {"header": False}),
     "space_tags": ("--separator", {"separator": " "}),
@@ -222,7 +222,7 @@ def test_stated_roles_win():
 
 
 def test_codes_are_no_amounts():
-    assert "12C" in lm.load(ROOT / "tests/predict_cases/seat.csv").features[0].categories
+    assert "12C" in lm.load(ROOT / "tests/cases/predicting/seat.csv").features[0].categories
 
 
 def test_arff_strings_are_text(tmp_path):

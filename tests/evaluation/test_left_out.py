@@ -18,8 +18,7 @@ import labelmetric as lm
 from labelmetric._utils.arrays import label_matrix
 from labelmetric.classifiers.recommended._kernel_ridge import LabelRegression
 from labelmetric.classifiers.recommended._left_out import left_out_parts
-from labelmetric.datasets.duplicates import duplicate_groups
-from labelmetric.datasets.grouping import Grouping, held_out_and_train, numbered_groups
+from labelmetric.datasets.grouping import Grouping, duplicate_groups, held_out_and_train, numbered_groups
 from labelmetric.evaluation.experiment import Experiment
 from labelmetric.evaluation.folds import drawn_folds
 from labelmetric.evaluation.trials import Rows

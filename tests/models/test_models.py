@@ -20,7 +20,7 @@ import labelmetric as lm
 from labelmetric.cli import main
 from labelmetric.commands import predict
 from labelmetric.datasets.schema.definition import Role
-from labelmetric.evaluation.calibration import calibration_error, reliability
+from labelmetric.models.evaluation import calibration_error, reliability
 
 pytestmark = pytest.mark.filterwarnings("ignore::labelmetric.errors.DataNotice")
 FIXTURES = sorted(ROOT.glob("tests/fixtures/format-*/*.model"))
@@ -163,7 +163,7 @@ def test_evaluate_scores_by_label_and_names_the_unseen(model, run):
     ],
 )
 def test_predict_case(run, folder, name, status, rows, message):
-    shutil.copytree(ROOT / "tests/predict_cases", folder, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests/cases/predicting", folder, dirs_exist_ok=True)
     run("fit train.csv -o m --classifier knn --scale standard")
     printed = run(f"predict m {name}.csv", status)
     assert message in printed.err

@@ -2,18 +2,15 @@ import csv
 import io
 import shutil
 import subprocess
-import time
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
-from numba.core import event
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from labelmetric.evaluation import _clock as clock
 from labelmetric.evaluation.scores import SCORE_COLUMNS
 from labelmetric.evaluation.significance import Overlap, friedman, holm, paired_p_value, places
 from labelmetric.report import _gains, comparison, significance_tables, study_figures
@@ -209,13 +206,6 @@ def test_only_a_methods_title_becomes_the_latex_that_its_author_wrote():
     latex = table.latex("my study", {"L2": r"$\ell_2$", "kNN": None})
     assert r"kNN-$\ell_2$ & L2x \\" in latex and r"L2 & \$1\$" in latex
     assert r"\caption{\$k\$}\label{tab:my-study-t}" in latex
-
-
-def test_a_fits_time_leaves_out_compiling():
-    started, wall = clock.now(), time.perf_counter()
-    with event.trigger_event("numba:compiler_lock"):
-        time.sleep(0.2)
-    assert (time.perf_counter() - wall) - (clock.now() - started) > 0.1
 
 
 def test_a_failed_rival_flatters_no_one():

@@ -67,6 +67,7 @@ def test_download_prepare_fit_and_report(tmp_path, monkeypatch):
             return {"files": files, "archive": None}
 
         datasets = {key: entry(f"eurlex-{name}.arff", f"eurlex-{name}.xml") for key, name in ENTRIES.items()}
+        datasets["eurlex-ed"] = entry("eurlex-ev.arff")  # its labels are given by their count
         datasets["eurlex"] = entry("eurlex_train.txt", "eurlex_test.txt")
         studies = {
             "commu": {"learners": ["commu", "lm", "nje", "original"], "extras": None, "sweep": None},

@@ -221,6 +221,7 @@ datasets:
     encoding: latin-1  # which takes any byte; we could not try these files
     shape: [19348, 5000, 3993]
     source_shape: [19348, 5000, 3993]
+    labels: -3993  # the pinned XML file's names are mangled, and would not match the archive's
     domain: text
     cite: [eurlex, mulan]
     archive: https://sourceforge.net/projects/mulan/files/datasets/eurlex-eurovoc-descriptors.rar/download
@@ -229,9 +230,6 @@ datasets:
         url: https://media.githubusercontent.com/media/mrapp-ke/Boomer-Datasets/f7e13d57a83f95c00098252641d69f78a8d0c204/eurlex-ev.arff
         sha256: 92265935eaac2b905d7bb8aa44fc9d36f7d1a3a54539e63fcb2a60d0e574e9d7
         archive_parts: [eurlex-ev-fold1-train.arff, eurlex-ev-fold1-test.arff]
-      eurlex-ev.xml:
-        url: https://raw.githubusercontent.com/mrapp-ke/Boomer-Datasets/f7e13d57a83f95c00098252641d69f78a8d0c204/eurlex-ev.xml
-        sha256: ab3b845856eec3d9f40c534d5be37d6caa00e6027bafeaa3fe058a4de8bec0a2
   enb:
     shape: [768, 8, 2]
     domain: buildings
@@ -295,7 +293,7 @@ datasets:
   slashdot:
     shape: [3782, 1079, 22]
     domain: text
-    cite: slashdot
+    cite: chains
     archive: https://sourceforge.net/projects/meka/files/Datasets/SLASHDOT-F.arff/download
     files:
       SLASHDOT-F.arff:

@@ -11,6 +11,7 @@ Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Booleans: TypeAlias = NDArray[np.bool_]
 Matrix: TypeAlias = Any  # a 2-D array or a SciPy sparse matrix
+MatrixLike: TypeAlias = Any  # also a DataFrame or nested lists, not yet checked
 Labels: TypeAlias = sparse.csr_array  # rows × labels, with 1.0 where a label is relevant
 
 SPARSE_BELOW = 0.1  # share of non-zero values under which sparse products beat BLAS
@@ -115,7 +116,7 @@ def shifted(X: Matrix, origin: Floats | None) -> Matrix:
     return with_storage(X - sparse.csr_array(origin[None])[np.zeros(X.shape[0], np.intp)], as_sparse=True)
 
 
-def label_matrix(Y: Any) -> Labels:
+def label_matrix(Y: MatrixLike) -> Labels:
     """A rows × labels matrix of 0/1, ±1 or booleans, as sparse 0/1."""
     if not sparse.issparse(Y):
         Y = np.asarray(Y)

@@ -7,6 +7,8 @@ from importlib import import_module, invalidate_caches
 from pathlib import Path
 from typing import Any
 
+from sklearn.base import BaseEstimator
+
 import labelmetric
 from labelmetric.errors import InputError, nearest_name
 
@@ -79,7 +81,7 @@ def instantiate(class_path: str, params: dict[str, Any], seed: int) -> Any:
     return seeded(estimator, seed)
 
 
-def seeded(estimator: Any, seed: int) -> Any:
+def seeded(estimator: BaseEstimator, seed: int) -> Any:
     params = estimator.get_params() if hasattr(estimator, "get_params") else {}
     unset = [key for key, value in params.items() if key.endswith("random_state") and value is None]
     if unset:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
@@ -18,11 +19,11 @@ def with_plain_output() -> Any:
     return config_context(transform_output="default", enable_metadata_routing=False)
 
 
-def is_ours(estimator: Any) -> bool:
+def is_ours(estimator: BaseEstimator) -> bool:
     return type(estimator).__module__.startswith("labelmetric.")
 
 
-def votes(classifier: Any) -> bool:
+def votes(classifier: BaseEstimator) -> bool:
     """Whether a classifier, or its class, scores rows from lists of their neighbours alone.
 
     A user's subclass may have a `fit` of its own, which voting from the lists would pass by. So it does not
@@ -32,14 +33,14 @@ def votes(classifier: Any) -> bool:
     return kind.__module__.startswith("labelmetric.") and hasattr(kind, "fit_neighbors")
 
 
-def targets_for(estimator: Any, Y: Matrix) -> Matrix:
+def targets_for(estimator: BaseEstimator, Y: Matrix) -> Matrix:
     """Our estimators take sparse labels; others get the 0/1 array that scikit-learn expects."""
     if not sparse.issparse(Y) or is_ours(estimator):
         return Y
     return Y.astype(np.int64).toarray()
 
 
-def features_for(estimator: Any, X: Matrix) -> Matrix:
+def features_for(estimator: BaseEstimator, X: Matrix) -> Matrix:
     """Sparse rows stay sparse only for an estimator whose tags say that it takes them."""
     try:
         takes_sparse = get_tags(estimator).input_tags.sparse
@@ -48,7 +49,7 @@ def features_for(estimator: Any, X: Matrix) -> Matrix:
     return X if takes_sparse or not sparse.issparse(X) else X.toarray()
 
 
-def _group_arguments(estimator: Any, groups: Integers | None) -> dict[str, Integers]:
+def _group_arguments(estimator: BaseEstimator, groups: Integers | None) -> dict[str, Integers]:
     """An estimator that holds rows out by itself takes `groups` in its `fit`, also within a pipeline."""
     if groups is None or not hasattr(estimator, "fit"):
         return {}
@@ -59,7 +60,7 @@ def _group_arguments(estimator: Any, groups: Integers | None) -> dict[str, Integ
 
 
 @with_plain_output()
-def fit(estimator: Any, X: Matrix, Y: Matrix, groups: Integers | None = None) -> Any:
+def fit(estimator: BaseEstimator, X: Matrix, Y: Matrix, groups: Integers | None = None) -> BaseEstimator:
     estimator.fit(
         features_for(estimator, X), targets_for(estimator, Y), **_group_arguments(estimator, groups)
     )
@@ -67,12 +68,12 @@ def fit(estimator: Any, X: Matrix, Y: Matrix, groups: Integers | None = None) ->
 
 
 @with_plain_output()
-def transform(learner: Any, X: Matrix) -> Matrix:
+def transform(learner: BaseEstimator, X: Matrix) -> Matrix:
     return _embedding(learner, learner.transform(features_for(learner, X)), X)
 
 
 @with_plain_output()
-def fit_transform(learner: Any, X: Matrix, Y: Matrix, groups: Integers | None = None) -> Matrix:
+def fit_transform(learner: BaseEstimator, X: Matrix, Y: Matrix, groups: Integers | None = None) -> Matrix:
     """Fit in place, and embed the training rows as a scikit-learn pipeline would."""
     if not hasattr(learner, "fit_transform"):
         return transform(fit(learner, X, Y, groups), X)
@@ -83,12 +84,12 @@ def fit_transform(learner: Any, X: Matrix, Y: Matrix, groups: Integers | None = 
 
 
 @with_plain_output()
-def predict(classifier: Any, X: Matrix) -> Floats:
+def predict(classifier: BaseEstimator, X: Matrix) -> Floats:
     return dense(classifier.predict(features_for(classifier, X)))
 
 
 @with_plain_output()
-def label_scores(classifier: Any, X: Matrix) -> Floats:
+def label_scores(classifier: BaseEstimator, X: Matrix) -> Floats:
     """Rows × labels scores, from probabilities, else decision values, else predictions."""
     method = next(
         name for name in ("predict_proba", "decision_function", "predict") if hasattr(classifier, name)
@@ -102,7 +103,7 @@ def label_scores(classifier: Any, X: Matrix) -> Floats:
     return np.asarray(dense(scores), dtype=np.float64)
 
 
-def scores_and_predictions(classifier: Any, X: Matrix) -> tuple[Floats, Floats]:
+def scores_and_predictions(classifier: BaseEstimator, X: Matrix) -> tuple[Floats, Floats]:
     """In one pass, for a classifier that can `decide` from its scores."""
     scores = label_scores(classifier, X)
     decides = is_ours(classifier) and hasattr(classifier, "decide")
@@ -111,7 +112,7 @@ def scores_and_predictions(classifier: Any, X: Matrix) -> tuple[Floats, Floats]:
     return scores, predict(classifier, X)
 
 
-def _embedding(learner: Any, embedded: Any, X: Matrix) -> Matrix:
+def _embedding(learner: BaseEstimator, embedded: Any, X: Matrix) -> Matrix:
     embedded = embedded if sparse.issparse(embedded) else np.asarray(embedded)
     if embedded.ndim != 2 or embedded.shape[0] != X.shape[0]:
         raise InputError(

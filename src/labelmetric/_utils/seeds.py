@@ -4,8 +4,11 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeAlias
 
 import numpy as np
+
+Seed: TypeAlias = int | np.random.RandomState | None  # scikit-learn's `random_state`
 
 
 def derive_seed(*parts: int | str) -> int:

@@ -20,7 +20,7 @@ _shows_progress = ContextVar("shows_progress", default=False)
 
 
 @cache
-def _blas() -> Any:
+def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 

@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn import get_config
 from sklearn.base import TransformerMixin
 
-from labelmetric._utils.arrays import dense
+from labelmetric._utils.arrays import MatrixLike, dense
 from labelmetric._utils.estimators import with_plain_output
 
 MOST_FRAME_COLUMNS = 2000
@@ -37,7 +37,7 @@ class Transformer(TransformerMixin):
 
 def _with_chosen_output(transform: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(transform)
-    def wrapped(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+    def wrapped(self: Any, X: MatrixLike, *arguments: Any, **options: Any) -> Any:
         library = getattr(self, "_sklearn_output_config", {}).get(
             "transform", get_config()["transform_output"]
         )

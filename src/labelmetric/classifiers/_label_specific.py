@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.decomposition import PCA
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Booleans, Floats, Integers, Matrix, dense
+from labelmetric._utils.arrays import Booleans, Floats, Integers, Matrix, MatrixLike, dense
 from labelmetric._utils.cost import Cost, Shape, machine_megabytes, search_seconds
 from labelmetric.classifiers._label_pairs import Pairs, label_pairs
 from labelmetric.classifiers.base import LabelClassifier
@@ -56,7 +56,7 @@ class LabelSpecificClassifier(LabelClassifier):
         """The shared matrix stacked on the local ones, and the objective from step 0 on."""
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         """Learn the matrices. A label with under two rows on either side gets only the shared one."""
         validation.require_counts(self, "n_neighbors", "n_pairs")
         validation.require_choice(self, "vote", "brknn", "mlknn")
@@ -92,11 +92,11 @@ class LabelSpecificClassifier(LabelClassifier):
             posteriors.append(MLkNN(self.n_neighbors_).fit_neighbors(label, neighbors).posterior_)
         return np.vstack(posteriors)
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: MatrixLike) -> Floats:
         """The scores, kept from exactly 0 and 1. Those that differ only by rounding are equal."""
         return self._probabilities(self._scores(X).round(10).clip(1e-12, 1 - 1e-12))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The labels that `decide` picks, as rows × labels of 0 and 1."""
         scores = self._scores(X)
         return self._predictions(scores, self.decide(scores))
@@ -105,7 +105,7 @@ class LabelSpecificClassifier(LabelClassifier):
         """The weighted vote predicts from one half, and ML-kNN above it."""
         return scores.round(10) > 0.5 if self.vote == "mlknn" else scores.round(10) >= 0.5
 
-    def _scores(self, X: Any) -> Floats:
+    def _scores(self, X: MatrixLike) -> Floats:
         query = self._reduced(validation.query_features(self, X))
         columns = []
         for label, found in enumerate(self._neighbors(query)):

@@ -4,9 +4,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix
+from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix, MatrixLike
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric.neighbors.search import Neighbors, search
 
@@ -14,7 +15,7 @@ from labelmetric.neighbors.search import Neighbors, search
 class LabelClassifier(ClassifierMixin, BaseEstimator):
     """Takes a label matrix and predicts one. Given a vector of classes, it predicts the top class."""
 
-    def _fit_labels(self, X: Matrix, y: Any) -> Labels:
+    def _fit_labels(self, X: Matrix, y: MatrixLike) -> Labels:
         """Note whether y is a label matrix or a vector of classes, and return it as the former."""
         Y, classes = validation.training_labels(X, y)
         self.single_label_ = classes is not None
@@ -27,7 +28,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
             self.classes_ = np.arange(Y.shape[1])
         return Y
 
-    def _predictions(self, scores: Floats, relevant: Booleans) -> Any:
+    def _predictions(self, scores: Floats, relevant: Booleans) -> np.ndarray:
         if not self.single_label_:
             return relevant.astype(np.int64)
         return self.classes_[scores.round(10).argmax(axis=1)]  # rounding errors must not break a tie
@@ -40,7 +41,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         """Those of classes add up to 1."""
         return scores / scores.sum(axis=1, keepdims=True) if self.single_label_ else scores
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.classifier_tags.multi_label = True
@@ -71,7 +72,7 @@ class NeighborClassifier(LabelClassifier):
         # Rounding must not decide a vote that equals the threshold.
         return scores >= self.threshold - 1e-12
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         """Keep the training rows and their labels."""
         validation.require_counts(self, "n_neighbors")
         self.train_ = validation.training_features(self, X)
@@ -79,21 +80,21 @@ class NeighborClassifier(LabelClassifier):
         among_train = search(self.train_, k=self.n_neighbors) if self.needs_training_neighbors else None
         return self.fit_neighbors(Y, among_train)
 
-    def kneighbors(self, X: Any) -> tuple[Floats, Integers]:
+    def kneighbors(self, X: MatrixLike) -> tuple[Floats, Integers]:
         """Distances to, and indices of, the training rows that vote on each row of X."""
         rows, distances = self._search(X)
         return distances, rows
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: MatrixLike) -> Floats:
         """Each label's score, as rows × labels."""
         return self._probabilities(self.vote(self._search(X)))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The labels that `decide` picks, as rows × labels of 0 and 1."""
         scores = self.vote(self._search(X))
         return self._predictions(scores, self.decide(scores))
 
-    def _search(self, X: Any) -> Neighbors:
+    def _search(self, X: MatrixLike) -> Neighbors:
         query = validation.query_features(self, X)
         return search(self.train_, query, self.n_neighbors)
 

@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import optimize, sparse
 from scipy.special import logit
 from sklearn.ensemble import ExtraTreesRegressor
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Labels, Matrix, dense
+from labelmetric._utils.arrays import Floats, Labels, Matrix, MatrixLike, dense
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.ranks import mean_precision
+from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers._decision import decide, learn_rule
 from labelmetric.classifiers.base import LabelClassifier
 from labelmetric.datasets.grouping import group_folds, training_groups
@@ -34,7 +36,7 @@ PRIOR_TREES = 0.1  # the weight of the labels' prior in a forest's vote
 class _Tuned(LabelClassifier):
     """Picks the candidate of best held-out average precision, whose scores then set the decision rule."""
 
-    random_state: Any
+    random_state: Seed
     needs_scaling = False
 
     def _trials(self, X: Matrix, Y: Labels, held_out: Matrix, seed: int) -> Iterator[tuple[Any, Floats]]:
@@ -48,7 +50,7 @@ class _Tuned(LabelClassifier):
     def _scores(self, X: Matrix) -> Floats:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike, groups: ArrayLike | None = None) -> Self:
         """Choose the settings and the threshold on inner folds, then fit on all rows.
 
         The rows of one of the `groups` stay in one fold. By default, duplicates do.
@@ -77,11 +79,11 @@ class _Tuned(LabelClassifier):
         self._refit(X, Y, seed)
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: MatrixLike) -> Floats:
         """Each label's probability, as rows × labels."""
         return self._probabilities(self._scores(validation.query_features(self, X)))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The labels that the learned threshold picks, as rows × labels of 0 and 1."""
         scores = self._scores(validation.query_features(self, X))
         return self._predictions(scores, decide(scores, self.threshold_, self.at_least_one_))
@@ -160,7 +162,7 @@ class TunedLogistic(_Tuned):
     most_terms = 20_000
 
     def __init__(
-        self, Cs: Sequence[float] = (0.1, 0.3, 1.0, 3.0, 10.0, 100.0), random_state: Any = 0
+        self, Cs: Sequence[float] = (0.1, 0.3, 1.0, 3.0, 10.0, 100.0), random_state: Seed = 0
     ) -> None:
         self.Cs = Cs
         self.random_state = random_state
@@ -217,7 +219,7 @@ class TunedExtraTrees(_Tuned):
 
     array_axes: ClassVar = {"leaf_labels_": "nodes labels", "prior_": "labels"}
 
-    def __init__(self, n_estimators: int = 100, most_outputs: int = 40, random_state: Any = 0) -> None:
+    def __init__(self, n_estimators: int = 100, most_outputs: int = 40, random_state: Seed = 0) -> None:
         self.n_estimators = n_estimators
         self.most_outputs = most_outputs
         self.random_state = random_state

@@ -1,13 +1,13 @@
 """k nearest neighbours, for labels and for real-valued targets."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
-from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils import Tags, check_array, check_consistent_length
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Labels, Matrix, dense
+from labelmetric._utils.arrays import Floats, Labels, Matrix, MatrixLike, dense
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.products import weighted_sum
 from labelmetric.classifiers.base import NeighborClassifier
@@ -87,7 +87,7 @@ class KNNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.n_neighbors = n_neighbors
         self.weights = weights
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         validation.require_counts(self, "n_neighbors")
         validation.require_choice(self, "weights", "uniform", "distance")
         if y is None:
@@ -97,13 +97,13 @@ class KNNRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         check_consistent_length(self.train_, self.targets_)
         return self
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: MatrixLike) -> Floats:
         query = validation.query_features(self, X)
         columns = self.targets_.reshape(len(self.targets_), -1)
         average = neighbor_average(columns, search(self.train_, query, self.n_neighbors), self.weights)
         return average.reshape(-1, *self.targets_.shape[1:])
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags

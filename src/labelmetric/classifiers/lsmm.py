@@ -10,6 +10,7 @@ from sklearn.cluster import KMeans
 
 from labelmetric._utils import validation
 from labelmetric._utils.arrays import Booleans, Floats, Integers
+from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers._label_pairs import Pairs, pair_loss
 from labelmetric.classifiers._label_specific import LabelSpecificClassifier
 
@@ -103,7 +104,7 @@ class LSMM(LabelSpecificClassifier):
         max_iter: int = 200,
         tol: float = 1e-5,
         n_components: float | None = 0.95,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.groups = groups
         self.vote = vote

@@ -1,6 +1,6 @@
 """MIMLSVM: per-label SVMs on the distances from a bag of instances to medoid bags."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.metrics.pairwise import euclidean_distances
@@ -8,7 +8,8 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Integers, dense
+from labelmetric._utils.arrays import Floats, Integers, MatrixLike, dense
+from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers.base import LabelClassifier
 
 BLOCK = 32
@@ -75,7 +76,7 @@ class MIMLSVM(LabelClassifier):
         medoid_share: float = 0.2,
         gamma: float = 0.2,
         C: float = 1.0,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_instances = n_instances
         self.medoid_share = medoid_share
@@ -83,7 +84,7 @@ class MIMLSVM(LabelClassifier):
         self.C = C
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         validation.require_counts(self, "n_instances")
         validation.require_between(self, "medoid_share", 0, 1)
         X = dense(validation.training_features(self, X))
@@ -105,11 +106,11 @@ class MIMLSVM(LabelClassifier):
             return 2 * label[0] - 1
         return SVC(C=self.C, gamma=self.gamma).fit(distances, label)
 
-    def decision_function(self, X: Any) -> Floats:
+    def decision_function(self, X: MatrixLike) -> Floats:
         """Each label's SVM margin, as rows × labels."""
         return self._decisions(self._scores(X))
 
-    def _scores(self, X: Any) -> Floats:
+    def _scores(self, X: MatrixLike) -> Floats:
         bags = self._bags(dense(validation.query_features(self, X)))
         distances = hausdorff(bags, self.medoids_)
         scores = np.empty((len(bags), len(self.machines_)))
@@ -117,7 +118,7 @@ class MIMLSVM(LabelClassifier):
             scores[:, label] = svm.decision_function(distances) if isinstance(svm, SVC) else svm
         return scores
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The labels with a positive score, or the top one if there is none."""
         scores = self._scores(X)
         is_top = np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None]

@@ -1,14 +1,14 @@
 """MMOC: max-margin output coding, by enumerating all label sets."""
 
 from itertools import product
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import linalg, special
 from sklearn.linear_model import LogisticRegression
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Matrix, dense
+from labelmetric._utils.arrays import Floats, Matrix, MatrixLike, dense
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.ridge import ridge_coefficients
 from labelmetric.classifiers.base import LabelClassifier
@@ -79,7 +79,7 @@ class MMOC(LabelClassifier):
         self.logistic_C = logistic_C
         self.n_steps = n_steps
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         validation.require_positive(self, "C", "ridge", "logistic_C")
         validation.require_counts(self, "n_steps")
         X = validation.training_features(self, X)
@@ -98,12 +98,12 @@ class MMOC(LabelClassifier):
         self.logit_coef_ = np.column_stack([self._fit_logit(X, column) for column in Y.T])
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: MatrixLike) -> Floats:
         """Each label's marginal under the decoding distribution."""
         of_sets = special.softmax(-self._energies(X), axis=1)
         return self._probabilities(of_sets @ all_label_sets(len(self.classes_)))
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The label set of lowest energy."""
         best = self._energies(X).argmin(axis=1)
         return self._predictions(self.predict_proba(X), all_label_sets(len(self.classes_))[best] > 0)
@@ -115,7 +115,7 @@ class MMOC(LabelClassifier):
         model = LogisticRegression(C=self.logistic_C, max_iter=1000).fit(X, label)
         return np.append(model.intercept_, model.coef_)
 
-    def _energies(self, X: Any) -> Floats:
+    def _energies(self, X: MatrixLike) -> Floats:
         """Σ_j (v_jᵀy − m_j(x))²/(2σ_j²) − Σ_l log p_l(y_l | x) for every y, up to a constant per row."""
         X = with_constant(validation.query_features(self, X))
         sets = all_label_sets(len(self.classes_))

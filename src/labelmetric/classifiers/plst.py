@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Labels, Matrix
+from labelmetric._utils.arrays import Floats, Labels, Matrix, MatrixLike
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.products import times, transposed_times
 from labelmetric._utils.ridge import ridge_coefficients
@@ -61,12 +61,12 @@ class PLST(LabelClassifier):
         self.ridge = ridge
         self.threshold = threshold
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         (fitted,) = self.fit_each(X, y, [{}])
         self.__dict__.update(vars(fitted))
         return self
 
-    def fit_each(self, X: Any, y: Any, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:
+    def fit_each(self, X: MatrixLike, y: MatrixLike, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:
         """Yield a fitted copy per set of parameters. They share the axes and the regression."""
         template = copy(self)
         X = with_constant(validation.training_features(template, X))
@@ -96,15 +96,15 @@ class PLST(LabelClassifier):
             return int(self.n_components)
         return int(np.ceil(self.n_components * n_labels))
 
-    def decision_function(self, X: Any) -> Floats:
+    def decision_function(self, X: MatrixLike) -> Floats:
         """The reconstructed ±1 labels, less the threshold on that scale; a label is predicted above 0."""
         return self._decisions(self._scores(X))
 
-    def _scores(self, X: Any) -> Floats:
+    def _scores(self, X: MatrixLike) -> Floats:
         reconstructed = times(with_constant(validation.query_features(self, X)), self.coef_) + self.mean_
         return reconstructed - (2 * self.threshold - 1)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The labels whose reconstruction is above the threshold, as rows × labels of 0 and 1."""
         scores = self._scores(X)
         return self._predictions(scores, scores > 0)

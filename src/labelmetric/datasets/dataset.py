@@ -9,8 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from labelmetric._utils.arrays import Booleans, Matrix
-from labelmetric.datasets.numbered import Numbered
-from labelmetric.datasets.schema.definition import FEATURE_ROLES, Column, Feature, Role, Schema
+from labelmetric.datasets.schema.definition import FEATURE_ROLES, Column, Feature, Numbered, Role, Schema
 
 
 @dataclass
@@ -81,7 +80,7 @@ class Dataset:
     row_numbers: np.ndarray | None = field(default=None, repr=False)
 
     @cached_property
-    def Y(self) -> Any:
+    def Y(self) -> np.ndarray:
         """The labels as 0 and 1, or the real-valued targets, in an ndarray of shape (n_rows, n_labels)."""
         return self.targets.astype(np.int64).toarray() if sparse.issparse(self.targets) else self.targets
 

@@ -14,7 +14,7 @@ from scipy import sparse
 from labelmetric._utils.arrays import Integers
 from labelmetric._utils.frames import as_pandas
 from labelmetric.datasets.dataset import Dataset
-from labelmetric.datasets.readers.formats import STANDARD_INPUT, origin_name, read_file
+from labelmetric.datasets.readers.formats import STANDARD_INPUT, Origin, origin_name, read_file
 from labelmetric.datasets.readers.names import matching
 from labelmetric.datasets.readers.table import Table, Variables
 from labelmetric.datasets.schema import apply, infer
@@ -202,7 +202,7 @@ def source_name(origin: PathOrTable) -> str:
     return origin_name(_readable(origin))
 
 
-def _readable(origin: PathOrTable) -> Any:
+def _readable(origin: PathOrTable) -> Origin:
     if isinstance(origin, str | os.PathLike):
         return Path(origin)
     origin = as_pandas(origin)

@@ -11,14 +11,16 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor, nn
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Integers, dense
+from labelmetric._utils.arrays import Floats, Integers, MatrixLike, dense
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.files import atomic
+from labelmetric._utils.seeds import Seed
 from labelmetric.datasets.grouping import held_out_and_train, training_groups
 from labelmetric.deep.device import choose_device
 from labelmetric.deep.network import embedding_loss, initialise, trunk
@@ -58,7 +60,7 @@ class _ImageModel(BaseEstimator):
         n_neighbors: int = 10,
         device: str = "auto",
         checkpoint: str | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.channels = channels
         self.n_hidden = n_hidden
@@ -84,7 +86,7 @@ class _ImageModel(BaseEstimator):
     def _error(self, images: Tensor, Y: Floats, train: Integers, held_out: Integers) -> float:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike, groups: ArrayLike | None = None) -> Self:
         """Train by Adam, and keep the epoch of least held-out error."""
         validation.require_counts(self, "n_hidden", "batch_size", "max_epochs", "patience")
         if self.n_components is not None:
@@ -164,7 +166,7 @@ class _ImageModel(BaseEstimator):
             outputs = torch.cat([self._forward(batch) for batch in images.split(self.batch_size)])
         return outputs.cpu().double().numpy()
 
-    def _images(self, X: Any, reset: bool = False) -> Tensor:
+    def _images(self, X: MatrixLike, reset: bool = False) -> Tensor:
         if not reset:
             check_is_fitted(self)
         X = validate_data(self, X, reset=reset, ensure_min_samples=2 if reset else 1)
@@ -231,7 +233,7 @@ class BiRDNN(TransformerMixin, _ImageModel):
         The epoch that was kept.
     """
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: MatrixLike) -> Floats:
         """The embedding F of each image."""
         return self._outputs(self._images(X))
 
@@ -296,11 +298,11 @@ class AttCNN(ClassifierMixin, _ImageModel):
         The epoch that was kept.
     """
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: MatrixLike) -> Floats:
         """Each label's probability, as rows × labels."""
         return self._probabilities(self._images(X))
 
-    def predict(self, X: Any) -> Integers:
+    def predict(self, X: MatrixLike) -> Integers:
         """The labels with a probability from one half on, as rows × labels of 0 and 1."""
         return (self.predict_proba(X) >= 0.5).astype(np.int64)
 

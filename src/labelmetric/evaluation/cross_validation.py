@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from labelmetric._utils.arrays import with_storage
@@ -43,7 +45,7 @@ def cross_validate(
     scale: str | None = None,
     convention: str | None = None,
     protocol: str = "careful",
-    groups: Any = None,
+    groups: ArrayLike | None = None,
     times: Any = None,
 ) -> pd.DataFrame:
     """Score classifiers, or pipelines that end in one, as the workflow would with the same settings.
@@ -133,8 +135,8 @@ class _Steps(NamedTuple):
     """A method as the workflow has it: a learner, and then a classifier."""
 
     names: Pair
-    learner: Any
-    classifier: Any
+    learner: BaseEstimator
+    classifier: BaseEstimator
 
 
 def _steps(key: str, method: Any) -> _Steps:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from labelmetric import storage
 from labelmetric._utils.arrays import Integers
@@ -28,7 +29,9 @@ class Experiment:
         """Of the training rows and of the test rows."""
         return np.flatnonzero(self.trained[fold]), np.flatnonzero(self.tested[fold])
 
-    def preprocessor(self, fold: int, preprocessing: dict[str, Any], methods: Sequence[Any] = ()) -> Any:
+    def preprocessor(
+        self, fold: int, preprocessing: dict[str, Any], methods: Sequence[Any] = ()
+    ) -> BaseEstimator:
         training_rows, _ = self.indices(fold)
         return fitted_preprocessor(self.rows.X[training_rows], methods, **preprocessing)
 

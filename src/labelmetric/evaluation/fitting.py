@@ -1,12 +1,14 @@
 """Tuning and fitting on one fold. What is kept is enough to score it under any measure."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numba.core import event
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from labelmetric._utils import estimators, validation
 from labelmetric._utils.arrays import Matrix, dense, distinct_label_sets, label_matrix
@@ -14,7 +16,6 @@ from labelmetric._utils.classes import seeded
 from labelmetric._utils.seeds import global_seed
 from labelmetric.classifiers._decision import Rule, decide, learn_rule
 from labelmetric.errors import InputError
-from labelmetric.evaluation import _clock as clock
 from labelmetric.evaluation.measures import CONVENTIONS
 from labelmetric.evaluation.trials import ClassifierGrid, Params, Rows, ScoreFunction
 from labelmetric.evaluation.tuning import (
@@ -32,13 +33,15 @@ from labelmetric.neighbors.search import search_both
 Record = dict[str, Any]  # a fold of a stored "fits" file; docs/results.md lists its keys
 DIAGNOSTICS = ("n_iter", "best_epoch", "fell_back", "collapsed", "objective_path", "nonzero_path")
 RETRIEVED = 10  # test rows for each label set, by a learner that can retrieve
+_compiling = event.TimingListener()
+event.register("numba:compiler_lock", _compiling)
 
 
 @dataclass(frozen=True)
 class Recipe:
     """How to make a method from chosen parameters, and how to choose them."""
 
-    build: Callable[[Params], Any]
+    build: Callable[[Params], BaseEstimator]
     grid: Grid = field(default_factory=dict)
     search: Search = "grid"
     fallback_may_win: bool = True
@@ -47,10 +50,10 @@ class Recipe:
     tuning_params: Params = field(default_factory=dict)  # for the inner folds only, such as fewer trees
 
     @classmethod
-    def of(cls, estimator: Any, seed: int) -> Self:
+    def of(cls, estimator: BaseEstimator, seed: int) -> Self:
         """For an estimator that is fitted as it is."""
 
-        def build(chosen: Params) -> Any:
+        def build(chosen: Params) -> BaseEstimator:
             own = seeded(clone(estimator), seed)
             return own.set_params(**chosen) if chosen else own
 
@@ -123,9 +126,9 @@ def fit_fold(
     _require_rows(train, kept, inner_folds if learner.grid else None)
     with global_seed(seed):
         learner.build({})  # imports it before the clock starts
-        started = clock.now()
+        started = _now()
         choices = choose(learner, classifiers, train, InnerFolds(inner_folds, seed, enough_held_out), score)
-        tuning_seconds = (clock.now() - started) / len(choices)
+        tuning_seconds = (_now() - started) / len(choices)
         learner_params = [choice.learner for choice in choices]
         records: list[Record] = []
         for at, choice in enumerate(choices):
@@ -147,11 +150,11 @@ def _final_fit(
     tuning_seconds: float,
 ) -> Record:
     """The learner on all training rows, and then the neighbour search or the classifier."""
-    started = clock.now()
+    started = _now()
     fitted = learner.build(choice.learner | learner.final_params)
     train_points = estimators.fit_transform(fitted, train.X, train.Y, train.groups)
     test_points = estimators.transform(fitted, test.X)
-    learned = clock.now()
+    learned = _now()
 
     diagnostics = _diagnostics(fitted)
     if isinstance(last_step, KeptNeighbors):
@@ -164,7 +167,7 @@ def _final_fit(
         if choice.rule:
             diagnostics["threshold"] = choice.rule.threshold
         record = _predictions(model, test_points, test.Y, choice.rule)
-    seconds = {"tune": tuning_seconds, "learn": learned - started, "classify": clock.now() - learned}
+    seconds = {"tune": tuning_seconds, "learn": learned - started, "classify": _now() - learned}
 
     if hasattr(fitted, "retrieve") and sparse.issparse(test.Y) and test.Y.shape[0] >= RETRIEVED:
         # The test label sets are only the queries here; the learner is already fitted.
@@ -183,12 +186,12 @@ def _require_rows(train: Rows, kept: KeptNeighbors | None, inner_folds: int | No
         raise InputError(f"{n_rows} training rows are left{when}, too few for k = {kept.k} neighbours.")
 
 
-def _diagnostics(fitted: Any) -> dict[str, Any]:
+def _diagnostics(fitted: BaseEstimator) -> dict[str, Any]:
     found = {name: getattr(fitted, f"{name}_", None) for name in DIAGNOSTICS}
     return {name: np.asarray(value).tolist() for name, value in found.items() if value is not None}
 
 
-def _with_projection(learner: Any, X: Matrix, embedded: Matrix) -> Matrix | Projected:
+def _with_projection(learner: BaseEstimator, X: Matrix, embedded: Matrix) -> Matrix | Projected:
     """With the features and the matrix that gave them, if the learner is linear."""
     matrix = getattr(learner, "projection_", None) if estimators.is_ours(learner) else None
     if matrix is None:
@@ -214,7 +217,7 @@ def _neighbors(train: Matrix, query: Matrix, kept: KeptNeighbors, diagnostics: d
     }
 
 
-def _predictions(model: Any, query: Matrix, truth: Matrix, rule: Rule | None) -> Record:
+def _predictions(model: BaseEstimator, query: Matrix, truth: Matrix, rule: Rule | None) -> Record:
     if not sparse.issparse(truth):  # real-valued targets, whose predictions are kept as the scores
         predicted = estimators.predict(model, query)
         scores = predicted.reshape(len(predicted), -1)
@@ -227,8 +230,13 @@ def _predictions(model: Any, query: Matrix, truth: Matrix, rule: Rule | None) ->
     return {"scores": scores, "predicted": label_matrix(chosen)}
 
 
-def _require_valid(model: Any, what: str, values: Matrix, shape: tuple[int, ...]) -> None:
+def _require_valid(model: BaseEstimator, what: str, values: Matrix, shape: tuple[int, ...]) -> None:
     if values.shape != shape:
         raise InputError(f"{type(model).__name__} gave {what} of shape {values.shape}, not {shape}.")
     if not np.isfinite(values).all():
         raise InputError(f"{type(model).__name__} gave {what} with NaN or infinity.")
+
+
+def _now() -> float:
+    """It stands still while numba compiles or loads code, which is no part of a method's time."""
+    return time.perf_counter() - (_compiling.duration if _compiling.done else 0)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from labelmetric._utils.arrays import Booleans, Integers, Labels, Matrix
+from labelmetric._utils.arrays import Booleans, Integers, Labels, Matrix, MatrixLike
 from labelmetric._utils.seeds import derive_seed, global_seed
 from labelmetric.datasets.grouping import Grouping, group_folds
 from labelmetric.errors import InputError
@@ -125,7 +125,7 @@ def stratified_folds(Y: Labels, n_folds: int, seed: int) -> Integers:
     class RarestFirst(IterativeStratification):
         """Version 0.2.0 takes the labels in order of appearance, where the method takes the rarest first."""
 
-        def _prepare_stratification(self, y: Any) -> tuple[Any, ...]:
+        def _prepare_stratification(self, y: MatrixLike) -> tuple[Any, ...]:
             *before, rows_by_label, folds = super()._prepare_stratification(y)
             return *before, dict(sorted(rows_by_label.items(), key=lambda item: len(item[1]))), folds
 

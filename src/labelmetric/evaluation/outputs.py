@@ -10,6 +10,7 @@ import numpy as np
 from labelmetric._utils.arrays import Floats, Labels
 from labelmetric._utils.classes import import_class
 from labelmetric.errors import InputError
+from labelmetric.evaluation.measures import Convention
 from labelmetric.evaluation.registry import BUILT_IN_INPUTS
 
 
@@ -23,7 +24,7 @@ class Output:
     def predicted(self) -> Labels | None:
         return self.decide()
 
-    def measured(self, functions: Mapping[str, Any], convention: Any) -> dict[str, float]:
+    def measured(self, functions: Mapping[str, Any], convention: Convention) -> dict[str, float]:
         """By name, from each measure's function or its path. A measure that is not defined here is NaN."""
         values: dict[str, float] = {}
         by_function: dict[str, dict[str, float]] = {}  # each of ours gives several measures at once
@@ -36,7 +37,7 @@ class Output:
                 values[name] = self._users_measure(name, function)
         return values
 
-    def _built_in_measures(self, path: str, convention: Any) -> dict[str, float]:
+    def _built_in_measures(self, path: str, convention: Convention) -> dict[str, float]:
         given = self.predicted if BUILT_IN_INPUTS[path] == "predicted" else self.scores
         if given is None:
             return {}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
 from labelmetric._utils.arrays import Floats, Labels, Matrix, distinct_label_sets
 from labelmetric.evaluation.measures import (
@@ -38,7 +39,7 @@ class Scorer:
     def __init__(
         self,
         record: dict[str, Any],
-        voter: Any,
+        voter: BaseEstimator,
         train: Matrix,
         test: Matrix,
         convention: Convention,
@@ -93,7 +94,7 @@ class Scorer:
             "retrieval_ceiling": float(np.minimum(n_relevant / retrieved.shape[1], 1).mean()),
         }
 
-    def _vote(self, voter: Any) -> tuple[Floats, Labels]:
+    def _vote(self, voter: BaseEstimator) -> tuple[Floats, Labels]:
         among_train = self.record["train_neighbors"]
         no_distances = np.empty((len(among_train), 0))  # they are not stored, since no vote needs them
         voter.fit_neighbors(self.train, Neighbors(among_train, no_distances))

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from labelmetric._utils import estimators, validation
 from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, label_matrix
@@ -28,10 +28,10 @@ class Rows(NamedTuple):
     def groups(self) -> Integers:
         return np.arange(self.Y.shape[0]) if self.grouping is None else self.grouping.groups
 
-    def take(self, rows: Any) -> "Rows":
+    def take(self, rows: Integers) -> "Rows":
         return Rows(self.X[rows], self.Y[rows], None if self.grouping is None else self.grouping.take(rows))
 
-    def through(self, preprocessor: Any) -> "Rows":
+    def through(self, preprocessor: BaseEstimator) -> "Rows":
         with estimators.with_plain_output():
             return self._replace(X=preprocessor.transform(self.X))
 
@@ -39,7 +39,7 @@ class Rows(NamedTuple):
 class ClassifierGrid(NamedTuple):
     """A classifier, the settings to try it with, and how its output is scored."""
 
-    classifier: Any
+    classifier: BaseEstimator
     settings: Sequence[Params]
     score: ScoreFunction
     keeps_scores: bool = False  # whether the label scores are wanted too; they may be large
@@ -63,7 +63,7 @@ class _GridOutcome(NamedTuple):
 class Trials:
     """Fits candidates on `train`, and scores them on `held_out`."""
 
-    def __init__(self, learner: Any, train: Rows, held_out: Rows) -> None:
+    def __init__(self, learner: BaseEstimator, train: Rows, held_out: Rows) -> None:
         self.learner, self.train, self.held_out = learner, train, held_out
         # Our estimators share work between candidates. A subclass may have its own `fit`, so it does not.
         shares = estimators.is_ours(learner) and hasattr(learner, "embedder")
@@ -126,11 +126,11 @@ class Trials:
             yield Output(self.held_out.Y, estimators.label_scores(model, query), decide)
 
 
-def _copies(grid: ClassifierGrid) -> list[Any]:
+def _copies(grid: ClassifierGrid) -> list[BaseEstimator]:
     return [copy(grid.classifier).set_params(**settings) for settings in grid.settings]
 
 
-def _cloned(classifier: Any, settings: Params) -> Any:
+def _cloned(classifier: BaseEstimator, settings: Params) -> BaseEstimator:
     return clone(classifier).set_params(**settings) if settings else clone(classifier)
 
 
@@ -138,7 +138,9 @@ def _as_labels(predict: Callable[[Matrix], Matrix], rows: Matrix) -> Labels:
     return label_matrix(predict(rows))
 
 
-def _search_for_all(voters: list[Any], X: Matrix, query: Matrix) -> tuple[Neighbors | None, Neighbors]:
+def _search_for_all(
+    voters: list[BaseEstimator], X: Matrix, query: Matrix
+) -> tuple[Neighbors | None, Neighbors]:
     """One search serves every k and every vote."""
     for model in voters:
         validation.require_counts(model, "n_neighbors")

@@ -7,6 +7,7 @@ from itertools import chain, product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import KFold
 
 from labelmetric._utils.arrays import Floats, Integers
@@ -78,8 +79,8 @@ def candidates(grid: Grid) -> list[Params]:
 
 
 def tune(
-    learner: Any,
-    classifier: Any,
+    learner: BaseEstimator,
+    classifier: BaseEstimator,
     learner_grid: Grid,
     classifier_grid: Grid,
     train: Rows,
@@ -130,7 +131,7 @@ class _Progress:
 
 
 def tune_together(
-    learner: Any,
+    learner: BaseEstimator,
     grid: Grid,
     classifiers: Sequence[ClassifierGrid],
     train: Rows,
@@ -212,8 +213,8 @@ def _points_through(grid: Grid, point: Point, free: list[str]) -> list[Point]:
 
 
 def score_candidates(
-    learner: Any,
-    classifier: Any,
+    learner: BaseEstimator,
+    classifier: BaseEstimator,
     learners: list[Params],
     classifiers: list[Params],
     train: Rows,

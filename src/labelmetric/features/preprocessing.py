@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.preprocessing import normalize
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Booleans, Floats, Matrix, dense, squared_norms, with_storage
+from labelmetric._utils.arrays import Booleans, Floats, Matrix, MatrixLike, dense, squared_norms, with_storage
 from labelmetric._utils.transformer import Transformer
 from labelmetric.features._scaling import column_scale, rescaled, unit_scale
 
@@ -75,7 +76,7 @@ class Preprocessor(OneToOneFeatureMixin, Transformer, BaseEstimator):
         self.max_features = max_features
         self.mark_empty = mark_empty
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
         """Learn the means, the kept features and their scales. y is ignored."""
         validation.require_choice(self, "scale", "auto", "none", "standard", "minmax", "unit")
         X = with_storage(validate_data(self, X, accept_sparse="csr", ensure_all_finite="allow-nan"))
@@ -102,7 +103,7 @@ class Preprocessor(OneToOneFeatureMixin, Transformer, BaseEstimator):
             self.empty_mark_ = _radius(self._scaled(X[~is_empty]))
         return self
 
-    def transform(self, X: Any) -> Matrix:
+    def transform(self, X: MatrixLike) -> Matrix:
         """The rows filled, cut and scaled; sparse if the training rows were mostly zero."""
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", ensure_all_finite="allow-nan", reset=False)
@@ -135,7 +136,7 @@ class Preprocessor(OneToOneFeatureMixin, Transformer, BaseEstimator):
         """Those names as scikit-learn takes them."""
         return np.array(self.feature_names(super().get_feature_names_out(input_features)), dtype=object)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags

@@ -6,9 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from labelmetric._utils.arrays import Matrix
+from labelmetric._utils.arrays import Matrix, MatrixLike
 from labelmetric._utils.frames import as_pandas
 from labelmetric._utils.transformer import Transformer
 from labelmetric.datasets.loading import read_features, read_inputs, warn
@@ -85,7 +86,7 @@ class TableFeatures(Transformer, BaseEstimator):
         """The name by which `fitted_preprocessor` asks a method."""
         return self.max_terms
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
         """Infer each column's role, and learn the vocabulary and the scaling.
 
         Parameters
@@ -111,7 +112,7 @@ class TableFeatures(Transformer, BaseEstimator):
         self.columns_ = replace(data.take([]), notices=[])  # a data set with no rows, to read new ones like
         return self
 
-    def transform(self, X: Any) -> Matrix:
+    def transform(self, X: MatrixLike) -> Matrix:
         """Make the features of some rows.
 
         Parameters
@@ -145,13 +146,13 @@ class TableFeatures(Transformer, BaseEstimator):
         check_is_fitted(self)
         return np.array(self.preprocessor_.feature_names(self.columns_.feature_names), dtype=object)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.categorical = tags.input_tags.allow_nan = True
         return tags
 
 
-def _frame(X: Any) -> pd.DataFrame:
+def _frame(X: MatrixLike) -> pd.DataFrame:
     X = as_pandas(X)
     if not isinstance(X, pd.DataFrame | pd.Series):
         raise InputError(

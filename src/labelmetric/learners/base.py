@@ -1,8 +1,7 @@
 """What scikit-learn needs to know about every learner."""
 
-from typing import Any
-
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin
+from sklearn.utils import Tags
 
 from labelmetric._utils.transformer import Transformer
 
@@ -14,7 +13,7 @@ class ZeroWeightsWarning(UserWarning):
 class Learner(ClassNamePrefixFeaturesOutMixin, Transformer, BaseEstimator):
     """A supervised transformer of dense or sparse rows. Users' learners need not inherit from it."""
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.target_tags.required = True

@@ -7,14 +7,16 @@ from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Integers, Matrix, dense, squared_norms
+from labelmetric._utils.arrays import Floats, Integers, Matrix, MatrixLike, dense, squared_norms
 from labelmetric._utils.cost import Cost, Shape, search_seconds
 from labelmetric._utils.products import SparseRows, weighted_sum
+from labelmetric._utils.seeds import Seed
 from labelmetric.datasets.grouping import held_out_and_train, training_groups
 from labelmetric.learners._bir_network import (
     Adam,
@@ -126,7 +128,7 @@ class BiR(Learner):
         validation_fraction: float = 0.1,
         patience: int = 16,
         regression: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
         self.n_hidden = n_hidden
@@ -142,7 +144,7 @@ class BiR(Learner):
         self.regression = regression
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike, groups: ArrayLike | None = None) -> Self:
         validation.require_counts(
             self, "n_components", "n_hidden", "n_neighbors", "batch_size", "max_epochs", "patience"
         )
@@ -165,11 +167,11 @@ class BiR(Learner):
             )
         return self
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: MatrixLike) -> Floats:
         """F(X)."""
         return self._embed(self._scaled(validation.query_features(self, X)), self.weights_, np.float64)
 
-    def transform_labels(self, Y: Any) -> Floats:
+    def transform_labels(self, Y: MatrixLike) -> Floats:
         """G(Y): where label sets, or targets, lie in the space of `transform`."""
         check_is_fitted(self)
         Y = check_array(Y, accept_sparse="csr", dtype=np.float64)
@@ -177,11 +179,11 @@ class BiR(Learner):
             Y = (dense(Y) - self.target_mean_) / self.target_scale_
         return Y @ self.weights_.label + self.weights_.label_bias
 
-    def retrieve(self, Y: Any, X: Any, k: int = 10) -> Integers:
+    def retrieve(self, Y: MatrixLike, X: MatrixLike, k: int = 10) -> Integers:
         """For each label set in Y, the k rows of X that lie nearest to it (§7.2)."""
         return nearest(self.transform(X), self.transform_labels(Y), k)
 
-    def _fit_targets(self, X: Matrix, y: Any) -> Matrix:
+    def _fit_targets(self, X: Matrix, y: MatrixLike) -> Matrix:
         if not self.regression:
             Y = validation.training_labels(X, y)[0]
             return Y if Y.shape[1] > 200 else dense(Y)  # slicing sparse batches only pays with many labels

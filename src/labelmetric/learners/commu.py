@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Labels, Matrix, dense, unit_rows, with_storage
+from labelmetric._utils.arrays import Floats, Labels, Matrix, MatrixLike, dense, unit_rows, with_storage
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric.learners._commu_objective import TripletObjective, in_working_precision
 from labelmetric.learners._commu_triplets import TripletMiner
@@ -142,7 +142,7 @@ class COMMU(Learner):
         self.max_iter = max_iter
         self.stop_on_increase = stop_on_increase
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         self.__dict__.update(vars(next(self.fit_each(X, y, [{}]))))
         if self.fell_back_:
             warnings.warn(
@@ -152,7 +152,7 @@ class COMMU(Learner):
             )
         return self
 
-    def fit_each(self, X: Any, y: Any, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:
+    def fit_each(self, X: MatrixLike, y: MatrixLike, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:
         """Yield a fitted copy per set of parameters, sharing bases and, between neighbours, triplets."""
         return map(self._fitter(X, y), candidates)
 
@@ -186,7 +186,7 @@ class COMMU(Learner):
 
         return embed
 
-    def _fitter(self, X: Any, y: Any) -> Callable[[dict[str, Any]], Self]:
+    def _fitter(self, X: MatrixLike, y: MatrixLike) -> Callable[[dict[str, Any]], Self]:
         template = copy(self)
         X = validation.training_features(template, X)
         Y, _ = validation.training_labels(X, y)
@@ -200,7 +200,7 @@ class COMMU(Learner):
 
         return fitted
 
-    def transform(self, X: Any) -> Matrix:
+    def transform(self, X: MatrixLike) -> Matrix:
         features = validation.query_features(self, X)
         if self.fell_back_:
             return features if sparse.issparse(X) else dense(features)

@@ -1,14 +1,15 @@
 """The control that learns nothing, and ignores a row's length."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin
 from sklearn.preprocessing import normalize
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from labelmetric._utils.arrays import Matrix, with_storage
+from labelmetric._utils.arrays import Matrix, MatrixLike, with_storage
 from labelmetric._utils.cost import Cost, Shape, search_seconds
 from labelmetric._utils.transformer import Transformer
 
@@ -28,11 +29,11 @@ class Cosine(ClassNamePrefixFeaturesOutMixin, Transformer, BaseEstimator):
 
     most_terms = 200_000
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike = None) -> Self:
         validate_data(self, X, accept_sparse="csr")
         return self
 
-    def transform(self, X: Any) -> Matrix:
+    def transform(self, X: MatrixLike) -> Matrix:
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", reset=False)
         rows = with_storage(X, as_sparse=True)  # one path, so that dense and sparse input round alike
@@ -45,7 +46,7 @@ class Cosine(ClassNamePrefixFeaturesOutMixin, Transformer, BaseEstimator):
     def _n_features_out(self) -> int:
         return self.n_features_in_ + 1
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags

@@ -2,13 +2,13 @@
 
 import logging
 import warnings
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Matrix, dense
+from labelmetric._utils.arrays import Floats, Matrix, MatrixLike, dense
 from labelmetric._utils.cost import Cost, Shape, search_seconds
 from labelmetric._utils.products import times
 from labelmetric._utils.ridge import ridge_coefficients
@@ -76,7 +76,7 @@ class LM(Learner):
         self.tol = tol
         self.max_iter = max_iter
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         validation.require_positive(self, "C", "ridge")
         validation.require_counts(self, "n_neighbors", "max_iter")
         X = validation.training_features(self, X)
@@ -103,7 +103,7 @@ class LM(Learner):
         self._n_features_out = X.shape[1] if self.fell_back_ else len(self.components_)
         return self
 
-    def transform(self, X: Any) -> Matrix:
+    def transform(self, X: MatrixLike) -> Matrix:
         features = validation.query_features(self, X)
         if self.fell_back_:
             return features if sparse.issparse(X) else dense(features)

@@ -6,9 +6,10 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, MatrixLike
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.jit import kernel, vector_kernel
+from labelmetric._utils.seeds import Seed
 from labelmetric.learners.base import Learner
 from labelmetric.trees.forest import PlainForest
 from labelmetric.trees.growing import SortedColumns
@@ -120,7 +121,7 @@ class NJE(Learner):
         n_estimators: int = 100,
         forest_per_component: bool = False,
         rescale: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
         self.n_epochs = n_epochs
@@ -129,11 +130,11 @@ class NJE(Learner):
         self.rescale = rescale
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         self.fit_transform(X, y)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+    def fit_transform(self, X: MatrixLike, y: MatrixLike = None) -> Floats:
         validation.require_counts(self, "n_components", "n_epochs", "n_estimators")
         X = validation.training_features(self, X)
         Y, _ = validation.training_labels(X, y)
@@ -155,7 +156,7 @@ class NJE(Learner):
         self.lowest_, self.range_ = embedded.min(axis=0), np.ptp(embedded, axis=0)
         return self._scaled(embedded)
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: MatrixLike) -> Floats:
         return self._scaled(self._predicted(validation.query_features(self, X)))
 
     def _predicted(self, X: Matrix) -> Floats:

@@ -16,8 +16,7 @@ from labelmetric._utils.arrays import Floats, Matrix, dense
 from labelmetric.classifiers.recommended._calibration import blend
 from labelmetric.classifiers.recommended._svm_solver import stored_margins
 from labelmetric.classifiers.rivals.powerset import LabelPowerset
-from labelmetric.datasets.numbered import Numbered
-from labelmetric.datasets.schema.definition import Column, Feature, Role, Schema, Unused
+from labelmetric.datasets.schema.definition import Column, Feature, Numbered, Role, Schema, Unused
 from labelmetric.trees.forest import PlainForest
 
 # By a class's name, the one that it had when it was first stored, and which its files still use.

@@ -18,6 +18,9 @@ REPORT_MARKS = {
 
 def upgrade_description(described: dict[str, Any]) -> None:
     """Of a study.json."""
+    for dataset in described["layout"].get("datasets", {}).values():
+        if dataset.get("cite") == ["slashdot"]:  # a second key of this article
+            dataset["cite"] = ["chains"]
     if described["format_version"] == 1:
         layout = described["layout"]
         layout |= papers_protocol(layout["name"], layout.get("protocol", {}))

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from sklearn.base import BaseEstimator
+
 from labelmetric.classifiers.mlknn import MLkNN
 from labelmetric.classifiers.recommended import recommended
 from labelmetric.errors import InputError
@@ -28,14 +30,14 @@ class Methods(NamedTuple):
         return InnerFolds(self.n_inner_folds, self.seed)
 
 
-def with_default_names(learner: Any, classifier: Any) -> tuple[Any, Any]:
+def with_default_names(learner: BaseEstimator, classifier: BaseEstimator) -> tuple[Any, Any]:
     """The config's names for what was not given. The recommended model learns a distance of its own."""
     if classifier is None:
         classifier = "recommended" if learner is None else "mlknn"
     return "original" if learner is None else learner, classifier
 
 
-def methods_for(learner: Any, classifier: Any) -> Methods:
+def methods_for(learner: BaseEstimator, classifier: BaseEstimator) -> Methods:
     """A name is tuned as the config says, and an estimator is fitted as it is. Only a name reads a config."""
     if not isinstance(learner, str) and not isinstance(classifier, str):
         if classifier is None:
@@ -57,7 +59,7 @@ def methods_for(learner: Any, classifier: Any) -> Methods:
     )
 
 
-def _untuned(estimator: Any) -> Recipe:
+def _untuned(estimator: BaseEstimator) -> Recipe:
     if not hasattr(estimator, "fit"):
         raise InputError(
             f"Expected an estimator such as lm.COMMU(), or a name such as 'commu', not {estimator!r}."

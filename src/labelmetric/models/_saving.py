@@ -12,8 +12,7 @@ from scipy import sparse
 
 from labelmetric import __version__, storage
 from labelmetric._utils.files import require_replaceable
-from labelmetric.datasets.numbered import Numbered
-from labelmetric.datasets.schema.definition import Column, Schema
+from labelmetric.datasets.schema.definition import Column, Numbered, Schema
 from labelmetric.errors import InputError
 from labelmetric.learners.nje import NJE
 from labelmetric.models._parts import PARTS, RECORDS, tag_of

@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from labelmetric._utils import estimators
-from labelmetric.datasets.numbered import Numbered
-from labelmetric.datasets.schema.definition import Role
+from labelmetric.datasets.schema.definition import Numbered, Role
 from labelmetric.features.mixed import Mixed
 from labelmetric.models.model import Model
 

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from labelmetric._utils.arrays import Booleans, Floats, dense
+from labelmetric._utils.arrays import Booleans, Floats, Matrix, dense
 from labelmetric.datasets.dataset import Dataset
-from labelmetric.evaluation.calibration import calibration_error, reliability
 from labelmetric.evaluation.measures import evaluate
 from labelmetric.evaluation.thresholds import label_quality, set_quality, threshold_table
 
 PROBABILITIES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 N_WEAKEST = 5
 FEWEST_ROWS = 10  # a label with fewer rows has no F1 worth naming
+EDGES = (0, 0.01, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1)
+NOTABLE = 0.1  # lower scores are most of the cases and easy to get right, so they would hide any error
 
 
 @dataclass(repr=False)
@@ -135,3 +136,23 @@ def expected_quality(truth: Booleans, predicted: Booleans, names: list[str]) -> 
     by_label = label_quality(truth, predicted, names)
     weakest = by_label.f1[by_label.rows >= FEWEST_ROWS].sort_values(kind="stable")[:N_WEAKEST]
     return Expected(len(truth), **set_quality(truth, predicted), weakest_labels=list(weakest.items()))
+
+
+def reliability(truth: Matrix, scores: Floats) -> pd.DataFrame:
+    """For each range of scores: its pairs of row and label, their mean score, and the share that is true."""
+    bins = np.digitize(scores.ravel(), EDGES[1:-1])
+    n_bins = len(EDGES) - 1
+    cases = np.bincount(bins, minlength=n_bins)
+    expected = np.bincount(bins, weights=scores.ravel(), minlength=n_bins)
+    observed = np.bincount(bins, weights=dense(truth).ravel(), minlength=n_bins)
+    ranges = pd.IntervalIndex.from_breaks(EDGES, closed="left")
+    table = pd.DataFrame({"cases": cases, "expected": expected, "observed": observed}, ranges)[cases > 0]
+    table[["expected", "observed"]] = table[["expected", "observed"]].div(table.cases, axis=0)
+    return table.rename_axis(columns="score")
+
+
+def calibration_error(table: pd.DataFrame) -> float:
+    """The mean gap between expected and observed, over the cases of a notable score; NaN if there is none."""
+    notable = table[table.index.left >= NOTABLE]
+    gaps = (notable.expected - notable.observed).abs()
+    return float(np.average(gaps, weights=notable.cases)) if len(notable) else np.nan

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from labelmetric import storage
-from labelmetric.datasets.numbered import Numbered
-from labelmetric.datasets.schema.definition import Column, Feature, Role, Schema, Unused
+from labelmetric.datasets.schema.definition import Column, Feature, Numbered, Role, Schema, Unused
 from labelmetric.errors import InputError
 from labelmetric.migrations.estimators import ADDED_ATTRIBUTES
 from labelmetric.migrations.models import upgrade_attributes, upgrade_encoded

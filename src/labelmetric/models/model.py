@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
 from labelmetric._utils import estimators
-from labelmetric._utils.arrays import Floats, Integers, Matrix, largest, row_blocks
+from labelmetric._utils.arrays import Floats, Integers, Matrix, MatrixLike, largest, row_blocks
 from labelmetric.classifiers._decision import Rule, decide
 from labelmetric.datasets.dataset import Dataset
 from labelmetric.datasets.loading import read_dataset, read_inputs, warn
@@ -62,9 +63,9 @@ class Model:
 
     features: Sequence[Feature]
     label_names: list[str]
-    preprocessor: Any
-    learner: Any
-    classifier: Any
+    preprocessor: BaseEstimator
+    learner: BaseEstimator
+    classifier: BaseEstimator
     schema: Schema = field(repr=False)
     encoder: str | None = None
     encoder_is_as_published: bool = True
@@ -75,7 +76,7 @@ class Model:
     rule: Rule | None = None  # learned on inner folds, in place of the classifier's own
     at_least_one: bool = False  # whether the user asked that a row always gets its top label
 
-    def predict(self, X: Any, threshold: float | None = None) -> Floats:
+    def predict(self, X: MatrixLike, threshold: float | None = None) -> Floats:
         """Predict each row's labels.
 
         Parameters
@@ -92,7 +93,7 @@ class Model:
         """
         return np.vstack([self.decided(block, threshold)[1] for block in self._each_embedded(X)])
 
-    def scores(self, X: Any) -> Floats:
+    def scores(self, X: MatrixLike) -> Floats:
         """Score every label of each row.
 
         Parameters
@@ -109,7 +110,7 @@ class Model:
             [estimators.label_scores(self.classifier, block) for block in self._each_embedded(X)]
         )
 
-    def kneighbors(self, X: Any) -> tuple[Floats, Integers]:
+    def kneighbors(self, X: MatrixLike) -> tuple[Floats, Integers]:
         """Find the training rows that are most similar to each row; as many as vote.
 
         Parameters
@@ -135,7 +136,7 @@ class Model:
 
     def predict_table(
         self,
-        X: Any,
+        X: MatrixLike,
         top: int | None = None,
         neighbors: int | None = None,
         scores: bool = True,
@@ -391,10 +392,10 @@ class Model:
                 "uses no neighbours, or other ones for each label."
             )
 
-    def _each_embedded(self, X: Any) -> Iterator[Matrix]:
+    def _each_embedded(self, X: MatrixLike) -> Iterator[Matrix]:
         return map(self.embedded, self._blocks(X, new_rows(X, self.schema)))
 
-    def _blocks(self, X: Any, rows: NewRows) -> Iterator[Dataset]:
+    def _blocks(self, X: MatrixLike, rows: NewRows) -> Iterator[Dataset]:
         if rows.origin is None:
             yield from in_blocks(self._own_columns(X) if isinstance(X, Dataset) else self._unnamed(X))
             return
@@ -408,7 +409,7 @@ class Model:
             raise InputError("The data set has other columns than the model; load it with like=model.")
         return replace(data, text={name: data.text[name] for name in texts})
 
-    def _unnamed(self, X: Any) -> Dataset:
+    def _unnamed(self, X: MatrixLike) -> Dataset:
         if texts := self.schema.names_of(Role.TEXT):
             raise InputError(
                 f"This model reads the text in '{texts[0]}'; give it a DataFrame or a path, "

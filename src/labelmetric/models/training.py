@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from threadpoolctl import threadpool_limits
 
 from labelmetric._utils import estimators
@@ -56,8 +57,8 @@ def fit(
     data: PathOrTable | Dataset,
     labels: LabelChoice = None,
     *,
-    learner: Any = None,
-    classifier: Any = None,
+    learner: BaseEstimator | None = None,
+    classifier: BaseEstimator | None = None,
     scale: str | None = None,
     encoder: str | None = None,
     optimize: str | None = None,

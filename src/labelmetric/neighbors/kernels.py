@@ -66,7 +66,7 @@ def _group_minima(bounds: Floats, minima: Floats) -> None:
 
 
 @kernel
-def _level_of_k(values: Floats, k: int) -> Any:
+def _level_of_k(values: Floats, k: int) -> np.float32:
     """A level that k values reach, and few more. Bisection runs in SIMD lanes; sorting would branch."""
     low, high = values[0], np.float32(-np.inf)
     for start in range(k):  # each of k disjoint parts has a value at or below `high`

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import logit
 
@@ -14,6 +15,7 @@ from labelmetric._utils.arrays import (
     Floats,
     Integers,
     Matrix,
+    MatrixLike,
     TextMatrix,
     dense,
     largest,
@@ -22,6 +24,7 @@ from labelmetric._utils.arrays import (
     with_storage,
 )
 from labelmetric._utils.cost import Cost, Shape
+from labelmetric._utils.seeds import Seed
 from labelmetric._utils.threads import in_parallel, reproducible
 from labelmetric.classifiers._decision import NEVER, decide, label_thresholds, learn_rule
 from labelmetric.classifiers.base import LabelClassifier
@@ -116,7 +119,7 @@ class KernelNeighbors(LabelClassifier):
         with_regression: bool = True,
         without: str | None = None,
         threshold: float | None = None,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.optimize = optimize
@@ -131,7 +134,7 @@ class KernelNeighbors(LabelClassifier):
     def __setstate__(self, state: dict[str, object]) -> None:
         super().__setstate__(ADDED_ATTRIBUTES["KernelNeighbors"] | state)
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike, groups: ArrayLike | None = None) -> Self:
         """Learn the distance, the probabilities and the thresholds.
 
         The rows of one of the `groups` are left out together. By default, duplicates are.
@@ -139,7 +142,7 @@ class KernelNeighbors(LabelClassifier):
         self.fit_left_out(X, y, groups)
         return self
 
-    def fit_left_out(self, X: Any, y: Any, groups: Any = None) -> LeftOut:
+    def fit_left_out(self, X: MatrixLike, y: MatrixLike, groups: ArrayLike | None = None) -> LeftOut:
         """Fit, and return the training rows' scores as if each were a new row."""
         self._check_parameters()
         terms = X.terms if isinstance(X, TextMatrix) else None
@@ -202,15 +205,15 @@ class KernelNeighbors(LabelClassifier):
             if self.threshold_ != NEVER:
                 self.threshold_ = bent(np.array([self.threshold_]), self.slopes_).item()
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: MatrixLike) -> Floats:
         """Each label's calibrated probability, as rows × labels."""
         return np.vstack([self._probabilities(scores) for scores in self._scores(X)])
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The labels that `decide` picks, as rows × labels of 0 and 1."""
         return np.concatenate([self._predictions(scores, self.decide(scores)) for scores in self._scores(X)])
 
-    def predict_top(self, X: Any, k: int = 5) -> tuple[Floats, Integers]:
+    def predict_top(self, X: MatrixLike, k: int = 5) -> tuple[Floats, Integers]:
         """The k highest probabilities of each row, and their columns. It holds no rows × labels array."""
         if k < 1:
             raise ValueError(f"k must be at least 1, not {k}.")
@@ -224,11 +227,11 @@ class KernelNeighbors(LabelClassifier):
         """Which labels these probabilities predict, under `threshold_` and `at_least_one_`."""
         return decide(scores, self.threshold_, self.at_least_one_)
 
-    def embed(self, X: Any) -> Floats:
+    def embed(self, X: MatrixLike) -> Floats:
         """Points of length 1, whose Euclidean distance is the learned one."""
         return np.vstack([dense(self._points(regressed)) for regressed in self._regressed(X)])
 
-    def kneighbors(self, X: Any) -> tuple[Floats, Integers]:
+    def kneighbors(self, X: MatrixLike) -> tuple[Floats, Integers]:
         """Distances to, and indices of, the training rows that vote on each row of X."""
         found = (self._index.search(self._points(one), self.n_neighbors_) for one in self._regressed(X))
         rows, distances = zip(*found, strict=True)
@@ -243,12 +246,12 @@ class KernelNeighbors(LabelClassifier):
         blocks = row_blocks(len(rows), self.labels_.shape[1], THREAD_ROWS)
         return list(in_parallel(work, [rows[block] for block in blocks], "Neighbours"))
 
-    def _regressed(self, X: Any) -> Iterator[Floats]:
+    def _regressed(self, X: MatrixLike) -> Iterator[Floats]:
         """The regression's probabilities, a block of rows at a time."""
         features = validation.query_features(self, X)
         return map(self.regression_.predict, self._blocks(features))
 
-    def _scores(self, X: Any) -> Iterator[Floats]:
+    def _scores(self, X: MatrixLike) -> Iterator[Floats]:
         return (self._blended(self._evidence(regressed, self._vote)) for regressed in self._regressed(X))
 
     def _blended(self, evidence: list[Floats]) -> Floats:

@@ -1,20 +1,21 @@
 """What the rivals share: their base estimator, and how it is fitted and asked."""
 
 import warnings
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import has_fit_parameter
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix
+from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix, MatrixLike
 from labelmetric._utils.classes import seeded
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.estimators import features_for
+from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers.base import LabelClassifier
 
 
@@ -22,7 +23,12 @@ class ClassModel:
     """A base estimator for the classes 0 to `n_classes` − 1, of which training may show only some, or one."""
 
     def __init__(
-        self, estimator: Any, X: Matrix, classes: Integers, n_classes: int = 2, counts: Integers | None = None
+        self,
+        estimator: BaseEstimator,
+        X: Matrix,
+        classes: Integers,
+        n_classes: int = 2,
+        counts: Integers | None = None,
     ) -> None:
         """`counts` says how often each row was drawn for a bootstrap sample."""
         self.n_classes, self.seen = n_classes, np.unique(classes)
@@ -58,27 +64,27 @@ class ClassModel:
 class Rival(LabelClassifier):
     """A subclass has `_fit` and `_scores`, and may have another default for its base estimator."""
 
-    estimator: Any
+    estimator: BaseEstimator
     C: float | None
     threshold: float | None
-    random_state: Any
+    random_state: Seed
     decision_params: tuple[str, ...] = ("threshold",)
     most_terms = 20_000
     models_per_label = 1.0  # in the time of one binary logistic regression, for the planner
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike) -> Self:
         if self.C is not None:
             validation.require_positive(self, "C")
         X = validation.training_features(self, X)
         self._fit(X, self._fit_labels(X, y), validation.generator(self.random_state))
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: MatrixLike) -> Floats:
         """Each label's score, from 0 to 1, as rows × labels."""
         scores = self._scores(validation.query_features(self, X))
         return self._probabilities(scores + 1e-12) if self.single_label_ else scores
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The labels that `decide` picks, as rows × labels of 0 and 1."""
         scores = self._scores(validation.query_features(self, X))
         return self._predictions(scores, self.decide(scores))
@@ -93,10 +99,10 @@ class Rival(LabelClassifier):
     def _scores(self, X: Matrix) -> Floats:
         raise NotImplementedError
 
-    def _default_estimator(self) -> Any:
+    def _default_estimator(self) -> BaseEstimator:
         return LogisticRegression(solver="liblinear", tol=1e-3)
 
-    def _new_estimator(self, rng: np.random.Generator) -> Any:
+    def _new_estimator(self, rng: np.random.Generator) -> BaseEstimator:
         estimator = self._default_estimator() if self.estimator is None else clone(self.estimator)
         if self.C is not None and "C" in estimator.get_params():
             estimator.set_params(C=self.C)

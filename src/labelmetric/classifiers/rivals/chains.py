@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import BaseEstimator
 
 from labelmetric._utils import validation
 from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix
+from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers.rivals._base import ClassModel, Rival, label_columns
 
 
@@ -40,12 +42,12 @@ class ClassifierChain(Rival):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         *,
         C: float | None = None,
         votes: bool = False,
         threshold: float | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.C = C
@@ -110,13 +112,13 @@ class ECC(ClassifierChain):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         *,
         n_chains: int = 10,
         C: float | None = None,
         votes: bool = False,
         threshold: float | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         super().__init__(estimator, C=C, votes=votes, threshold=threshold, random_state=random_state)
         self.n_chains = n_chains

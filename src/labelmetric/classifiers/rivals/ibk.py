@@ -4,11 +4,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats
+from labelmetric._utils.arrays import Floats, MatrixLike
 from labelmetric.neighbors.search import within_kth_distance
 
 
@@ -30,7 +31,7 @@ class IBk(ClassifierMixin, BaseEstimator):
     def __init__(self, n_neighbors: int = 10) -> None:
         self.n_neighbors = n_neighbors
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: MatrixLike, y: MatrixLike, sample_weight: Any = None) -> Self:
         """Keep the training rows. y is a vector of classes, and a row's weight is that of its vote."""
         validation.require_counts(self, "n_neighbors")
         X, y = validate_data(self, X, y, accept_sparse="csr", dtype=np.float64)
@@ -42,7 +43,7 @@ class IBk(ClassifierMixin, BaseEstimator):
             self.votes_ *= column_or_1d(sample_weight, dtype=np.float64)[:, None]
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: MatrixLike) -> Floats:
         """Each class's smoothed share of the votes, as rows × classes."""
         check_is_fitted(self)
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
@@ -50,11 +51,11 @@ class IBk(ClassifierMixin, BaseEstimator):
         votes += 1 / len(self.votes_)  # as Weka does
         return votes / votes.sum(axis=1, keepdims=True)
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags

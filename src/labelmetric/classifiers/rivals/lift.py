@@ -7,13 +7,15 @@ from copy import copy
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.svm import LinearSVC
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, MatrixLike
+from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers.rivals._base import ClassModel, Rival, label_columns
 
 
@@ -45,12 +47,12 @@ class LIFT(Rival):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         *,
         ratio: float = 0.1,
         C: float | None = None,
         threshold: float | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.ratio = ratio
@@ -58,7 +60,7 @@ class LIFT(Rival):
         self.threshold = threshold
         self.random_state = random_state
 
-    def fit_each(self, X: Any, y: Any, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:
+    def fit_each(self, X: MatrixLike, y: MatrixLike, candidates: Iterable[dict[str, Any]]) -> Iterator[Self]:
         """Yield a fitted copy per set of parameters. Those with the same `ratio` share their centres."""
         by_ratio: dict[float, list[Floats]] = {}
         for candidate in candidates:
@@ -69,7 +71,7 @@ class LIFT(Rival):
             by_ratio[model.ratio] = model.centres_
             yield model
 
-    def _default_estimator(self) -> Any:
+    def _default_estimator(self) -> BaseEstimator:
         return LinearSVC(dual=False, tol=1e-3)
 
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator, known: list[Floats] | None = None) -> None:

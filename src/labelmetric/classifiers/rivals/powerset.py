@@ -1,13 +1,14 @@
 """Label powerset and RAkEL (Tsoumakas, Katakis and Vlahavas, IEEE TKDE 2011)."""
 
 import math
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Labels, Matrix, dense, distinct_label_sets
+from labelmetric._utils.arrays import Floats, Labels, Matrix, MatrixLike, dense, distinct_label_sets
+from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers.rivals._base import ClassModel, Rival
 
 
@@ -37,11 +38,11 @@ class LabelPowerset(Rival):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         *,
         C: float | None = None,
         threshold: float | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.C = C
@@ -53,14 +54,14 @@ class LabelPowerset(Rival):
         """Whether it predicts whole label sets, which its labels' scores do not tell."""
         return self.threshold is None
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: MatrixLike) -> np.ndarray:
         """The most probable label set, or with a `threshold` the labels whose scores reach it."""
         features = validation.query_features(self, X)
         if not self.predicts_sets or self.single_label_:
             return super().predict(X)
         return dense(self.sets_[self.model_.probabilities(features).argmax(axis=1)]).astype(np.int64)
 
-    def _default_estimator(self) -> Any:
+    def _default_estimator(self) -> BaseEstimator:
         return _multinomial()
 
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
@@ -98,13 +99,13 @@ class RAkEL(Rival):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         *,
         subset_size: int = 3,
         models_per_label: float = 2.0,
         C: float | None = None,
         threshold: float | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.subset_size = subset_size
@@ -113,7 +114,7 @@ class RAkEL(Rival):
         self.threshold = threshold
         self.random_state = random_state
 
-    def _default_estimator(self) -> Any:
+    def _default_estimator(self) -> BaseEstimator:
         return _multinomial()
 
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:

@@ -1,10 +1,10 @@
 """Binary relevance: one classifier for each label."""
 
-from typing import Any
-
 import numpy as np
+from sklearn.base import BaseEstimator
 
 from labelmetric._utils.arrays import Floats, Labels, Matrix
+from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers.rivals._base import ClassModel, Rival, label_columns
 from labelmetric.classifiers.rivals.forest import RandomForest
 
@@ -32,11 +32,11 @@ class BinaryRelevance(Rival):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         *,
         C: float | None = None,
         threshold: float | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.C = C
@@ -79,12 +79,12 @@ class ForestPerLabel(BinaryRelevance):
 
     def __init__(
         self,
-        estimator: Any = None,
+        estimator: BaseEstimator | None = None,
         *,
         n_estimators: int = 100,
         split_factor: float = 1.0,
         threshold: float | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.n_estimators = n_estimators
@@ -92,5 +92,5 @@ class ForestPerLabel(BinaryRelevance):
         self.threshold = threshold
         self.random_state = random_state
 
-    def _default_estimator(self) -> Any:
+    def _default_estimator(self) -> BaseEstimator:
         return RandomForest(self.n_estimators, self.split_factor)

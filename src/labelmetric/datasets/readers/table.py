@@ -100,7 +100,7 @@ class Table:
         )
 
     @cached_property
-    def _by_column(self) -> Any:
+    def _by_column(self) -> Matrix:
         return sparse.csc_array(self.matrix) if sparse.issparse(self.matrix) else self.matrix
 
     @cached_property

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import chain
@@ -14,7 +14,7 @@ from scipy import sparse
 
 from labelmetric._utils.arrays import Labels, with_storage
 from labelmetric.datasets.readers.cells import is_missing
-from labelmetric.datasets.readers.names import spelling_key
+from labelmetric.datasets.readers.names import folded, spelling_key
 from labelmetric.datasets.readers.numbers import parse_number
 from labelmetric.datasets.readers.table import Table
 from labelmetric.datasets.schema._collections import are_flags, collection, literal
@@ -25,13 +25,6 @@ from labelmetric.datasets.schema._separators import (
     split,
     split_known,
 )
-from labelmetric.datasets.schema._tag_forms import (
-    NumberedTags,
-    have_weights,
-    says_no_tag,
-    without_weights,
-    words_for_no_tag,
-)
 from labelmetric.datasets.schema._words import truth
 from labelmetric.datasets.schema.definition import Column, Role
 from labelmetric.errors import InputError, excerpt, listing
@@ -39,6 +32,23 @@ from labelmetric.errors import InputError, excerpt, listing
 ENTITY = re.compile(r"&(amp|lt|gt|#\d+);")  # its semicolon divides nothing
 WHOLE_NUMBER = re.compile(r"^(\d+)\.0+$")
 BITS = re.compile("[01]{3,}")
+WEIGHTED = re.compile(
+    r"(?P<name>.*?\S) *(?:[:=] *|\( *(?=.*\)$))(?P<weight>-?\d*\.?\d+(?:e-?\d+)?) *(?P<per_cent>%?) *\)?"
+)
+NO_TAG = frozenset(
+    {
+        "none",
+        "nil",
+        "nothing",
+        "no tag",
+        "no tags",
+        "no label",
+        "no labels",
+        "untagged",
+        "unlabelled",
+        "unlabeled",
+    }
+)
 
 
 def tag_columns(
@@ -257,3 +267,44 @@ def _read_vectors(table: Table, name: str, width: int) -> Labels:
     words, codes = table.column(name).distinct
     positions = [[at for at, mark in enumerate(vectors[word]) if truth(mark)] for word in words]
     return with_storage(flags_of(positions, width)[codes], as_sparse=True)
+
+
+class NumberedTags(ValueError):
+    """Every tag ends in a number that may be a weight, or part of its name."""
+
+
+def have_weights(tags: Iterable[str]) -> bool:
+    """Whether each of these tags has a weight from 0 to 1. Other numbers may be grades or versions."""
+    matches = [WEIGHTED.fullmatch(tag) for tag in tags if not says_no_tag(tag)]
+    found = list(filter(None, matches))
+    if not found or len(found) < len(matches):
+        return False
+    weights, n_names = list(map(_weight, found)), len({match["name"] for match in found})
+    if all(0 <= weight <= 1 for weight in weights) and (n_names > 1 or any(weight % 1 for weight in weights)):
+        return True
+    if 1 < n_names < len(found):
+        raise NumberedTags(found[0][0])
+    return False
+
+
+def without_weights(tags: list[str]) -> list[str]:
+    """A tag of weight 0 does not hold."""
+    matches = ((tag, WEIGHTED.fullmatch(tag)) for tag in tags)
+    return [match["name"] if match else tag for tag, match in matches if not match or _weight(match) > 0]
+
+
+def _weight(match: re.Match[str]) -> float:
+    return float(match["weight"]) / (100 if match["per_cent"] else 1)
+
+
+def says_no_tag(tag: str) -> bool:
+    words = folded(tag.replace("-", " ").strip("()[]<>"))
+    return words in NO_TAG or words in ("", "–", "—", "/", ".")
+
+
+def words_for_no_tag(cells: Collection[list[str]]) -> set[str]:
+    """Those that never stand beside a tag, if two other tags are left."""
+    every = {tag for tags in cells for tag in tags}
+    beside_others = {tag for tags in cells if len(tags) > 1 for tag in tags}
+    found = set(filter(says_no_tag, every - beside_others))
+    return found if len(every) - len(found) > 1 else set()

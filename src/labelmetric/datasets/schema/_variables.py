@@ -11,9 +11,9 @@ from scipy import sparse
 
 from labelmetric._utils.arrays import Matrix
 from labelmetric.datasets import limits
-from labelmetric.datasets.numbered import numbered
 from labelmetric.datasets.readers.names import or_unnamed
 from labelmetric.datasets.readers.table import Table, Variables
+from labelmetric.datasets.schema.definition import numbered
 from labelmetric.errors import InputError, excerpt, listing, nearest_name
 
 FEATURE_NAMES = ("x", "data", "features", "train_data", "x_train")
@@ -131,7 +131,7 @@ def _is_matrix(value: Any) -> bool:
     return bool(value.ndim == 2 and value.dtype.kind in "biuf")
 
 
-def _matrix(file: Variables, name: str) -> Any:
+def _matrix(file: Variables, name: str) -> Matrix:
     """A cell array of matrices with the same rows holds views of one data set, which go side by side."""
     matrix = file.arrays[name]
     views = list(matrix.ravel()) if matrix.dtype == object else []

@@ -1,9 +1,14 @@
 """Tune and fit a learner on some folds. Store the neighbours, or the output of a classifier that has none."""
 
 import logging
+import platform
+import re
 import warnings
 from contextlib import chdir
+from functools import cache
 from pathlib import Path
+
+from threadpoolctl import threadpool_info
 
 from labelmetric import storage
 from labelmetric._utils.classes import import_class
@@ -14,7 +19,6 @@ from labelmetric.evaluation.fitting import KeptNeighbors, Record, fit_fold
 from labelmetric.evaluation.measures import CONVENTIONS
 from labelmetric.evaluation.trials import Rows
 from labelmetric.evaluation.tuning import average_precision, score_function
-from labelmetric.pipeline._machine import this_machine
 from labelmetric.pipeline.digests import content_digest, digest
 from labelmetric.pipeline.notes import Note, cause, write_note
 from labelmetric.pipeline.reads import files_so_far
@@ -84,3 +88,24 @@ def _fit(
             return [_fit(spec, [one], train, test, fold, checkpoint)[0] for one in classifiers]
         log.exception("fold %d failed", fold)
         return [{"status": "failed", "cause": cause(error)}]
+
+
+def _cpu() -> str:
+    listing = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.+)", listing.read_text()) if listing.is_file() else None
+    return named[1] if named else platform.processor() or platform.machine()
+
+
+def _blas() -> str:
+    libraries = {
+        f"{library['internal_api']} {library['version']} {library.get('architecture', '')}".strip()
+        for library in threadpool_info()
+        if library["user_api"] == "blas"
+    }
+    return ", ".join(sorted(libraries)) or "unknown"
+
+
+@cache
+def this_machine() -> dict[str, str]:
+    """The processor and the BLAS library, either of which can change how a sum is rounded."""
+    return {"cpu": _cpu(), "blas": _blas()}

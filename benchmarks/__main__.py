@@ -24,6 +24,7 @@ NAMES = (
     "text",
     "workflow",
     "release",
+    "field",
     "costly",
     "scale",
     "linear",

@@ -35,7 +35,7 @@ def absolute_mirror() -> None:
 @contextmanager
 def earlier_release() -> Iterator[tuple[str, dict[str, str]]]:
     """The commit in BENCH_RELEASE, and an environment that runs its code. It needs the git history."""
-    release = os.environ.get("BENCH_RELEASE", "a922111")
+    release = os.environ.get("BENCH_RELEASE", "4483619")
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.check_output(["git", "archive", release], cwd=Path(__file__).parents[1])
         subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)

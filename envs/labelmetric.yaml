@@ -8,8 +8,10 @@ dependencies:
   - pip
   - libarchive
   - pip:
+      - fonttools==4.69.1
       - h5py==3.16.0
       - jinja2==3.1.6
+      - joblib==1.6.0
       - libarchive-c==5.3
       - llvmlite==0.50.0
       - matplotlib==3.11.2

@@ -82,7 +82,8 @@ def test_differences_too_small_for_float32_still_decide():
 
 def test_tiles_and_threads_change_nothing(monkeypatch):
     monkeypatch.setattr(_finders, "TRAIN_TILE", 37)
-    monkeypatch.setattr(searching, "QUERY_BLOCK", 50)
+    for finder in ("_finders.DenseFinder", "_finders.SparseFinder", "projected.ProjectedFinder"):
+        monkeypatch.setattr(f"labelmetric.neighbors.{finder}.block", 50)
     X = np.random.default_rng(0).integers(0, 3, (300, 4)).astype(float)
     with threadpool_limits(2):
         found = searching.search(X, k=12)

@@ -15,6 +15,7 @@ from labelmetric._utils.arrays import Floats, Integers, Matrix, dense
 from labelmetric._utils.jit import intrinsic, kernel
 
 STRIP_BYTES = 256  # eight registers of AVX2
+CACHE_LINE = 64  # bytes
 
 
 class SparseRows(NamedTuple):
@@ -66,7 +67,7 @@ def weighted_sum(values: Matrix, rows: Integers, weights: Floats | None = None) 
 
 
 @intrinsic
-def _sum_strip_rows(
+def sum_strip_rows(
     context: Any,
     out: Any,
     row: Any,
@@ -109,10 +110,18 @@ def _sum_strip_rows(
 
 
 @kernel
+def _aligned_zeros(size: int, like: Floats) -> Floats:
+    """They start a cache line, so that no load of a strip's row spans two."""
+    room = np.zeros(size + CACHE_LINE, like.dtype)
+    skipped = -np.int64(room.ctypes.data) % CACHE_LINE // like.itemsize
+    return room[skipped : skipped + size]
+
+
+@kernel
 def _times(X: SparseRows, W: Floats) -> Floats:
     n_rows, n_columns, width = len(X.starts) - 1, W.shape[1], STRIP_BYTES // W.itemsize
     product = np.empty((n_rows, n_columns), W.dtype)
-    strip, spare = np.zeros((len(W), width), W.dtype), np.empty((1, width), W.dtype)
+    strip, spare = _aligned_zeros(len(W) * width, W).reshape(len(W), width), np.empty((1, width), W.dtype)
     for first in range(0, n_columns, width):
         used = min(width, n_columns - first)
         for row in range(len(W)):
@@ -121,9 +130,9 @@ def _times(X: SparseRows, W: Floats) -> Floats:
         for row in range(n_rows):
             start, stop = X.starts[row], X.starts[row + 1]
             if used == width:
-                _sum_strip_rows(product, row, first, strip, X.values, X.columns, start, stop)
+                sum_strip_rows(product, row, first, strip, X.values, X.columns, start, stop)
             else:
-                _sum_strip_rows(spare, 0, 0, strip, X.values, X.columns, start, stop)
+                sum_strip_rows(spare, 0, 0, strip, X.values, X.columns, start, stop)
                 for lane in range(used):
                     product[row, np.uint64(first + lane)] = spare[0, lane]
     return product
@@ -143,9 +152,10 @@ def _times_few(X: SparseRows, W: Floats) -> Floats:
 
 @kernel
 def transposed_product_in_strips(X: SparseRows, W: Floats) -> Floats:
-    """(XW)ᵀ as strips × rows × `strip_width`, padded with zeros, for `times_strips`."""
+    """(XW)ᵀ as strips × rows × `strip_width`, padded with zeros."""
     n_rows, n_columns, width = len(X.starts) - 1, W.shape[1], STRIP_BYTES // W.itemsize
-    strips = np.zeros((-(-n_rows // width), n_columns, width), W.dtype)
+    n_strips = -(-n_rows // width)
+    strips = _aligned_zeros(n_strips * n_columns * width, W).reshape(n_strips, n_columns, width)
     block = 16 * width
     for first in range(0, n_rows, block):
         product = _times(SparseRows(X.values, X.columns, X.starts[first : first + block + 1]), W)
@@ -155,15 +165,6 @@ def transposed_product_in_strips(X: SparseRows, W: Floats) -> Floats:
                 for lane in range(len(rows)):
                     strip[column, lane] = rows[lane, column]
     return strips
-
-
-@kernel
-def times_strips(X: SparseRows, strips: Floats, product: Floats) -> None:
-    """X times a matrix that is cut into strips already."""
-    for at, strip in enumerate(strips):
-        first = at * strip.shape[1]
-        for row in range(len(X.starts) - 1):
-            _sum_strip_rows(product, row, first, strip, X.values, X.columns, X.starts[row], X.starts[row + 1])
 
 
 @kernel

@@ -4,7 +4,11 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
+from joblib import Parallel, cpu_count, delayed
+from tqdm import tqdm
+
 from labelmetric._utils.privacy import shareable
+from labelmetric._utils.threads import QUIET_SECONDS
 from labelmetric.errors import InputError
 from labelmetric.migrations.study_folders import load_study, read_provenance
 from labelmetric.report._merging import merged
@@ -30,6 +34,13 @@ def read_studies(folders: list[Path]) -> dict[str, Results]:
     return {name: merged(by_name[name]) for name in (*own, *built_in) if name in by_name}
 
 
+def _write_studies(studies: dict[str, Results], folders: dict[str, Path]) -> None:
+    largest_first = sorted(studies, key=lambda name: -len(studies[name].scores))
+    on_all_cores = Parallel(min(len(studies), cpu_count()), return_as="generator_unordered", batch_size=1)
+    done = on_all_cores(delayed(write_study)(studies[name], folders[name]) for name in largest_first)
+    list(tqdm(done, "Tables and figures", len(studies), unit="study", delay=QUIET_SECONDS))
+
+
 def main(options: Namespace) -> int:
     output: Path = options.output
     named = [study for folder in options.folders for study in study_folders(folder)]
@@ -46,8 +57,7 @@ def main(options: Namespace) -> int:
     provenance = shareable(read_provenance(*parents)) if len(parents) == 1 else {}
     with tempfile.TemporaryDirectory() as scratch:
         made = {name: Path(scratch, "studies", name) for name in studies}
-        for name, results in studies.items():
-            write_study(results, made[name])
+        _write_studies(studies, made)
         report = Path(scratch, "report")
         summary = write_report(list(made.values()), provenance, report)
         seal(report)

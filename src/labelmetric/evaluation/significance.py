@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from labelmetric._utils.arrays import Floats, Integers
 
 LEVEL = 0.05
 EQUIVALENT_WITHIN = 0.01
+MOST_ENUMERATED = 13  # data sets; up to here SciPy tries all signs too, but one choice at a time
 PRIOR_WEIGHT, N_DRAWS = 0.5, 20_000  # of the Bayesian test
 
 
@@ -89,7 +91,13 @@ def holm(p_values: Sequence[float]) -> Floats:
 def wilcoxon(differences: Floats) -> float:
     """The two-sided signed-rank test. As Demšar (2006) advises, the ranks of zeros go half to each side."""
     differences = differences.round(12)
-    return float(stats.wilcoxon(differences, zero_method="zsplit").pvalue) if differences.any() else 1.0
+    if len(differences) > MOST_ENUMERATED:
+        return float(stats.wilcoxon(differences, zero_method="zsplit").pvalue) if differences.any() else 1.0
+    signed_ranks = np.sign(differences) * stats.rankdata(np.abs(differences))
+    sums = np.zeros(1)  # under every choice of signs
+    for rank in signed_ranks:
+        sums = np.concatenate([sums + rank, sums - rank])
+    return float(np.mean(np.abs(sums) >= abs(signed_ranks.sum())))
 
 
 def fewest_for_wilcoxon(n_rivals: int) -> int:
@@ -110,16 +118,21 @@ def bayesian_signed_rank(differences: Floats, rope: float = EQUIVALENT_WITHIN) -
     pseudo-observation at zero.
     """
     values = np.append(0, differences)
-    weights = np.random.default_rng(0).dirichlet([PRIOR_WEIGHT, *np.ones(len(differences))], N_DRAWS)
+    weights = _posterior_weights(len(differences))
     midpoints = (values[:, None] + values) / 2
 
     def share_beyond_rope(gains: Floats) -> Floats:
         """For each draw, the weight of the pairs of data sets whose midpoint exceeds the rope."""
-        return np.sum(weights @ np.heaviside(gains - rope, 0.5) * weights, axis=1)
+        return np.einsum("dj,dj->d", weights @ np.heaviside(gains - rope, 0.5), weights)
 
     better, worse = share_beyond_rope(midpoints), share_beyond_rope(-midpoints)
     most_frequent = np.argmax([better, 1 - better - worse, worse], axis=0)
     return Chances(*np.bincount(most_frequent, minlength=3) / N_DRAWS)
+
+
+@lru_cache(maxsize=4)
+def _posterior_weights(n_datasets: int) -> Floats:
+    return np.random.default_rng(0).dirichlet([PRIOR_WEIGHT, *np.ones(n_datasets)], N_DRAWS)
 
 
 class Ranking(NamedTuple):

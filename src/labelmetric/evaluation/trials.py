@@ -12,11 +12,12 @@ from labelmetric._utils import estimators, validation
 from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, label_matrix
 from labelmetric.datasets.grouping import Grouping
 from labelmetric.evaluation.outputs import Output
-from labelmetric.neighbors.projected import points_of
+from labelmetric.neighbors.projected import points_of, with_guesses
 from labelmetric.neighbors.search import Neighbors, search_both
 
 Params = dict[str, Any]
 ScoreFunction = Callable[[Output], Any]  # in tuning it gives a number, and higher is better
+BothNeighbors = tuple[Neighbors | None, Neighbors]  # of the training rows, and of the held-out ones
 
 
 class Rows(NamedTuple):
@@ -69,6 +70,7 @@ class Trials:
         shares = estimators.is_ours(learner) and hasattr(learner, "embedder")
         self.embed = learner.embedder(train.X, train.Y, held_out.X) if shares else None
         self._fallback_outcomes: dict[int, _GridOutcome] = {}  # by the id of a grid
+        self._last_neighbors: tuple[Integers | None, Integers | None] = None, None
 
     def run(self, params: Params, grids: Sequence[ClassifierGrid]) -> Outcome:
         if self.embed is None:
@@ -94,7 +96,7 @@ class Trials:
 
     def _scored(self, X: Matrix, query: Matrix, grids: Sequence[ClassifierGrid]) -> list[_GridOutcome]:
         voters = [model for grid in grids if estimators.votes(grid.classifier) for model in _copies(grid)]
-        neighbors = _search_for_all(voters, X, query) if voters else None
+        neighbors = self._search_for_all(voters, X, query) if voters else None
         found = []
         for grid in grids:
             if neighbors and estimators.votes(grid.classifier):
@@ -107,6 +109,16 @@ class Trials:
                 scores.append(output.scores if grid.keeps_scores else np.empty((0, 0)))
             found.append(_GridOutcome(values, scores))
         return found
+
+    def _search_for_all(self, voters: list[BaseEstimator], X: Matrix, query: Matrix) -> BothNeighbors:
+        """One search serves every k and every vote. It starts from the last candidate's neighbours."""
+        for model in voters:
+            validation.require_counts(model, "n_neighbors")
+        k = max(model.n_neighbors for model in voters)
+        X, query = map(with_guesses, (X, query), self._last_neighbors)
+        among_train, found = search_both(X, query, k, any(one.needs_training_neighbors for one in voters))
+        self._last_neighbors = among_train.rows if among_train else self._last_neighbors[0], found.rows
+        return among_train, found
 
     def _votes(
         self, grid: ClassifierGrid, among_train: Neighbors | None, found: Neighbors
@@ -136,13 +148,3 @@ def _cloned(classifier: BaseEstimator, settings: Params) -> BaseEstimator:
 
 def _as_labels(predict: Callable[[Matrix], Matrix], rows: Matrix) -> Labels:
     return label_matrix(predict(rows))
-
-
-def _search_for_all(
-    voters: list[BaseEstimator], X: Matrix, query: Matrix
-) -> tuple[Neighbors | None, Neighbors]:
-    """One search serves every k and every vote."""
-    for model in voters:
-        validation.require_counts(model, "n_neighbors")
-    k = max(model.n_neighbors for model in voters)
-    return search_both(X, query, k, among_train=any(model.needs_training_neighbors for model in voters))

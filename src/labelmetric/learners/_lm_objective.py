@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, MatrixLike, with_storage
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, with_storage
 from labelmetric._utils.jit import vector_kernel
 from labelmetric._utils.products import SparseRows, times, transposed_times
 from labelmetric.learners._semidefinite import SemidefiniteProjection
@@ -114,7 +114,7 @@ def _subtract_with_transpose(total: Floats, square: Floats) -> None:
 
 
 @vector_kernel
-def _sparse_product_at(wanted: Any, X: MatrixLike, PQ: Floats) -> Floats:
+def _sparse_product_at(wanted: SparseRows, X: SparseRows, PQ: Floats) -> Floats:
     _, labels, starts = wanted
     pull = np.zeros(len(labels), PQ.dtype)
     for i in range(len(starts) - 1):
@@ -143,7 +143,7 @@ def _dense_product_at(wanted: SparseRows, regressed: Floats, Q: Floats) -> Float
 
 
 @vector_kernel
-def _advantages(pull: Any, Q: Floats, Y: MatrixLike, neighbors: Integers) -> Floats:
+def _advantages(pull: SparseRows, Q: Floats, Y: SparseRows, neighbors: Integers) -> Floats:
     """d(ŷ_i, y_i) − d(ŷ_i, y_j) for each neighbour j. `pull` is ŶQ where it is wanted."""
     _, labels, starts = Y
     n = len(neighbors)

@@ -23,6 +23,8 @@ def shrink_for(terms: int) -> float:
 class DenseFinder:
     """Bounds from one product in BLAS."""
 
+    block = 256  # queries
+
     def __init__(self, train: Floats, largest: float) -> None:
         self.train, self.unit, self.shrink = train, unit_for(2 * largest), shrink_for(train.shape[1])
         # Any centre is right; a central one gives tight bounds.
@@ -44,6 +46,8 @@ class DenseFinder:
 
 class SparseFinder:
     """Bounds from an inverted index."""
+
+    block = 256  # queries
 
     def __init__(self, train: sparse.csr_array, largest: float) -> None:
         self.train, self.norms, self.unit = train, squared_norms(train), unit_for(largest)

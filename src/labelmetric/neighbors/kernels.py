@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from labelmetric._utils.arrays import Floats, Integers
+from labelmetric._utils.bits import lanes_below, lowest_bit
 from labelmetric._utils.jit import kernel, vector_kernel
+from labelmetric._utils.products import SparseRows, sum_strip_rows
 
 BISECTIONS = 10
 
@@ -171,6 +173,55 @@ def select_dense(
                 if first_row + positions[at] != own_rows[i]:
                     _offer(best_distances, best_rows, exact[at], first_row + positions[at])
             low, high = high, np.inf
+
+
+@kernel
+def select_projected(
+    terms: SparseRows,
+    strips: Floats,
+    offsets: Floats,
+    scale: float,
+    query: Floats,
+    train: Floats,
+    own_rows: Integers,
+    guesses: Integers,
+    distances: Floats,
+    rows: Integers,
+) -> None:
+    """terms × strips + offset ≤ scale × distance. All queries pass a strip while it is in the cache.
+
+    Good `guesses` of a query's neighbours rule out most rows from the start.
+    """
+    exact, bounds = np.empty(guesses.shape[1] + 3), np.empty((1, strips.shape[2]), np.float32)
+    levels, k = np.empty(len(query), np.float32), rows.shape[1]
+    for i in range(len(query)):
+        _dense_distances(query[i], train, guesses[i], exact)
+        for at in range(guesses.shape[1]):
+            _offer(distances[i], rows[i], exact[at], guesses[i, at])
+        levels[i] = _just_above(distances[i, -1] * scale - offsets[i])
+    values, columns, starts = terms
+    for first in range(0, len(train), strips.shape[2]):
+        strip = strips[first // strips.shape[2]]
+        for i in range(len(query)):
+            sum_strip_rows(bounds, 0, 0, strip, values, columns, starts[i], starts[i + 1])
+            lanes = lanes_below(bounds, levels[i])
+            while lanes:
+                lane = lowest_bit(lanes)
+                lanes &= lanes - np.uint64(1)
+                row, is_known = first + lane, first + lane == own_rows[i]
+                for at in range(k):
+                    is_known |= rows[i, at] == row
+                if row < len(train) and not is_known and bounds[0, lane] < levels[i]:
+                    distance = 0.0
+                    for column in range(query.shape[1]):
+                        distance += (query[i, column] - train[row, column]) ** 2
+                    _offer(distances[i], rows[i], distance, row)
+                    levels[i] = _just_above(distances[i, -1] * scale - offsets[i])
+
+
+@kernel
+def _just_above(level: float) -> np.float32:
+    return np.nextafter(np.float32(level), np.float32(np.inf))
 
 
 @kernel

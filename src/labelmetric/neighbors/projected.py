@@ -1,20 +1,19 @@
 """Rows that are a linear map of sparse features. Their products cost a term a feature, not a dimension."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from labelmetric._utils.arrays import Floats, Integers, Matrix, squared_norms, unit_rows
-from labelmetric._utils.products import SparseRows, times_strips, transposed_product_in_strips
+from labelmetric._utils.products import SparseRows, transposed_product_in_strips
 from labelmetric.neighbors._finders import UNDERFLOW, shrink_for, unit_for
-from labelmetric.neighbors.kernels import select_dense
+from labelmetric.neighbors.kernels import select_projected
 
 TERM_COST = 3  # of a non-zero feature, in dimensions of a dense product
 FIXED_COST = 10  # likewise, of preparing the factors
 MOST_FEATURES_PER_DIMENSION = 10  # the search holds a number for each feature of each training row
-QUERIES_AT_ONCE = 64  # their bounds stay in the cache
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,7 @@ class Projected:
     points: Floats
     features: sparse.csr_array
     matrix: Floats
+    guesses: Integers | None = None  # of each row's neighbours, such as those under a similar distance
 
     @property
     def is_cheaper(self) -> bool:
@@ -37,18 +37,24 @@ def points_of(rows: Matrix | Projected) -> Matrix:
     return rows.points if isinstance(rows, Projected) else rows
 
 
+def with_guesses(rows: Matrix | Projected, guesses: Integers | None) -> Matrix | Projected:
+    return replace(rows, guesses=guesses) if isinstance(rows, Projected) else rows
+
+
 @dataclass(frozen=True)
 class _Queries:
     points: Floats
     terms: SparseRows  # the scaled features in float32, and a last one that is 1
     offsets: Floats  # a little less than each point's squared norm
+    guesses: Integers
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.points.shape
 
     def __getitem__(self, rows: slice) -> Self:
-        return type(self)(self.points[rows], self.terms.between(rows.start, rows.stop), self.offsets[rows])
+        terms = self.terms.between(rows.start, rows.stop)
+        return type(self)(self.points[rows], terms, self.offsets[rows], self.guesses[rows])
 
 
 class ProjectedFinder:
@@ -56,6 +62,8 @@ class ProjectedFinder:
 
     No cosine exceeds 1, so a row's reach Σ |x_f| ‖a_f‖ bounds the rounding, as a norm does for dense rows.
     """
+
+    block = 2048  # queries, which share the loading of a strip
 
     def __init__(self, train: Projected, query: Projected) -> None:
         self.lengths = np.sqrt(squared_norms(train.matrix))
@@ -79,14 +87,10 @@ class ProjectedFinder:
         terms = sparse.hstack([scaled, sparse.csr_array(np.ones((len(rows.points), 1)))], format="csr")
         rounding = (1 - shrink_for(2 * self.most_terms)) * self._reach(rows) ** 2
         offsets = (squared_norms(rows.points) - rounding) * self.unit**2 - UNDERFLOW
-        return _Queries(np.ascontiguousarray(rows.points), SparseRows.of(terms.astype(np.float32)), offsets)
+        guesses = np.empty((len(offsets), 0), np.int64) if rows.guesses is None else rows.guesses
+        points = np.ascontiguousarray(rows.points)
+        return _Queries(points, SparseRows.of(terms.astype(np.float32)), offsets, guesses)
 
     def fill(self, query: _Queries, own_rows: Integers, squared: Floats, rows: Integers) -> None:
-        n_strips, _, width = self.strips.shape
-        buffer = np.empty((QUERIES_AT_ONCE, n_strips * width), np.float32)
-        for first in range(0, len(rows), QUERIES_AT_ONCE):
-            part = slice(first, first + QUERIES_AT_ONCE)
-            some = query[part]
-            times_strips(some.terms, self.strips, buffer)
-            found = own_rows[part], squared[part], rows[part]
-            select_dense(buffer, some.offsets, self.unit**2, some.points, self.train.points, 0, *found)
+        bounds = query.terms, self.strips, query.offsets, self.unit**2
+        select_projected(*bounds, query.points, self.train.points, own_rows, query.guesses, squared, rows)

@@ -11,7 +11,6 @@ from labelmetric.neighbors._finders import DenseFinder, SparseFinder
 from labelmetric.neighbors.kernels import largest_magnitude
 from labelmetric.neighbors.projected import Projected, ProjectedFinder, points_of
 
-QUERY_BLOCK = 256
 LARGEST_VALUE = 1e150  # its square still fits float64
 
 
@@ -119,7 +118,7 @@ def _in_blocks(finder: Any, train: Matrix, query: Matrix | None, k: int) -> Neig
     def fill(block: slice) -> None:
         finder.fill(queries[block], own_rows[block], squared[block], rows[block])
 
-    list(in_parallel(fill, [slice(at, at + QUERY_BLOCK) for at in range(0, n_queries, QUERY_BLOCK)]))
+    list(in_parallel(fill, [slice(at, at + finder.block) for at in range(0, n_queries, finder.block)]))
     return Neighbors(rows, np.sqrt(squared))
 
 

@@ -1,15 +1,25 @@
 """The figures' common style."""
 
+import atexit
+import string
+import tempfile
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+from fontTools import subset
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 from labelmetric._utils.files import atomic
 
+FONT = "DejaVu Sans"
+USUAL_CHARACTERS = string.printable + "−–±×Δ↑↓αθ"
 STYLE: Any = {
+    "axes.titley": 1.0,  # finding room above the axes would lay them out once more
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,
@@ -34,8 +44,27 @@ class Picture:
             self.figure.savefig(scratch, format="pdf", metadata={"CreationDate": None})
 
 
-def styled() -> Any:
-    return mpl.rc_context(STYLE)
+def styled() -> AbstractContextManager[None]:
+    return mpl.rc_context(STYLE | {"font.family": [_short_font(), FONT]})
+
+
+@cache
+def _short_font() -> str:
+    """The name of a copy of our font with only the usual characters. Others fall back to the whole font.
+
+    Each PDF gets its own subset of the font, and cutting that from the whole takes longer than drawing does.
+    """
+    options = subset.Options(glyph_names=True, layout_features=["kern"], drop_tables=["FFTM", "MATH"])
+    font, subsetter = subset.load_font(font_manager.findfont(FONT), options), subset.Subsetter(options)
+    subsetter.populate(text=USUAL_CHARACTERS)
+    subsetter.subset(font)
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    font.save(file := f"{folder.name}/font.ttf")
+    font_manager.fontManager.ttflist.append(
+        font_manager.FontEntry(file, name=f"{FONT} Short", size="scalable")
+    )
+    return f"{FONT} Short"
 
 
 def panels(n_rows: int, n_columns: int, width: float, height: float, **shared: Any) -> tuple[Figure, Any]:

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from labelmetric._utils.arrays import Floats, Integers, Matrix, dense
+from labelmetric._utils.bits import lowest_bit
 from labelmetric._utils.jit import kernel
-from labelmetric.trees._bits import lowest_bit
 from labelmetric.trees.growing import LEAF, SortedColumns, grow
 
 BLOCK = 512

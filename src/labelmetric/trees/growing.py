@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from labelmetric._utils.arrays import Floats, Integers, Matrix
+from labelmetric._utils.bits import bit_count
 from labelmetric._utils.jit import kernel
-from labelmetric.trees._bits import bit_count
 
 LEAF = -1  # in place of a child
 

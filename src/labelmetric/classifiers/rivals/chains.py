@@ -1,7 +1,5 @@
 """Classifier chains and their ensembles (Read, Pfahringer, Holmes and Frank, Machine Learning 2011)."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
@@ -63,11 +61,8 @@ class ClassifierChain(Rival):
     def _chain(
         self, X: Matrix, Y: Labels, order: Integers, rng: np.random.Generator, counts: Integers | None = None
     ) -> list[ClassModel]:
-        links = []
-        for column in label_columns(Y)[order]:
-            links.append(ClassModel(self._new_estimator(rng), X, column, counts=counts))
-            X = _with_column(X, column)
-        return links
+        columns, widths = label_columns(Y)[order], X.shape[1] + np.arange(len(order))
+        return self._class_models(_beside(X, columns.T), list(columns), rng, counts, widths.tolist())
 
     def _scores(self, X: Matrix) -> Floats:
         total = np.zeros((X.shape[0], self.orders_.shape[1]))
@@ -79,7 +74,7 @@ class ClassifierChain(Rival):
                     probability > 0.5 if self.passed_from_ is None else probability >= self.passed_from_
                 )
                 total[:, label] += predicted if self.votes else probability
-                known = _with_column(known, predicted)
+                known = _beside(known, predicted[:, None])
         return total / len(self.chains_)
 
 
@@ -133,8 +128,8 @@ class ECC(ClassifierChain):
             self.chains_.append(self._chain(X[rows], Y[rows], order, rng, counts))
 
 
-def _with_column(X: Matrix, column: Any) -> Matrix:
-    values = column[:, None].astype(np.float64)
+def _beside(X: Matrix, columns: np.ndarray) -> Matrix:
+    values = columns.astype(np.float64)
     if sparse.issparse(X):
         return sparse.hstack([X, sparse.csr_array(values)], format="csr")
     return np.hstack([X, values])

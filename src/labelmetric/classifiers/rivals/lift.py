@@ -16,7 +16,7 @@ from sklearn.svm import LinearSVC
 from labelmetric._utils import validation
 from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, MatrixLike
 from labelmetric._utils.seeds import Seed
-from labelmetric.classifiers.rivals._base import ClassModel, Rival, label_columns
+from labelmetric.classifiers.rivals._base import Rival, label_columns
 
 
 class LIFT(Rival):
@@ -83,7 +83,7 @@ class LIFT(Rival):
             distances = euclidean_distances(X, centres)
             # Centring spares the SVM a large bias, which liblinear would penalise.
             self.means_.append(distances.mean(axis=0))
-            self.models_.append(ClassModel(self._new_estimator(rng), distances - self.means_[-1], column))
+            self.models_ += self._class_models(distances - self.means_[-1], [column], rng)
 
     def _centres(self, X: Matrix, column: Integers, seed: int) -> Floats:
         sides = X[column == 1], X[column == 0]

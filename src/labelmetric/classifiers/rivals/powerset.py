@@ -4,12 +4,11 @@ import math
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.linear_model import LogisticRegression
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Labels, Matrix, MatrixLike, dense, distinct_label_sets
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, MatrixLike, dense, distinct_label_sets
 from labelmetric._utils.seeds import Seed
-from labelmetric.classifiers.rivals._base import ClassModel, Rival
+from labelmetric.classifiers.rivals._base import Rival, label_columns
 
 
 class LabelPowerset(Rival):
@@ -61,15 +60,12 @@ class LabelPowerset(Rival):
             return super().predict(X)
         return dense(self.sets_[self.model_.probabilities(features).argmax(axis=1)]).astype(np.int64)
 
-    def _default_estimator(self) -> BaseEstimator:
-        return _multinomial()
-
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
         self.sets_, classes = distinct_label_sets(Y)
-        self.model_ = ClassModel(self._new_estimator(rng), X, classes, self.sets_.shape[0])
+        (self.model_,) = self._class_models(X, [classes], rng)
 
     def _scores(self, X: Matrix) -> Floats:
-        return self.model_.probabilities(X) @ self.sets_
+        return self.model_.probabilities(X)[:, : self.sets_.shape[0]] @ self.sets_
 
 
 class RAkEL(Rival):
@@ -114,9 +110,6 @@ class RAkEL(Rival):
         self.threshold = threshold
         self.random_state = random_state
 
-    def _default_estimator(self) -> BaseEstimator:
-        return _multinomial()
-
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
         validation.require_counts(self, "subset_size")
         validation.require_positive(self, "models_per_label")
@@ -124,22 +117,26 @@ class RAkEL(Rival):
         size = min(self.subset_size, n_labels)
         n_models = min(math.ceil(self.models_per_label * n_labels), math.comb(n_labels, size))
         self.subsets_ = np.array(_covering_subsets(n_labels, size, n_models, rng))
-        self.sets_, self.models_ = [], []
-        for subset in self.subsets_:
-            sets, classes = np.unique(dense(Y[:, subset]), axis=0, return_inverse=True)
-            self.sets_.append(sets)
-            self.models_.append(ClassModel(self._new_estimator(rng), X, classes.ravel(), len(sets)))
+        columns = label_columns(Y)
+        powersets = [_label_sets(columns[subset]) for subset in self.subsets_]
+        self.sets_ = [sets for sets, _ in powersets]
+        self.models_ = self._class_models(X, [classes for _, classes in powersets], rng)
 
     def _scores(self, X: Matrix) -> Floats:
         counts = np.bincount(self.subsets_.ravel())
         total = np.zeros((X.shape[0], len(counts)))
         for subset, sets, model in zip(self.subsets_, self.sets_, self.models_, strict=True):
-            total[:, subset] += model.probabilities(X) @ sets
+            total[:, subset] += model.probabilities(X)[:, : len(sets)] @ sets
         return total / counts
 
 
-def _multinomial() -> LogisticRegression:
-    return LogisticRegression(tol=1e-3)
+def _label_sets(columns: Integers) -> tuple[Floats, Integers]:
+    """The distinct sets of these labels, in order, and each row's."""
+    classes = np.zeros(columns.shape[1], np.intp)
+    for column in columns:
+        classes = 2 * classes + column
+        classes = (np.cumsum(np.bincount(classes) > 0) - 1)[classes]  # without the sets that no row has
+    return columns.T[np.unique(classes, return_index=True)[1]].astype(np.float64), classes
 
 
 def _covering_subsets(

@@ -5,7 +5,7 @@ from sklearn.base import BaseEstimator
 
 from labelmetric._utils.arrays import Floats, Labels, Matrix
 from labelmetric._utils.seeds import Seed
-from labelmetric.classifiers.rivals._base import ClassModel, Rival, label_columns
+from labelmetric.classifiers.rivals._base import Rival, label_columns
 from labelmetric.classifiers.rivals.forest import RandomForest
 
 
@@ -44,7 +44,7 @@ class BinaryRelevance(Rival):
         self.random_state = random_state
 
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
-        self.models_ = [ClassModel(self._new_estimator(rng), X, column) for column in label_columns(Y)]
+        self.models_ = self._class_models(X, list(label_columns(Y)), rng)
 
     def _scores(self, X: Matrix) -> Floats:
         return np.column_stack([model.probabilities(X)[:, 1] for model in self.models_])

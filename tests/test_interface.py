@@ -10,9 +10,18 @@ import labelmetric as lm
 
 
 def test_every_tag_in_a_released_model_file_has_a_class():
-    from labelmetric.models._parts import PARTS
+    from labelmetric.models._parts import part, tag_of
 
-    assert set((ROOT / "tests/fixtures/model-tags.txt").read_text().split()) <= {"Model", *PARTS}
+    tags = sorted(set((ROOT / "tests/fixtures/model-tags.txt").read_text().split()) - {"Model"})
+    assert [tag_of(part(tag).__name__) for tag in tags] == tags
+
+
+def test_predicting_imports_only_what_the_model_needs():
+    model = min(ROOT.glob("tests/fixtures/format-5/*.model"))
+    program = f"import sys, labelmetric as lm; lm.load_model({str(model)!r}); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "labelmetric.models.file" in loaded
+    assert not loaded & {"sklearn.ensemble", "sklearn.svm", "sklearn.tree", "scipy.io", "matplotlib"}
 
 
 @pytest.mark.parametrize("name", lm.__all__)

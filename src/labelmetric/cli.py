@@ -1,11 +1,14 @@
 """The command line. Each command's work is in `labelmetric.commands`, imported only when it runs."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -384,6 +387,16 @@ def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     print(f"Warning: {message}", file=sys.stderr)
 
 
+@contextmanager
+def _sparing_the_collector() -> Iterator[None]:
+    """Libraries live as long as the process, and searching them for garbage takes a third of a cold start."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # users' names need not fit the locale
@@ -396,7 +409,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _print_warning
-            return import_module(f"labelmetric.commands.{options.command}").main(options)
+            with _sparing_the_collector() if arguments is None else nullcontext():
+                command = import_module(f"labelmetric.commands.{options.command}")
+            return command.main(options)
     except BrokenPipeError:  # as in `labelmetric predict ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0

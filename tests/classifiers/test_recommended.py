@@ -13,7 +13,6 @@ from sklearn.metrics.pairwise import rbf_kernel
 import labelmetric as lm
 from labelmetric._utils.arrays import label_matrix
 from labelmetric.classifiers._decision import decide, learn_rule
-from labelmetric.classifiers.baselines import logistic_weights
 from labelmetric.classifiers.recommended import _kernel_ridge as kernel_ridge
 from labelmetric.classifiers.recommended._calibration import fit_blend
 
@@ -105,14 +104,6 @@ def test_learned_threshold_is_near_the_best():
     truth = rng.random(scores.shape) < scores
     best = max(f1_score(truth, scores >= cut, average="micro") for cut in np.arange(0.05, 0.6, 0.02))
     assert f1_score(truth, decide(scores, *learn_rule(scores, truth)), average="micro") > best - 0.005
-
-
-def test_logistic_baseline_equals_scikit_learn():
-    X, Y = toy(200)
-    weights = logistic_weights(X + 1, label_matrix(Y), C=0.5, tol=1e-9)
-    for label, found in zip(Y.T, weights.T, strict=True):
-        peer = LogisticRegression(C=0.5, tol=1e-8).fit(X + 1, label)
-        assert_allclose(found, np.append(peer.intercept_, peer.coef_), atol=5e-3)
 
 
 def test_trees_baseline_equals_the_forests_own_prediction(monkeypatch):

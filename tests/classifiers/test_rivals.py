@@ -23,6 +23,7 @@ from skmultilearn.problem_transform import LabelPowerset
 
 import labelmetric as lm
 from labelmetric.classifiers._decision import learn_rule
+from labelmetric.classifiers.rivals.lift import NewtonSVM, k_means
 from labelmetric.cli import main
 from labelmetric.evaluation.significance import bayesian_signed_rank, wilcoxon
 from labelmetric.evaluation.thresholds import cardinality_threshold
@@ -207,3 +208,19 @@ def test_mlknn_equals_the_logs_of_njes_authors(name, real_file):
     assert {key: round(found[key], 3) for key in logged.measure} == dict(
         zip(logged.measure, logged["mean"], strict=True)
     )
+
+
+@pytest.mark.parametrize("C", [0.1, 10])
+def test_lifts_svm_is_scikit_learns(C):
+    X, Y = toy(200)
+    for label in Y.T:
+        peer = LinearSVC(C=C, dual=False, tol=1e-10).fit(X, label)
+        assert_allclose(NewtonSVM(C).fit(X, label).decision_function(X), peer.decision_function(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
+def test_lifts_centres_are_scikit_learns_from_the_same_start(stored):
+    X = np.maximum(toy(200)[0], 0)
+    start = X[np.random.default_rng(0).choice(200, 5, replace=False)]
+    peer = KMeans(5, init=start, n_init=1, tol=0).fit(X)
+    assert_allclose(k_means(stored(X), 5, np.random.default_rng(0)), peer.cluster_centers_, atol=1e-9)

@@ -256,7 +256,7 @@ def test_the_calibration_table_equals_scikit_learns_curve():
     scores = rng.uniform(0.1, 1, (500, 4))
     truth = rng.random(scores.shape) < scores**2
     found = reliability(truth, scores)
-    observed, expected = calibration_curve(truth.ravel(), scores.ravel(), n_bins=10)
+    observed, expected = calibration_curve(truth.ravel(), scores.ravel(), n_bins=10, strategy="uniform")
     assert_allclose(found[["observed", "expected"]].T, [observed, expected])
     assert calibration_error(found) == pytest.approx(np.mean(scores - scores**2), abs=0.02)
 

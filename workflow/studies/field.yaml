@@ -10,7 +10,6 @@ studies:
     focus: [recommended, cosine, forest-br]
     measures: [average_precision, micro_f1, macro_f1, subset_accuracy]
     params: {nje: {forest_per_component: true, rescale: true}, bir: {squared_margin: false}}
-    skip_from: {cc: &large {rows: 5000}, ecc: *large, lp: *large, rakel: *large, lift: *large, forest-br: *large}
     folds: 5
     enough_held_out: 500
     scale: minmax

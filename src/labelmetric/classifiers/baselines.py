@@ -5,8 +5,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, sparse
-from scipy.special import logit
 from sklearn.ensemble import ExtraTreesRegressor
 
 from labelmetric._utils import validation
@@ -15,6 +13,7 @@ from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.ranks import mean_precision
 from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers._decision import decide, learn_rule
+from labelmetric.classifiers._logistic import logistic_models
 from labelmetric.classifiers.base import LabelClassifier
 from labelmetric.datasets.grouping import group_folds, training_groups
 from labelmetric.features._scaling import Scaler, suitable_scalings
@@ -93,43 +92,10 @@ def _sigmoid(logits: Floats) -> Floats:
     return 1 / (1 + np.exp(-np.clip(logits, -60, 60)))
 
 
-def logistic_weights(
-    X: Matrix, Y: Labels, C: float, start: Floats | None = None, tol: float = 1e-5
-) -> Floats:
-    """One L2 logistic regression a label, all in one L-BFGS run. Row 0 is the intercept."""
-    n_rows = X.shape[0]
-    X, positives = X.astype(np.float32), Y.tocoo()
-    mean = np.asarray(X.mean(axis=0), dtype=np.float32)
-    prior = (Y.sum(axis=0) + 0.5) / (n_rows + 1)
-    # Centring and the curvature at the start put rare and common labels on one footing.
-    sum_of_squares = (X.multiply(X) if sparse.issparse(X) else X**2).sum(axis=0)
-    scatter = np.maximum(sum_of_squares - n_rows * mean**2, 0)
-    curvature = np.outer(np.append(n_rows, scatter), prior * (1 - prior)) + 1 / C
-    scale = 1 / np.sqrt(curvature)
-    if start is None:
-        start = np.vstack([logit(prior), np.zeros((X.shape[1], Y.shape[1]))])
-    else:
-        start = np.vstack([start[0] + mean @ start[1:], start[1:]])
-
-    def objective(scaled: Floats) -> tuple[float, Floats]:
-        weights = scaled.reshape(scale.shape) * scale
-        single = weights.astype(np.float32)
-        logits = X @ single[1:] + (single[0] - mean @ single[1:])
-        odds = np.exp(np.clip(logits, -60, 60, out=logits))
-        of_positives = logits[positives.row, positives.col]
-        loss = np.log(odds + 1).sum(dtype=np.float64) - of_positives.sum(dtype=np.float64)
-        residuals = np.divide(odds, odds + 1, out=odds)  # the probabilities, until the labels are taken off
-        residuals[positives.row, positives.col] -= 1
-        total = residuals.sum(axis=0)
-        gradient = np.vstack([total, X.T @ residuals - np.outer(mean, total) + weights[1:] / C])
-        return loss + np.sum(weights[1:] ** 2) / (2 * C), (gradient * scale).ravel()
-
-    options = {"ftol": tol, "maxiter": 200, "maxcor": 5}
-    found = optimize.minimize(
-        objective, (start / scale).ravel(), jac=True, method="L-BFGS-B", options=options
-    )
-    weights = found.x.reshape(scale.shape) * scale
-    return np.vstack([weights[0] - mean @ weights[1:], weights[1:]])
+def logistic_weights(X: Matrix, Y: Labels, C: float) -> Floats:
+    """A column for each label. Row 0 is the intercept."""
+    models = logistic_models(X, list(Y.astype(np.int8).toarray().T), C)
+    return np.hstack([np.vstack([model.intercepts, model.weights]) for model in models])
 
 
 class TunedLogistic(_Tuned):
@@ -171,9 +137,8 @@ class TunedLogistic(_Tuned):
         for kind in suitable_scalings(X)[:2]:
             scaler = Scaler(kind).fit(X)
             train, test = scaler.transform(X), scaler.transform(held_out)
-            weights = None  # each C starts from the solution for the one before
             for C in sorted(self.Cs):
-                weights = logistic_weights(train, Y, C, start=weights, tol=1e-4)
+                weights = logistic_weights(train, Y, C)
                 yield (kind, C), _sigmoid(test @ weights[1:] + weights[0])
 
     def _refit(self, X: Matrix, Y: Labels, seed: int) -> None:

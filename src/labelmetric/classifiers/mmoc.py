@@ -112,7 +112,8 @@ class MMOC(LabelClassifier):
         """The intercept, then the weights. A constant label gets its smoothed share."""
         if label.min() == label.max():
             return np.append(special.logit((label.sum() + 1) / (len(label) + 2)), np.zeros(X.shape[1]))
-        model = LogisticRegression(C=self.logistic_C, max_iter=1000).fit(X, label)
+        # Weighing every row is the same as giving C, which scikit-learn 1.10 has renamed.
+        model = LogisticRegression(max_iter=1000).fit(X, label, np.full(len(label), self.logistic_C))
         return np.append(model.intercept_, model.coef_)
 
     def _energies(self, X: MatrixLike) -> Floats:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import precision_recall_fscore_support
 
 from labelmetric._utils.arrays import Booleans, Floats
 
@@ -26,8 +25,10 @@ def set_quality(truth: Booleans, predicted: Booleans) -> dict[str, float]:
 
 def label_quality(truth: Booleans, predicted: Booleans, names: Sequence[str]) -> pd.DataFrame:
     """A line for each label, the commonest first."""
-    precision, recall, f1, _ = precision_recall_fscore_support(truth, predicted, zero_division=np.nan)
-    counts = {"rows": truth.sum(axis=0), "predicted": predicted.sum(axis=0)}
+    n_true, n_predicted, n_right = (one.sum(axis=0) for one in (truth, predicted, truth & predicted))
+    with np.errstate(invalid="ignore"):  # 0/0 stays undefined
+        precision, recall, f1 = n_right / n_predicted, n_right / n_true, 2 * n_right / (n_true + n_predicted)
+    counts = {"rows": n_true, "predicted": n_predicted}
     table = pd.DataFrame(counts | {"precision": precision, "recall": recall, "f1": f1}, list(names))
     return table.sort_values("rows", ascending=False, kind="stable").rename_axis(columns="label")
 

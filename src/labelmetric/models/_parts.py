@@ -3,12 +3,11 @@
 A class's tag is its name when it was first stored. No tag says where a class lies, so any may move.
 """
 
-from collections.abc import Iterator
+import re
+from functools import cache
 from importlib import import_module
-from pkgutil import walk_packages
-from typing import Any
+from pathlib import Path
 
-from labelmetric import classifiers, features, learners, trees
 from labelmetric.classifiers._decision import Rule
 from labelmetric.datasets.schema.definition import Feature
 from labelmetric.learners._bir_network import Weights
@@ -16,27 +15,32 @@ from labelmetric.migrations.models import FIRST_NAMES, Roles, WideRegression
 from labelmetric.models._similar import Examples, SimilarRows
 from labelmetric.models.evaluation import Expected
 
-
-def tag_of(kind: type) -> str:
-    return FIRST_NAMES.get(kind.__name__, kind.__name__)
-
-
-def by_tag(*kinds: type) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for kind in kinds:
-        if found.setdefault(tag_of(kind), kind) is not kind:
-            raise TypeError(f"Two classes have the tag {tag_of(kind)}; rename the newer one.")
-    return found
+SOURCE = Path(__file__).parents[1]
+METHOD_PACKAGES = ("learners", "classifiers", "features", "trees")
+CLASS_NAME = re.compile(r"^class (\w+)(?!\w|\(NamedTuple)", re.M)
+# These are stored with their fields by position, and any other part with its attributes by name.
+RECORDS = {kind.__name__: kind for kind in (Feature, Weights, Roles, Examples, Expected, Rule)}
 
 
-def _method_classes() -> Iterator[type]:
-    """Every class that these packages define, so that a new method needs no entry here."""
-    for package in (learners, classifiers, features, trees):
-        for found in walk_packages(package.__path__, f"{package.__name__}."):
-            for kind in vars(import_module(found.name)).values():
-                if isinstance(kind, type) and kind.__module__ == found.name and not issubclass(kind, tuple):
-                    yield kind
+def tag_of(name: str) -> str:
+    return FIRST_NAMES.get(name, name)
 
 
-PARTS = by_tag(SimilarRows, WideRegression, *_method_classes())  # stored with their attributes by name
-RECORDS = by_tag(Feature, Weights, Roles, Examples, Expected, Rule)  # stored with their fields by position
+def is_part(kind: type) -> bool:
+    return _places().get(tag_of(kind.__name__)) == (kind.__module__, kind.__name__)
+
+
+def part(tag: str) -> type:
+    module, name = _places()[tag]
+    return getattr(import_module(module), name)
+
+
+@cache
+def _places() -> dict[str, tuple[str, str]]:
+    """Read from the source, so that a new method needs no entry here, and a model imports only its own."""
+    classes = [(kind.__module__, kind.__name__) for kind in (SimilarRows, WideRegression)]
+    for package in METHOD_PACKAGES:
+        for file in (SOURCE / package).rglob("*.py"):
+            module = ".".join(file.relative_to(SOURCE.parent).with_suffix("").parts)
+            classes += [(module, name) for name in CLASS_NAME.findall(file.read_text(encoding="utf-8"))]
+    return {tag_of(name): (module, name) for module, name in classes}

@@ -14,8 +14,7 @@ from labelmetric import __version__, storage
 from labelmetric._utils.files import require_replaceable
 from labelmetric.datasets.schema.definition import Column, Numbered, Schema
 from labelmetric.errors import InputError
-from labelmetric.learners.nje import NJE
-from labelmetric.models._parts import PARTS, RECORDS, tag_of
+from labelmetric.models._parts import RECORDS, is_part, tag_of
 from labelmetric.trees.forest import PlainForest
 
 
@@ -30,8 +29,8 @@ def save_model(model: object, path: str | os.PathLike[str]) -> None:
 
 
 def _encoded(value: Any) -> Any:
-    tag = tag_of(type(value))
-    if PARTS.get(tag) is type(value):
+    tag = tag_of(type(value).__name__)
+    if is_part(type(value)):
         return {"type": tag, "state": _encoded_attributes(value)}
     if isinstance(value, Schema):
         return {"type": tag, "fields": _schema_fields(value)}
@@ -52,9 +51,9 @@ def _encoded(value: Any) -> Any:
 
 def _encoded_attributes(owner: object) -> dict[str, Any]:
     attributes = {name: value for name, value in vars(owner).items() if not _is_cached(owner, name)}
-    if isinstance(owner, NJE):
+    if forests := attributes.get("forests_"):  # NJE's may be scikit-learn's
         attributes["forests_"] = [
-            forest if isinstance(forest, PlainForest) else PlainForest(forest) for forest in owner.forests_
+            forest if isinstance(forest, PlainForest) else PlainForest(forest) for forest in forests
         ]
     return {name: _encoded(value) for name, value in attributes.items()}
 

@@ -15,7 +15,7 @@ from labelmetric.datasets.schema.definition import Column, Feature, Numbered, Ro
 from labelmetric.errors import InputError
 from labelmetric.migrations.estimators import ADDED_ATTRIBUTES
 from labelmetric.migrations.models import upgrade_attributes, upgrade_encoded
-from labelmetric.models._parts import PARTS, RECORDS
+from labelmetric.models._parts import RECORDS, part
 from labelmetric.models.consistency import require_consistent
 from labelmetric.models.model import Model
 
@@ -83,7 +83,7 @@ def _decoded(value: Any, path: Path, trust: Sequence[str]) -> Any:
         if value["type"] in RECORDS:
             return RECORDS[value["type"]](*items)
         return SEQUENCES[value["type"]](items)
-    kind = PARTS[value["type"]]
+    kind = part(value["type"])
     instance = object.__new__(kind)
     vars(instance).update(ADDED_ATTRIBUTES.get(kind.__name__, {}) | _attributes(value, path, trust))
     return instance

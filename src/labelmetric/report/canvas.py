@@ -61,10 +61,9 @@ def _short_font() -> str:
     folder = tempfile.TemporaryDirectory()
     atexit.register(folder.cleanup)
     font.save(file := f"{folder.name}/font.ttf")
-    font_manager.fontManager.ttflist.append(
-        font_manager.FontEntry(file, name=f"{FONT} Short", size="scalable")
-    )
-    return f"{FONT} Short"
+    entry = font_manager.FontEntry(file, name=f"{FONT} Short", size="scalable")
+    font_manager.fontManager.ttflist.append(entry)
+    return entry.name
 
 
 def panels(n_rows: int, n_columns: int, width: float, height: float, **shared: Any) -> tuple[Figure, Any]:

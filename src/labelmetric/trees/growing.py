@@ -18,6 +18,7 @@ class SortedColumns:
     """The features in float32, as scikit-learn's trees see them, with each column's non-zeros in order."""
 
     def __init__(self, X: Matrix) -> None:
+        self.shape = X.shape
         by_column = sparse.csc_array(X, dtype=np.float32)
         by_column.eliminate_zeros()
         by_column.sort_indices()

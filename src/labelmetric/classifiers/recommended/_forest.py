@@ -3,7 +3,7 @@
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.base import BaseEstimator
 
 from labelmetric._utils.arrays import Booleans, Floats, Integers, Labels, Matrix, dense
 from labelmetric._utils.threads import in_parallel
@@ -49,7 +49,7 @@ class LabelForest(Member):
             for bag in bags
         ]
 
-        def grow(draw: _TreeDraw) -> tuple[DecisionTreeRegressor, Integers]:
+        def grow(draw: _TreeDraw) -> tuple[BaseEstimator, Integers]:
             return _grown(X[draw.bag], split_targets(Y[draw.bag], draw.projection), draw.seed)
 
         trees, leaves_in_tree = zip(*in_parallel(grow, draws, "Trees"), strict=True)
@@ -89,7 +89,9 @@ def _bag(groups: Integers, rng: np.random.Generator) -> Integers:
     return rows if len(rows) <= MOST_ROWS else np.sort(rng.choice(rows, MOST_ROWS, replace=False))
 
 
-def _grown(X: Matrix, targets: Floats, seed: int) -> tuple[DecisionTreeRegressor, Integers]:
+def _grown(X: Matrix, targets: Floats, seed: int) -> tuple[BaseEstimator, Integers]:
     """A tree, and the leaf of each row."""
+    from sklearn.tree import DecisionTreeRegressor  # a slow import, which predicting does without
+
     tree = DecisionTreeRegressor(max_features="sqrt", min_samples_leaf=LEAF_ROWS, random_state=seed)
     return tree.fit(X, targets), tree.apply(X)

@@ -117,13 +117,17 @@ class Rival(LabelClassifier):
 
     def _new_estimator(self, base: BaseEstimator, seed: int) -> BaseEstimator:
         estimator = clone(base)
-        if self.C is not None and "C" in estimator.get_params():
+        if self.C is None:
+            return seeded(estimator, seed)
+        if type(estimator).__name__ == "LogisticRegression" and "alpha" in estimator.get_params():
+            estimator.set_params(alpha=1 / self.C)  # its name from scikit-learn 1.10 on
+        elif "C" in estimator.get_params():
             estimator.set_params(C=self.C)
         return seeded(estimator, seed)
 
     def estimate_cost(self, shape: Shape) -> Cost:
         """The seconds and megabytes of a fit, roughly, for planning a study."""
-        one_model = 2e-3 + 4e-6 * shape.rows
+        one_model = 5e-4 + 1e-6 * shape.rows
         return Cost(self.models_per_label * shape.labels * one_model, 8e-6 * shape.rows * shape.features)
 
 

@@ -21,13 +21,12 @@ class RandomForest(ClassifierMixin, BaseEstimator):
         self.split_factor = split_factor
         self.random_state = random_state
 
-    def fit(self, X: Matrix, y: Integers) -> Self:
+    def fit(self, X: Matrix | SortedColumns, y: Integers) -> Self:
         validation.require_positive(self, "split_factor")
         per_split = max(int(self.split_factor * np.sqrt(X.shape[1])), 1)
         rng = validation.generator(self.random_state)
-        self.forest_ = PlainForest.bagged(
-            SortedColumns(X), y.astype(np.float64), self.n_estimators, per_split, rng
-        )
+        columns = X if isinstance(X, SortedColumns) else SortedColumns(X)
+        self.forest_ = PlainForest.bagged(columns, y.astype(np.float64), self.n_estimators, per_split, rng)
         return self
 
     def predict_proba(self, X: Matrix) -> Floats:

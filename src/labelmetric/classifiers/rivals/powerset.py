@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 
 from labelmetric._utils import validation
 from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, MatrixLike, dense, distinct_label_sets
+from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers.rivals._base import Rival, label_columns
 
@@ -33,7 +34,6 @@ class LabelPowerset(Rival):
     """
 
     most_terms = 5000
-    models_per_label = 10
 
     def __init__(
         self,
@@ -66,6 +66,12 @@ class LabelPowerset(Rival):
 
     def _scores(self, X: Matrix) -> Floats:
         return self.model_.probabilities(X)[:, : self.sets_.shape[0]] @ self.sets_
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        """The seconds and megabytes of a fit, roughly, for planning a study."""
+        rows, features, labels = shape
+        n_sets = min(2 ** min(labels, 30), rows, 30 * math.sqrt(rows))
+        return Cost(2e-7 * rows * n_sets, 1e-6 * n_sets * (8 * rows + 100 * features))
 
 
 class RAkEL(Rival):

@@ -7,6 +7,7 @@ from labelmetric._utils.arrays import Floats, Labels, Matrix
 from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers.rivals._base import Rival, label_columns
 from labelmetric.classifiers.rivals.forest import RandomForest
+from labelmetric.trees.growing import SortedColumns
 
 
 class BinaryRelevance(Rival):
@@ -75,7 +76,7 @@ class ForestPerLabel(BinaryRelevance):
 
     C = None
     most_terms = 5000
-    models_per_label = 20
+    models_per_label = 50
 
     def __init__(
         self,
@@ -94,3 +95,6 @@ class ForestPerLabel(BinaryRelevance):
 
     def _default_estimator(self) -> BaseEstimator:
         return RandomForest(self.n_estimators, self.split_factor)
+
+    def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
+        super()._fit(SortedColumns(X) if self.estimator is None else X, Y, rng)  # sorted once for all labels

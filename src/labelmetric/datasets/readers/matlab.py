@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.io import loadmat, whosmat
 
 from labelmetric.datasets import limits
 from labelmetric.datasets.readers.text import is_web_page
@@ -31,11 +31,11 @@ def matlab_variables(source: str, content: bytes) -> dict[str, Any]:
             return hdf5_variables(source, content)
         with warnings.catch_warnings(action="error"):
             plain = io.BytesIO(content if _is_version_4(content) else _checked(source, content))
-            for _, shape, kind in whosmat(plain):
+            for _, shape, kind in scipy.io.whosmat(plain):
                 if len(shape) == 2:
                     is_dense = kind not in ("sparse", "logical")
                     limits.check_shape(source, max(shape), min(shape), stored_dense=is_dense)
-            variables = dict(_flattened(loadmat(plain, spmatrix=False)))
+            variables = dict(_flattened(scipy.io.loadmat(plain, spmatrix=False)))
         for value in variables.values():
             if sparse.issparse(value) and value.format == "csc":
                 value.check_format(full_check=True)

@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= 8
 BIN := .venv/bin
 
-.PHONY: run report tables docs test test-scenarios setup setup-deep setup-approximate setup-peers lint bench test-install test-slurm test-conda test-eurlex
+.PHONY: run report tables docs test test-scenarios test-newest setup setup-deep setup-approximate setup-peers lint bench test-install test-slurm test-conda test-eurlex
 
 run: setup  ## the main job; ARGS go to Snakemake
 	$(BIN)/snakemake --cores $(CORES) $(ARGS)
@@ -32,6 +32,12 @@ test: setup
 
 test-scenarios: setup  ## the slow tests, which run a whole workflow, report or large fit
 	$(BIN)/pytest --numprocesses 2 --dist worksteal -m scenario $(ARGS)
+
+test-newest:  ## the quick tests on the newest libraries for PYTHON, with deprecations as errors
+	$(PYTHON) -m venv --clear .venv/newest
+	.venv/newest/bin/pip install --quiet --editable '.[dev]'
+	.venv/newest/bin/pytest --numprocesses 2 --dist worksteal -m "not scenario" \
+		-W error::DeprecationWarning -W error::FutureWarning $(ARGS)
 
 setup: .venv/installed
 

@@ -25,6 +25,7 @@ NAMES = (
     "workflow",
     "release",
     "field",
+    "waits",
     "costly",
     "scale",
     "linear",

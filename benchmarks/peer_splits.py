@@ -39,8 +39,10 @@ def _write_table(name: str, root: Path) -> None:
 def _write_raw_table(name: str, root: Path) -> None:
     """Its features are its own columns, words and pieces of words; `words` has the commonest words only."""
     train, test = train_and_test(name)
+    rows = inputs(train, None)
     every, few = (
-        MixedPreprocessor(most_terms=most).fit(inputs(train, None)) for most in (MOST_TERMS, 2 * TREE_WORDS)
+        MixedPreprocessor("auto", None, most, mark_empty=False).fit(rows)
+        for most in (MOST_TERMS, 2 * TREE_WORDS)
     )
     for part, data in (("train", train), ("test", test)):
         features, fewer = (one.transform(inputs(data, None)) for one in (every, few))

@@ -15,14 +15,20 @@ from labelmetric.datasets.loading import load
 WORDS = np.array([f"word{letter}{other}" for letter in "abcdefghij" for other in "klmnopqrst"], dtype=object)
 
 
+def texts(n_rows: int, rng: np.random.Generator) -> np.ndarray:
+    return np.array([", ".join(row) for row in rng.choice(WORDS, (n_rows, 12))], dtype=object)
+
+
 def generated(shape: str, n_rows: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     columns = {"x": rng.normal(size=n_rows).round(6)}
     if shape == "20 numbers":
         columns = {f"x{at}": rng.normal(size=n_rows).round(4) for at in range(20)}
+    elif shape == "quoted text":
+        columns = {"body": texts(n_rows, rng)}
     elif shape == "id, text, number and category":
         columns["id"] = np.arange(n_rows)
-        columns["body"] = np.array([", ".join(row) for row in rng.choice(WORDS, (n_rows, 12))], dtype=object)
+        columns["body"] = texts(n_rows, rng)
         columns["plan"] = rng.choice(["free", "pro", "team"], n_rows)
     return pd.DataFrame(columns | {"tags": rng.choice(["a", "b", "a;b", "c;a"], n_rows)})
 
@@ -49,7 +55,8 @@ def measured(is_ours: bool, path: Path) -> tuple[float, float]:
 
 def main() -> None:
     mixed = "id, text, number and category"
-    for shape, suffix in (("1 number", "csv"), ("20 numbers", "csv"), (mixed, "csv"), (mixed, "jsonl")):
+    shapes = [(shape, "csv") for shape in ("1 number", "20 numbers", "quoted text", mixed)]
+    for shape, suffix in (*shapes, (mixed, "jsonl")):
         for n_rows in (100_000, 1_000_000):
             with tempfile.TemporaryDirectory() as folder:
                 in_own_process(write, shape, n_rows, path := Path(folder, f"table.{suffix}"))

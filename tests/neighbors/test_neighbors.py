@@ -17,6 +17,7 @@ from labelmetric.neighbors import search as searching
 from labelmetric.neighbors.approximate import ApproximateIndex
 from labelmetric.neighbors.batch import nearest_in_batch
 from labelmetric.neighbors.projected import Projected
+from labelmetric.neighbors.search import search_both
 
 
 @given(
@@ -125,3 +126,20 @@ def test_approximate_search_reports_its_true_recall():
     )
     assert index.recall(query, found) == pytest.approx(shared, abs=1e-3)
     assert not (index.search(None, 5).rows == np.arange(2000)[:, None]).any()
+
+
+@given(seed=st.integers(0, 1000), k=st.integers(1, 12), n_guesses=st.integers(0, 15))
+def test_guesses_change_no_neighbour_even_among_ties(seed, k, n_guesses):
+    rng = np.random.default_rng(seed)
+    X, matrix = 1.0 * (rng.random((170, 12)) < 0.2), rng.integers(-2, 3, (12, 40)).astype(float)
+    points, among = X @ matrix, np.arange(150)
+    guesses = np.array([rng.permutation(among[among != row])[:n_guesses] for row in range(170)])
+    train, query = (
+        Projected(points[rows], sparse.csr_array(X[rows]), matrix, guesses[rows])
+        for rows in (slice(150), slice(150, None))
+    )
+    assert train.is_cheaper
+    squared = ((points[:, None] - points[:150]) ** 2).sum(axis=2)
+    squared[among, among] = np.inf
+    found = np.vstack([one.rows for one in search_both(train, query, k)])
+    assert found.tolist() == np.argsort(squared, axis=1, kind="stable")[:, :k].tolist()

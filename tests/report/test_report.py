@@ -8,13 +8,16 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
 from labelmetric.evaluation.scores import SCORE_COLUMNS
-from labelmetric.evaluation.significance import Overlap, friedman, holm, paired_p_value, places
+from labelmetric.evaluation.significance import Overlap, friedman, holm, paired_p_value, places, wilcoxon
 from labelmetric.report import _gains, comparison, significance_tables, study_figures
 from labelmetric.report._over_datasets import over_datasets_table
+from labelmetric.report.canvas import Picture, panels, styled
 from labelmetric.report.layout import Layout, StudyPart
 from labelmetric.report.overview import overview_table
 from labelmetric.report.published import cell_frame, published_cells, published_significance
@@ -353,3 +356,20 @@ def test_no_winner_is_named_among_methods_that_guess():
     found = standing_of(a=0.2, bb=0.199, ccc=0.1)
     assert (found.winner, found.peers) == (("a", "knn"), [("bb", "knn")])
     assert found.mean_of_choice > (B / 20 - 0.2 + A / 100).mean()  # a loss, so the winner's own mean flatters
+
+
+@given(st.lists(st.integers(-3, 3), min_size=2, max_size=7))
+@settings(max_examples=20, deadline=None)
+def test_the_signed_rank_test_is_scipys_with_ties_and_zeros(differences):
+    expected = stats.wilcoxon(differences, zero_method="zsplit").pvalue if any(differences) else 1
+    assert wilcoxon(np.array(differences, float)) == pytest.approx(expected)
+
+
+@pytest.mark.filterwarnings("error")  # matplotlib warns of a missing glyph
+def test_a_figure_has_any_script_and_is_the_same_each_time(tmp_path):
+    for name in "ab":
+        with styled():
+            figure, ((axes,),) = panels(1, 1, 2, 1)
+            axes.set_title("größe, цена")
+            Picture(name, "", figure).write(tmp_path)
+    assert (tmp_path / "a.pdf").read_bytes() == (tmp_path / "b.pdf").read_bytes()

@@ -1,9 +1,10 @@
 """The figures' common style."""
 
-import atexit
+import io
 import string
 import tempfile
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,7 +20,6 @@ from labelmetric._utils.files import atomic
 FONT = "DejaVu Sans"
 USUAL_CHARACTERS = string.printable + "−–±×Δ↑↓αθ"
 STYLE: Any = {
-    "axes.titley": 1.0,  # finding room above the axes would lay them out once more
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,
@@ -44,26 +44,29 @@ class Picture:
             self.figure.savefig(scratch, format="pdf", metadata={"CreationDate": None})
 
 
-def styled() -> AbstractContextManager[None]:
-    return mpl.rc_context(STYLE | {"font.family": [_short_font(), FONT]})
+@contextmanager
+def styled() -> Iterator[None]:
+    """Each PDF gets its own subset of the font, and cutting that from the whole takes longer than drawing.
+
+    So the usual characters come from a short copy of the font, and only the others from the whole.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "font.ttf").write_bytes(_short_font())
+        short = font_manager.FontEntry(f"{folder}/font.ttf", name=Path(folder).name, size="scalable")
+        font_manager.fontManager.ttflist.append(short)
+        with mpl.rc_context(STYLE | {"font.family": [short.name, FONT]}):
+            yield
 
 
 @cache
-def _short_font() -> str:
-    """The name of a copy of our font with only the usual characters. Others fall back to the whole font.
-
-    Each PDF gets its own subset of the font, and cutting that from the whole takes longer than drawing does.
-    """
+def _short_font() -> bytes:
     options = subset.Options(glyph_names=True, layout_features=["kern"], drop_tables=["FFTM", "MATH"])
-    font, subsetter = subset.load_font(font_manager.findfont(FONT), options), subset.Subsetter(options)
+    subsetter, file = subset.Subsetter(options), io.BytesIO()
     subsetter.populate(text=USUAL_CHARACTERS)
-    subsetter.subset(font)
-    folder = tempfile.TemporaryDirectory()
-    atexit.register(folder.cleanup)
-    font.save(file := f"{folder.name}/font.ttf")
-    entry = font_manager.FontEntry(file, name=f"{FONT} Short", size="scalable")
-    font_manager.fontManager.ttflist.append(entry)
-    return entry.name
+    with subset.load_font(font_manager.findfont(FONT), options) as font:
+        subsetter.subset(font)
+        font.save(file)
+    return file.getvalue()
 
 
 def panels(n_rows: int, n_columns: int, width: float, height: float, **shared: Any) -> tuple[Figure, Any]:

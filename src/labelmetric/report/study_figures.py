@@ -170,7 +170,7 @@ def _draw_ranking(axes: Any, results: Results, group: GroupRanking) -> None:
         axes.text(edge, depth, text, ha="right" if on_left else "left", va="center")
     name = group_title(results, group.ranks.measure, group.classifier)
     covered = f"{len(group.ranks.datasets)} of {group.ranks.n_ran} data sets"
-    axes.set_title(f"{name} ({covered}, p = {p_value:.2g}, CD = {difference:.2f})", fontsize=9, pad=20)
+    axes.set_title(f"{name} ({covered}, p = {p_value:.2g}, CD = {difference:.2f})", fontsize=9)
     axes.set(
         xlim=(0.9, count + 0.1), ylim=(axes.get_ylim()[0] - 0.4, 0), xticks=range(1, count + 1), yticks=[]
     )

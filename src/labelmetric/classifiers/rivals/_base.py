@@ -94,6 +94,7 @@ class Rival(LabelClassifier):
         rng: np.random.Generator,
         counts: Integers | None = None,
         widths: Sequence[int] | None = None,
+        fewest_classes: int = 2,
     ) -> list[ClassModel]:
         """One for each vector of classes. With `widths`, each sees only so many of the first features.
 
@@ -113,7 +114,8 @@ class Rival(LabelClassifier):
             for at in varying:
                 features = X if widths[at] == X.shape[1] else X[:, : widths[at]]
                 fitted[at] = _fitted(self._new_estimator(base, seeds[at]), features, targets[at], counts)
-        return [ClassModel(fitted.get(at), one, max(int(one[-1]) + 1, 2)) for at, one in enumerate(seen)]
+        n_classes = [max(int(classes[-1]) + 1, fewest_classes) for classes in seen]
+        return [ClassModel(fitted.get(at), seen[at], n_classes[at]) for at in range(len(targets))]
 
     def _new_estimator(self, base: BaseEstimator, seed: int) -> BaseEstimator:
         estimator = clone(base)

@@ -62,10 +62,10 @@ class LabelPowerset(Rival):
 
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
         self.sets_, classes = distinct_label_sets(Y)
-        (self.model_,) = self._class_models(X, [classes], rng)
+        (self.model_,) = self._class_models(X, [classes], rng, fewest_classes=1)
 
     def _scores(self, X: Matrix) -> Floats:
-        return self.model_.probabilities(X)[:, : self.sets_.shape[0]] @ self.sets_
+        return self.model_.probabilities(X) @ self.sets_
 
     def estimate_cost(self, shape: Shape) -> Cost:
         """The seconds and megabytes of a fit, roughly, for planning a study."""
@@ -126,13 +126,13 @@ class RAkEL(Rival):
         columns = label_columns(Y)
         powersets = [_label_sets(columns[subset]) for subset in self.subsets_]
         self.sets_ = [sets for sets, _ in powersets]
-        self.models_ = self._class_models(X, [classes for _, classes in powersets], rng)
+        self.models_ = self._class_models(X, [classes for _, classes in powersets], rng, fewest_classes=1)
 
     def _scores(self, X: Matrix) -> Floats:
         counts = np.bincount(self.subsets_.ravel())
         total = np.zeros((X.shape[0], len(counts)))
         for subset, sets, model in zip(self.subsets_, self.sets_, self.models_, strict=True):
-            total[:, subset] += model.probabilities(X)[:, : len(sets)] @ sets
+            total[:, subset] += model.probabilities(X) @ sets
         return total / counts
 
 

@@ -224,3 +224,11 @@ def test_lifts_centres_are_scikit_learns_from_the_same_start(stored):
     start = X[np.random.default_rng(0).choice(200, 5, replace=False)]
     peer = KMeans(5, init=start, n_init=1, tol=0).fit(X)
     assert_allclose(k_means(stored(X), 5, np.random.default_rng(0)), peer.cluster_centers_, atol=1e-9)
+
+
+@pytest.mark.parametrize("rival", [lm.LIFT, lm.BinaryRelevance, lm.LabelPowerset])
+@pytest.mark.parametrize("unit", [1e3, 1e7, 1e12])
+def test_a_rival_learns_from_features_of_any_size(rival, unit):
+    X, Y = toy(200)
+    on_small, on_large = (rival(random_state=0).fit(X * by, Y).predict(X * by) for by in (1, unit))
+    assert np.mean(on_large == Y) > np.mean(on_small == Y) - 0.05

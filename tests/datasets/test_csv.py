@@ -3,6 +3,7 @@ import io
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -220,3 +221,9 @@ def test_a_stray_quote_is_read_as_the_csv_module_reads_it_or_refused(lines):
 def test_half_of_an_emoji_is_a_replacement_character():
     data = lm.load([{"text": "good \ud83d", "tags": "a"}, {"text": "bad", "tags": "b"}], "tags", text="text")
     assert data.text["text"] == ["good \ufffd", "bad"]
+
+
+@pytest.mark.parametrize("dtype", [">f8", ">i2", "float16", "longdouble", "uint8"])
+def test_a_column_of_any_numeric_type_gives_its_numbers(dtype):
+    frame = pd.DataFrame({"x": np.array([3, 1, 3], dtype), "tags": ["a", "b", "a"]})
+    assert lm.load(frame, "tags").X.ravel().tolist() == [3, 1, 3]

@@ -63,7 +63,7 @@ def logistic_models(
 class _Features:
     """A column of ones, and then (X − origin) / units, which lies within ±1 and so fits float32."""
 
-    def __init__(self, X: Matrix, counts: Floats) -> None:
+    def __init__(self, X: Matrix, counts: np.ndarray) -> None:
         self.counts = counts.astype(np.float32)
         if sparse.issparse(X) or np.count_nonzero(X) < SPARSE_BELOW * X.size:
             X, self.origin = sparse.csr_array(X), np.zeros(X.shape[1])

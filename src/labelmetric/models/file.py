@@ -84,7 +84,7 @@ def _decoded(value: Any, path: Path, trust: Sequence[str]) -> Any:
             return RECORDS[value["type"]](*items)
         return SEQUENCES[value["type"]](items)
     kind = part(value["type"])
-    instance = object.__new__(kind)
+    instance: object = object.__new__(kind)
     vars(instance).update(ADDED_ATTRIBUTES.get(kind.__name__, {}) | _attributes(value, path, trust))
     return instance
 

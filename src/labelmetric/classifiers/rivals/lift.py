@@ -17,6 +17,7 @@ from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers.rivals._base import Rival, label_columns
 
 MOST_ROUNDS = 100
+ROUNDING = 1e-13
 STEP_LENGTHS = 0.5 ** np.arange(6)
 
 
@@ -145,10 +146,11 @@ class NewtonSVM(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Floats, y: Integers) -> Self:
         X, signs = np.column_stack([X, np.ones(len(X))]), 2.0 * y - 1
-        ridge, weights, outputs = 1 / (2 * self.C), np.zeros(X.shape[1]), np.zeros(len(X))
+        ridge = max(1 / (2 * self.C), ROUNDING * np.vdot(X, X))  # a smaller one would be lost in the sums
         gram, is_within = X.T @ X + ridge * np.eye(X.shape[1]), np.ones(len(X), bool)
+        weights, outputs = np.zeros(X.shape[1]), np.zeros(len(X))
         for _ in range(MOST_ROUNDS):
-            step = linalg.solve(gram, (signs * is_within) @ X, assume_a="pos", check_finite=False) - weights
+            step = linalg.cho_solve(linalg.cho_factor(gram), (signs * is_within) @ X) - weights
             shift = X @ step
             lengths = STEP_LENGTHS[:, None]
             slacks = np.maximum(1 - signs * (outputs + lengths * shift), 0)

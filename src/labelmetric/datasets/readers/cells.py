@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from enum import Enum, auto
 from functools import cached_property
-from itertools import chain, islice
 from math import isnan
 from numbers import Integral, Real
 from typing import NamedTuple, Self
@@ -25,6 +24,7 @@ PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff\u200b"
 NO_CHARACTER = re.compile("[\0\ud800-\udfff]")
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—", "\\n"})
 LARGEST_EXACT = 2**53  # whole number in a float
+SHORT_PIECE = 2000  # cells; a call to Arrow costs as much as its work on so many
 _as_json = json.JSONEncoder(ensure_ascii=False, default=lambda value: _serializable(value)).encode
 
 
@@ -66,9 +66,12 @@ class Cells:
 
     def head(self, most: int = 1000) -> list[str]:
         """The first cells that hold a value."""
-        starts = range(0, len(self.array), step := max(most, 100))
-        texts = chain.from_iterable(_as_words(self.array.slice(start, step)) for start in starts)
-        return list(islice((text for text in texts if not is_missing(text)), most))
+        found: list[str] = []
+        start, step = 0, most
+        while len(found) < most and start < len(self.array):
+            found += [text for text in _as_words(self.array.slice(start, step)) if not is_missing(text)]
+            start, step = start + step, 2 * step
+        return found[:most]
 
     def first(self) -> str:
         return _as_words(self.array[:1])[0]
@@ -153,9 +156,14 @@ def value_array(values: Sequence[object]) -> pa.Array:
     numbers = _exact_numbers(values, types)
     if numbers is None:
         return _marked(map(as_cell, values))
-    if numbers.ndim > 1:
-        return pa.FixedSizeListArray.from_arrays(numbers.ravel(), numbers.shape[1])
-    return pa.array(numbers)
+    return number_array(numbers)
+
+
+def number_array(numbers: np.ndarray) -> pa.Array:
+    """From a number or a vector for each row."""
+    widest = {"i": np.int64, "u": np.uint64}.get(numbers.dtype.kind, np.float64)
+    flat = pa.array(numbers.astype(widest, copy=False).ravel())
+    return flat if numbers.ndim == 1 else pa.FixedSizeListArray.from_arrays(flat, numbers.shape[1])
 
 
 def as_cell(value: object) -> str:
@@ -228,7 +236,8 @@ def _of_one_type(pieces: Sequence[pa.Array]) -> pa.ChunkedArray:
     """A long file is read in pieces, of which some may hold only numbers, and others words too."""
     types = {piece.type for piece in pieces}
     if len(types) == 1 and pa.null() not in types:
-        return pa.chunked_array(pieces)
+        are_short = len(pieces) > 1 and len(pieces[-2]) < SHORT_PIECE
+        return pa.chunked_array([pa.concat_arrays(pieces)] if are_short else pieces)
     if all(_are_numbers(piece) or _is_blank(piece) for piece in pieces):
         return pa.chunked_array([_plain_numbers(pa.chunked_array([piece]), "") for piece in pieces])
     are_vectors = all(pa.types.is_fixed_size_list(one) for one in types)

@@ -85,9 +85,8 @@ def _unquoted_batches(chunks: Iterable[str], delimiter: str, width: int) -> Iter
         lines = np.arange(start, start + chunk.count("\n"))
         start += len(lines)
         even = None if '"' in chunk else _even_rows(chunk.encode(), lines, delimiter, width)
-        yield even or UnevenRows(
-            lines.tolist(), [_unquoted_row(line, delimiter) for line in lines_of([chunk])]
-        )
+        rows = (_unquoted_row(line, delimiter) for line in lines_of([chunk]))
+        yield even or UnevenRows(lines.tolist(), list(rows))
 
 
 def _unquoted_row(line: str, delimiter: str) -> list[str]:
@@ -122,7 +121,7 @@ def _quoted_batches(
 
 
 def _whole_rows(content: bytes, delimiter: str) -> tuple[Integers, int]:
-    """The last line of each finished row, and the bytes of them all. None counts if a quote is astray."""
+    """The last line of each finished row, and their size in bytes. With a stray quote, there are no rows."""
     codes = np.frombuffer(content, np.uint8)
     line_ends, quotes = np.flatnonzero(codes == ord("\n")), np.flatnonzero(codes == ord('"'))
     # A doubled quote closes and opens again. Before the first byte stands the last, which is a line end.
@@ -150,8 +149,10 @@ def _even_rows(content: bytes, lines: Integers, delimiter: str, width: int) -> E
         return None
     (batch,) = table.combine_chunks().to_batches()
     suspects = CLEANED_AWAY.replace(delimiter.encode(), b"")
-    is_clean = content.isascii() and not any(code in content for code in suspects)
-    return EvenRows(lines, batch.columns if is_clean else list(map(cleaned_array, batch.columns)))
+    if content.isascii() and not any(code in content for code in suspects):
+        return EvenRows(lines, batch.columns)
+    cells = cleaned_array(pa.concat_arrays(batch.columns))  # at once, as there may be thousands of columns
+    return EvenRows(lines, [cells.slice(at * len(lines), len(lines)) for at in range(width)])
 
 
 def _spanning_rows(

@@ -9,7 +9,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from labelmetric.datasets import limits
-from labelmetric.datasets.readers.cells import Cells, Kind, value_array
+from labelmetric.datasets.readers.cells import Cells, Kind, number_array, value_array
 from labelmetric.datasets.readers.names import or_unnamed
 from labelmetric.datasets.readers.table import FileOptions, Table
 from labelmetric.errors import InputError
@@ -29,7 +29,7 @@ def frame_table(source: str, frame: pd.DataFrame, first_row: int = 1) -> Table:
 
 def _cells(column: pd.Series) -> Cells:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-        return Cells([pa.array(column.to_numpy())])
+        return Cells([number_array(column.to_numpy())])
     pieces = (column.iloc[start : start + PART_ROWS] for start in range(0, len(column), PART_ROWS))
     kind = Kind.CATEGORIES if isinstance(column.dtype, pd.CategoricalDtype) else Kind.UNDECLARED
     return Cells([value_array(piece.to_numpy(object).tolist()) for piece in pieces], kind)

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from labelmetric._utils.arrays import Integers, Matrix, dense
 from labelmetric.datasets import limits
-from labelmetric.datasets.readers.cells import Cells
+from labelmetric.datasets.readers.cells import Cells, number_array
 from labelmetric.errors import InputError, excerpt
 
 
@@ -82,9 +82,9 @@ class Table:
         return f"{self.place_of(name, word)}: {excerpt(word)} in column {excerpt(name)}"
 
     def column(self, name: str) -> Cells:
-        return (
-            self.cells[name] if name in self.cells else Cells([pa.array(dense(self.numbers([name])).ravel())])
-        )
+        if name in self.cells:
+            return self.cells[name]
+        return Cells([number_array(dense(self.numbers([name])).ravel())])
 
     def numbers(self, names: Sequence[str]) -> Matrix:
         """Those columns of `matrix`."""

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 
-from labelmetric.datasets.readers.cells import Cells, value_array
+from labelmetric.datasets.readers.cells import Cells, number_array
 from labelmetric.datasets.readers.names import spelling_key
 from labelmetric.datasets.readers.numbers import parse_number
 from labelmetric.datasets.readers.table import Table
@@ -30,9 +29,9 @@ def with_missing(table: Table, words: Sequence[str]) -> Table:
     def column(cells: Cells) -> Cells:
         categories = [category for category in cells.categories if not is_named(category)]
         if (vectors := cells.vectors()) is not None:
-            return Cells([value_array(list(marked(vectors)))])
+            return Cells([number_array(marked(vectors))])
         if cells.is_numeric and cells.head(1):
-            return Cells([pa.array(marked(cells.array.to_numpy()))], cells.kind, categories)
+            return Cells([number_array(marked(cells.array.to_numpy()))], cells.kind, categories)
         return cells.replaced(lambda word: "?" if is_named(word) else word, categories)
 
     matrix = table.matrix

@@ -45,9 +45,9 @@ class PlainForest:
         constant in it, as Weka and scikit-learn do. Trees grow until their leaves are pure.
         """
         forest = cls.__new__(cls)
-        forest.roots, forest.children, forest.feature, forest.threshold, forest.value = grow(
-            *columns.arrays, np.ascontiguousarray(target), counts, per_split, seed
-        )
+        arrays = grow(*columns.arrays, np.ascontiguousarray(target), counts, per_split, seed)
+        # Copies let go of the room that was kept for the largest possible trees.
+        forest.roots, forest.children, forest.feature, forest.threshold, forest.value = map(np.copy, arrays)
         return forest
 
     @classmethod

@@ -4,6 +4,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from labelmetric._utils.arrays import Floats, Labels, Matrix
+from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.seeds import Seed
 from labelmetric.classifiers.rivals._base import Rival, label_columns
 from labelmetric.classifiers.rivals.forest import RandomForest
@@ -98,3 +99,9 @@ class ForestPerLabel(BinaryRelevance):
 
     def _fit(self, X: Matrix, Y: Labels, rng: np.random.Generator) -> None:
         super()._fit(SortedColumns(X) if self.estimator is None else X, Y, rng)  # sorted once for all labels
+
+    def estimate_cost(self, shape: Shape) -> Cost:
+        """The seconds and megabytes of a fit, roughly, for planning a study."""
+        seconds, megabytes, _ = super().estimate_cost(shape)
+        n_nodes = 0.1 * self.n_estimators * shape.rows * shape.labels
+        return Cost(seconds, megabytes + 28e-6 * n_nodes)

@@ -14,11 +14,13 @@ from benchmarks.tables import generated
 REFERENCE = Path(__file__).parents[1] / "reference"
 
 
-def measured(env: Mapping[str, str], *arguments: object) -> tuple[float, float, float]:
+def measured(folder: str, env: Mapping[str, str], *arguments: object) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds, and the megabytes of the largest process."""
     command = [sys.executable, "-m", "labelmetric", *map(str, arguments)]
     started = time.perf_counter()
-    child = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    child = subprocess.Popen(
+        command, cwd=folder, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(child.pid, 0)
     assert status == 0, command
     return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
@@ -26,13 +28,15 @@ def measured(env: Mapping[str, str], *arguments: object) -> tuple[float, float, 
 
 def waits(env: Mapping[str, str]) -> dict[str, tuple[float, float, float]]:
     with tempfile.TemporaryDirectory() as folder:
-        table, model = Path(folder, "rows.csv"), Path(folder, "rows.model")
-        generated("id, text, number and category", 600).to_csv(table, index=False)
-        measured(env, "fit", table, "-o", model)
+        table, model = "rows.csv", "rows.model"
+        generated("id, text, number and category", 600).to_csv(Path(folder, table), index=False)
+        measured(folder, env, "fit", table, "-o", model)
         return {
-            "predict": min(measured(env, "predict", model, table) for _ in range(5)),
-            "predict, compiling": measured({**env, "XDG_CACHE_HOME": folder}, "predict", model, table),
-            "report": measured(env, "report", REFERENCE, "-o", Path(folder, "report")),
+            "predict": min(measured(folder, env, "predict", model, table) for _ in range(5)),
+            "predict, compiling": measured(
+                folder, {**env, "XDG_CACHE_HOME": folder}, "predict", model, table
+            ),
+            "report": measured(folder, env, "report", REFERENCE, "-o", "report"),
         }
 
 

@@ -38,6 +38,8 @@ def quieten(logger: logging.Logger) -> None:
     for handler in logger.handlers:
         if not isinstance(handler, logging.FileHandler) and not logger.isEnabledFor(logging.DEBUG):
             handler.setLevel(logging.WARNING)
+            # It says this of each published file on a first run.
+            handler.addFilter(lambda record: "not present when the DAG was created" not in str(record.msg))
 
 
 def begin(run: Run) -> None:

@@ -52,12 +52,15 @@ def plain_commu(
 def main() -> None:
     train, _ = first_fold("corel16k001")
     X, Y = dense(train.X), dense(train.Y)
-    (ours, model), (theirs, weights) = timed(lambda: COMMU().fit(*train)), timed(lambda: plain_commu(X, Y), 1)
+    (ours, model), (theirs, weights) = (
+        timed(lambda: COMMU().fit(train.X, train.Y)),
+        timed(lambda: plain_commu(X, Y), 1),
+    )
     assert np.allclose(model.weights_, weights, rtol=1e-3)
     report("COMMU fit", ours, "plain NumPy", theirs)
     report(
         "COMMU fit",
-        peak_megabytes(lambda: COMMU().fit(*train)),
+        peak_megabytes(lambda: COMMU().fit(train.X, train.Y)),
         "plain NumPy",
         peak_megabytes(lambda: plain_commu(X, Y)),
         "MB",

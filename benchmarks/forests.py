@@ -12,7 +12,7 @@ from benchmarks.common import first_fold, report, timed
 
 def main() -> None:
     for name in ("arts", "genbase", "yeast"):
-        (X, Y), _ = first_fold(name)
+        (X, Y, _), _ = first_fold(name)
         ours, fitted = timed(partial(lm.NJE(1, n_epochs=100, random_state=0).fit, X, Y))
         per_split = int(np.log2(X.shape[1])) + 1
         peers = {"scikit-learn": RandomForestRegressor(100, max_features=per_split)}

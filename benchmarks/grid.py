@@ -15,7 +15,7 @@ from labelmetric.evaluation.tuning import candidates, score_candidates
 def main() -> None:
     rows, _ = first_fold("arts")
     train, held_out = rows.take(slice(1200)), rows.take(slice(1200, None))
-    X, Y, T, truth = *train, *held_out
+    X, Y, T, truth = train.X, train.Y, held_out.X, held_out.Y
     tenths = [step / 10 for step in range(1, 11)]
     grid = candidates({"alpha": tenths, "theta": tenths, "C": range(1, 11)})
 

@@ -18,7 +18,7 @@ def main() -> None:
 
 def time_objectives() -> None:
     for name in ("emotions", "yeast"):
-        (X, labels), _ = first_fold(name)
+        (X, labels, _), _ = first_fold(name)
         X, Y = lm.Preprocessor("standard").fit_transform(X), labels.toarray().astype(int)
         few, many = ([label_pairs(X, relevant > 0, k) for relevant in Y.T] for k in (10, 20))
         listed = [[np.column_stack(own).astype(int) for own in pairs] for pairs in (few, many)]
@@ -53,7 +53,7 @@ def vary_guesses() -> None:
             (partial(lm.LSMM, n_components=50, random_state=0), {"local_penalty": 1}),
         ):
             for change in ({}, {"n_components": more}, weak):
-                seconds, model = timed(partial(make(**change).fit, *train), 1)
+                seconds, model = timed(partial(make(**change).fit, train.X, train.Y), 1)
                 found = lm.evaluate(test.Y, model.predict_proba(test.X), model.predict(test.X))
                 print(
                     f"{type(model).__name__} on {name}, {change or 'as in the study'}: {seconds:.0f} s, "

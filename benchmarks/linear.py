@@ -17,11 +17,11 @@ def main() -> None:
         train = first_fold(name)[0]
         order = np.random.default_rng(0).permutation(train.X.shape[0])
         sizes = [int(share * len(order)) for share in SHARES]
-        BiR(max_epochs=1).fit(*train.take(order[:500]))  # compiles
+        BiR(max_epochs=1).fit(train.X[:500], train.Y[:500])  # compiles
         seconds, epochs = [], []
         for size in sizes:
             rows, model = train.take(order[:size]), BiR(squared_margin=False, random_state=0)
-            seconds.append(timed(lambda model=model, rows=rows: model.fit(*rows), repeats=1)[0])
+            seconds.append(timed(lambda model=model, rows=rows: model.fit(rows.X, rows.Y), repeats=1)[0])
             epochs.append(model.n_iter_)
         print(f"{name}: {sizes} rows take {np.round(seconds, 1).tolist()} s in {epochs} epochs")
         for what, times in (("an epoch", np.divide(seconds, epochs)), ("the whole fit", seconds)):

@@ -19,7 +19,7 @@ def main() -> None:
     train, test = first_fold("corel5k")
     part = train.take(slice(600))
     expected = oracles.mlknn(dense(part.X), dense(part.Y), dense(test.X[:20]), 10)
-    assert np.allclose(MLkNN().fit(*part).predict_proba(test.X[:20]), expected)
+    assert np.allclose(MLkNN().fit(part.X, part.Y).predict_proba(test.X[:20]), expected)
     X, Y, T = sparse.csr_matrix(train.X), sparse.csr_matrix(train.Y, dtype=int), sparse.csr_matrix(test.X)
     ours = timed(lambda: MLkNN().fit(X, Y).predict(T))[0]
     report(

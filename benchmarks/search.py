@@ -24,7 +24,7 @@ def with_sklearn(train: Matrix, query: Matrix) -> Integers:
 
 def main() -> None:
     train, test = first_fold("corel16k001")
-    bases = label_bases(*train).T
+    bases = label_bases(train.X, train.Y).T
     for name, rows, query in (("dense", train.X @ bases, test.X @ bases), ("sparse", train.X, test.X)):
         ours, found = timed(partial(nearest, rows, query), 7)
         every = dense(rows)

@@ -40,17 +40,18 @@ def write(shape: str, n_rows: int, path: Path) -> None:
         generated(shape, n_rows).to_json(path, orient="records", lines=True)
 
 
-def measured(is_ours: bool, path: Path) -> tuple[float, float]:
-    """CPU seconds, and the megabytes by which the process's peak grew."""
+def measured(is_ours: bool, path: Path) -> tuple[float, float, float]:
+    """CPU seconds, those outside the kernel, and the megabytes by which the process's peak grew."""
     warnings.simplefilter("ignore")
-    before, started = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
+    before, started = resource.getrusage(resource.RUSAGE_SELF), time.process_time()
     if is_ours:
         load(path)
     elif path.suffix == ".csv":
         pd.read_csv(path)
     else:
         pd.read_json(path, lines=True)
-    return time.process_time() - started, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+    seconds, after = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF)
+    return seconds, after.ru_utime - before.ru_utime, (after.ru_maxrss - before.ru_maxrss) / 1024
 
 
 def main() -> None:
@@ -62,5 +63,5 @@ def main() -> None:
                 in_own_process(write, shape, n_rows, path := Path(folder, f"table.{suffix}"))
                 ours, theirs = (in_own_process(measured, is_ours, path) for is_ours in (True, False))
             work = f"{suffix} with tags, {shape}, {n_rows:,} rows"
-            report(work, ours[0], "pandas", theirs[0])
-            report(work, ours[1], "pandas", theirs[1], "MB")
+            for unit, own, peers in zip(("s", "user s", "MB"), ours, theirs, strict=True):
+                report(work, own, "pandas", peers, unit)

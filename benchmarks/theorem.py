@@ -42,8 +42,8 @@ def main() -> None:
     for name in DATASETS:
         train, test = first_fold(name)
         # The theorem is about the optimum, with bases of length at most 1.
-        model = COMMU(unit_bases=True, tol=1e-7, max_iter=300, stop_on_increase=False).fit(*train)
-        problem = _Problem(*train, "labels", unit_bases=True)
+        model = COMMU(unit_bases=True, tol=1e-7, max_iter=300, stop_on_increase=False).fit(train.X, train.Y)
+        problem = _Problem(train.X, train.Y, "labels", unit_bases=True)
         similarity = model.alpha * problem.cooccurrence + (1 - model.alpha) * problem.cosines
         (seen, triplets), (unseen, _) = (triplet_losses(model, similarity, rows) for rows in (train, test))
         known = {

@@ -10,6 +10,7 @@ studies:
     focus: [recommended, cosine, forest-br]
     measures: [average_precision, micro_f1, macro_f1, subset_accuracy]
     params: {nje: {forest_per_component: true, rescale: true}, bir: {squared_margin: false}}
+    skip_from: {nje: {}}  # it runs on the large sets too, so that the ranks cover all
     folds: 5
     enough_held_out: 500
     scale: minmax

@@ -141,3 +141,8 @@ def distinct_label_sets(Y: Labels) -> tuple[Labels, Integers]:
     rows = (Y.indices[start:stop].tobytes() for start, stop in zip(Y.indptr, Y.indptr[1:], strict=False))
     set_of_row = np.array([positions.setdefault(row, len(positions)) for row in rows], dtype=np.int64)
     return Y[np.unique(set_of_row, return_index=True)[1]], set_of_row
+
+
+def label_columns(Y: Labels) -> Integers:
+    """Labels × rows, as 0 and 1."""
+    return np.ascontiguousarray(Y.astype(np.int8).toarray().T)

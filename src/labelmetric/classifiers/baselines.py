@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.ensemble import ExtraTreesRegressor
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Labels, Matrix, MatrixLike, dense
+from labelmetric._utils.arrays import Floats, Labels, Matrix, MatrixLike, dense, label_columns
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.ranks import mean_precision
 from labelmetric._utils.seeds import Seed
@@ -94,7 +94,7 @@ def _sigmoid(logits: Floats) -> Floats:
 
 def logistic_weights(X: Matrix, Y: Labels, C: float) -> Floats:
     """A column for each label. Row 0 is the intercept."""
-    models = logistic_models(X, list(Y.astype(np.int8).toarray().T), C)
+    models = logistic_models(X, list(label_columns(Y)), C)
     return np.hstack([np.vstack([model.intercepts, model.weights]) for model in models])
 
 

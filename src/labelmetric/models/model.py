@@ -313,9 +313,8 @@ class Model:
             is_taken = name in (*before_scores, *score_columns, *after_scores)
             id_column = {f"input_{name}" if is_taken else name: block.ids}
             own_id = self.schema.id
-            if (
-                own_id and own_id.why and own_id.name == name
-            ):  # nobody asked for it, so it must move no other column
+            # An id that nobody asked for must move no other column.
+            if own_id and own_id.why and own_id.name == name:
                 after_scores |= id_column
             else:
                 before_scores = {"row": before_scores["row"]} | id_column | before_scores

@@ -145,8 +145,3 @@ def _fitted(estimator: BaseEstimator, X: Matrix, classes: Integers, counts: Inte
         warnings.filterwarnings("ignore", "The number of unique classes")
         estimator.fit(features_for(estimator, X), classes, **weights)
     return estimator
-
-
-def label_columns(Y: Labels) -> Integers:
-    """Labels × rows, as 0 and 1."""
-    return np.ascontiguousarray(Y.astype(np.int8).toarray().T)

@@ -5,9 +5,9 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix
+from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, label_columns
 from labelmetric._utils.seeds import Seed
-from labelmetric.classifiers.rivals._base import ClassModel, Rival, label_columns
+from labelmetric.classifiers.rivals._base import ClassModel, Rival
 
 
 class ClassifierChain(Rival):

@@ -10,11 +10,20 @@ from scipy import linalg, sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, MatrixLike, dense, squared_norms
+from labelmetric._utils.arrays import (
+    Floats,
+    Integers,
+    Labels,
+    Matrix,
+    MatrixLike,
+    dense,
+    label_columns,
+    squared_norms,
+)
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.products import SparseRows, times, transposed_times
 from labelmetric._utils.seeds import Seed
-from labelmetric.classifiers.rivals._base import Rival, label_columns
+from labelmetric.classifiers.rivals._base import Rival
 
 MOST_ROUNDS = 100
 ROUNDING = 1e-13

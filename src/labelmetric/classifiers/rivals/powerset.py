@@ -6,10 +6,19 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from labelmetric._utils import validation
-from labelmetric._utils.arrays import Floats, Integers, Labels, Matrix, MatrixLike, dense, distinct_label_sets
+from labelmetric._utils.arrays import (
+    Floats,
+    Integers,
+    Labels,
+    Matrix,
+    MatrixLike,
+    dense,
+    distinct_label_sets,
+    label_columns,
+)
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.seeds import Seed
-from labelmetric.classifiers.rivals._base import Rival, label_columns
+from labelmetric.classifiers.rivals._base import Rival
 
 
 class LabelPowerset(Rival):

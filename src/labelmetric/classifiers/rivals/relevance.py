@@ -3,10 +3,10 @@
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from labelmetric._utils.arrays import Floats, Labels, Matrix
+from labelmetric._utils.arrays import Floats, Labels, Matrix, label_columns
 from labelmetric._utils.cost import Cost, Shape
 from labelmetric._utils.seeds import Seed
-from labelmetric.classifiers.rivals._base import Rival, label_columns
+from labelmetric.classifiers.rivals._base import Rival
 from labelmetric.classifiers.rivals.forest import RandomForest
 from labelmetric.trees.growing import SortedColumns
 

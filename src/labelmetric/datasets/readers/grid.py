@@ -195,7 +195,7 @@ def _is_our_output(names: Sequence[str]) -> bool:
 
 def _unguarded(cells: Cells) -> Cells:
     """Without the apostrophe that keeps a spreadsheet from taking a cell for a formula."""
-    return cells.replaced(lambda word: from_csv_text(word) if word.startswith("'") else word)
+    return cells.replaced(from_csv_text)
 
 
 def _first_filled_rows(

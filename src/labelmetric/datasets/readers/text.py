@@ -82,7 +82,7 @@ def lines_of(chunks: Iterable[str]) -> Iterator[str]:
 
 
 def count_byte(content: bytes, character: str) -> int:
-    """Ten times as fast as `bytes.count`."""
+    """As `bytes.count`, but in SIMD lanes."""
     return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(character)))
 
 

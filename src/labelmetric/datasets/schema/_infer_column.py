@@ -97,8 +97,9 @@ def _id_column(table: Table, name: str) -> Column | None:
     numbers = cells.plain_numbers(".")
     if not cells.head(1) or cells.kind is Kind.DATES or (numbers is not None and not are_whole(numbers)):
         return None
-    if _names_the_rows(table, name) or len(words := cells.filled_words) == table.n_rows:
+    if _names_the_rows(table, name) or len(cells.filled_words) == table.n_rows:
         return _dropped(name, Unused.ID)
+    words = cells.filled_words
     if numbers is not None and np.mean(numbers == 0) > 0.5:  # it counts the word "id"
         return None
     is_plain = bool(PLAIN_ID_NAME.fullmatch(name))  # a `key` may be a musical one

@@ -254,7 +254,7 @@ def test_the_placebo_and_the_gains():
     printed = beside_the_paper(commu=0)[1]
     commu, original = printed["commu"].mean, printed["original"].mean
     results = beside_the_paper(commu=commu + 0.3, original=commu)[0]
-    assert _gains.placebo(results) == (1, 0, 0, 1, 1)
+    assert _gains.placebo(results) == (1, 0, 1)
     ((rival, _, theirs, ours),) = _gains.gains(results).to_numpy()
     assert (rival, theirs, ours) == ("original", pytest.approx(original - commu), pytest.approx(-0.3))
 

@@ -1,6 +1,9 @@
 studies:
   field:
     title: Learned distances against the field's standard rivals
+    caveat: >-
+      The recommended model was designed on some of these sets, and only it and KRR (kernel ridge regression) choose
+      their own scaling. LIMIC and LSMM see at most 50 principal components, untuned.
     datasets: [emotions, birds, scene, yeast, cal500, flags, foodtruck, image, chd49, gpositive-pseaac, plant-pseaac,
                water-quality, genbase, gpositive-go, virus-go, corel5k, arts, business, health, society, slashdot,
                enron, medical, llog, stackex-chess, bibtex, reuters-k500, ohsumed, 20ng, tmc2007-500]

@@ -43,6 +43,7 @@ class Paper(BaseModel):
     about: str = ""  # a sentence for a reader who does not know it
     proposes: str = ""  # its own learner
     folds: int | None = None
+    convention: str = "paper"  # of its measures
     protocol: list[str] = []  # sentences on how our defaults differ from it
     figures: dict[str, int] = {}  # the numbers of its figures, by our names for them
     measures: dict[str, int] = {}  # with the numbers of their tables, or 0

@@ -8,7 +8,7 @@ import pandas as pd
 from labelmetric.evaluation.registry import describe
 from labelmetric.report.agreement_figures import MARKERS
 from labelmetric.report.canvas import Picture, legend_above, panels
-from labelmetric.report.comparison import close_counts, comparable, compare, verdict_counts
+from labelmetric.report.comparison import close_counts, comparable, compare
 from labelmetric.report.published import cell_frame
 from labelmetric.report.study import Results
 from labelmetric.report.table import ResultTable
@@ -21,9 +21,7 @@ class Placebo(NamedTuple):
 
     ran: int
     own_near: int
-    own_match: int
     unlearned_near: int
-    unlearned_match: int
 
 
 def placebo(results: Results) -> Placebo | None:
@@ -35,14 +33,7 @@ def placebo(results: Results) -> Placebo | None:
     both = own.index.intersection(unlearned.index)
     if both.empty:
         return None
-    own, unlearned = own.loc[both], unlearned.loc[both]
-    return Placebo(
-        ran=len(both),
-        own_near=close_counts(own).near,
-        own_match=verdict_counts(own)["match"],
-        unlearned_near=close_counts(unlearned).near,
-        unlearned_match=verdict_counts(unlearned)["match"],
-    )
+    return Placebo(len(both), close_counts(own.loc[both]).near, close_counts(unlearned.loc[both]).near)
 
 
 def gains(results: Results) -> pd.DataFrame:
@@ -56,7 +47,7 @@ def gains(results: Results) -> pd.DataFrame:
         for rival in group_of.get(own, ()):
             theirs = results.published.get((dataset, rival, measure))
             ours = results.differences(dataset, own, rival, measure)
-            if rival != own and theirs and not theirs.note and len(ours):
+            if rival[0] != own[0] and theirs and not theirs.note and len(ours):
                 published_gain = describe(measure).sign * (cell.mean - theirs.mean)
                 rows.append((layout.short_title(rival, part), measure, published_gain, ours.mean()))
     return pd.DataFrame(rows, columns=["rival", "measure", "published", "ours"])

@@ -70,7 +70,7 @@ def departures(results: Results) -> list[str]:
         sentences.append(f"This run repeats the cross-validation {protocol['repeats']} times.")
     if protocol.get("stratify"):
         sentences.append("This run's folds are stratified.")
-    if layout.convention != "paper":
+    if layout.convention != paper.convention:
         sentences.append(f"The measures follow the convention '{layout.convention}', and not the paper's.")
     if results.added:
         added = dict.fromkeys(layout.short_title(pair, layout.main) for pair in results.added)
@@ -82,14 +82,14 @@ def findings(results: Results, comparison: pd.DataFrame, verdicts: list[Verdict]
     """The headline comes first."""
     layout = results.layout
     if not layout.main.pairs:
-        return [_under_readings(verdicts)]
+        return _under_readings(verdicts)
     if len(comparison):
         return [*_agreement(results, comparison), *_papers_claims(verdicts), *_own_claims(verdicts)]
     if layout.against_best_published and (table := best_published_table(results)).rows:
         return [
             f"{table.title}, leaving out the cells that look misprinted; the papers' thresholds are fixed."
         ]
-    return [_leader(results), *_own_claims(verdicts)]
+    return [*_own_claims(verdicts), _leader(results)]
 
 
 def _agreement(results: Results, comparison: pd.DataFrame) -> list[str]:
@@ -98,16 +98,18 @@ def _agreement(results: Results, comparison: pd.DataFrame) -> list[str]:
         return ["None of the published cells was run."]
     sentences = [
         f"Our mean is within 0.02 of the paper's in {close_counts(cells).near} of the {len(cells)} cells "
-        "that we could compare.",
-        f"By a wider rule, which allows two standard deviations, {verdict_counts(cells)['match']} of "
-        f"{len(cells)} published cells match.",
+        "that we could compare."
     ]
+    if cells.published_std.any():
+        sentences.append(
+            f"By a wider rule, which allows two standard deviations, {verdict_counts(cells)['match']} of "
+            f"{len(cells)} published cells match."
+        )
     if found := placebo(results):
         own = results.layout.learner_title(results.paper.proposes)
         sentences.append(
-            f"A match alone says little: of the paper's {found.ran} cells for {own}, our {own} matches "
-            f"{found.own_match} ({found.own_near} within 0.02), and the Euclidean distance, which learns "
-            f"nothing, {found.unlearned_match} ({found.unlearned_near})."
+            f"As a control: of {found.ran} published cells for {own}, our {own} is within 0.02 in "
+            f"{found.own_near}, and the Euclidean distance, which learns nothing, in {found.unlearned_near}."
         )
     return sentences
 
@@ -130,11 +132,11 @@ def _papers_claims(verdicts: list[Verdict]) -> list[str]:
 def _own_claims(verdicts: list[Verdict]) -> list[str]:
     own = [one for one in verdicts if one.claim.published == OUR_OWN]
     judged = [one for one in own if one.default.enough]
-    holding = [one for one in judged if one.default.holds]
-    failing = [one for one in judged if not one.default.holds]
-    sentences = []
-    for verb, found in (("holds", holding), ("does not hold", failing)):
-        sentences += [f"Our own claim “{one.claim.text}” {verb}: {_evidence(one)}." for one in found]
+    sentences = [
+        f"Our own claim “{one.claim.text}” {'holds' if one.default.holds else 'does not hold'}: "
+        f"{_evidence(one)}."
+        for one in judged
+    ]
     if len(judged) < len(own):
         sentences.append(f"For {counted(len(own) - len(judged), 'claim')} of our own, {TOO_LITTLE}.")
     return sentences
@@ -144,17 +146,23 @@ def _evidence(verdict: Verdict) -> str:
     return f"{verdict.default.text} won/tied/lost" if verdict.claim.counts_wins else verdict.default.text
 
 
-def _under_readings(verdicts: list[Verdict]) -> str:
-    reaches = [verdict.reach() for verdict in verdicts]
-    if set(reaches) <= {TOO_LITTLE}:
-        return f"For all its claims, {TOO_LITTLE}."
-    sentence = (
-        f"Of {counted(len(reaches), 'claim')}, {reaches.count('all')} hold under every reading that we "
-        f"tried, {reaches.count('some')} under some, and {reaches.count('none')} under none"
-    )
-    if TOO_LITTLE in reaches:
-        sentence += f"; for {reaches.count(TOO_LITTLE)}, {TOO_LITTLE}"
-    return f"{sentence}."
+def _under_readings(verdicts: list[Verdict]) -> list[str]:
+    """The papers' claims count apart from ours, which would else seem to be their failures."""
+    if all(verdict.reach() == TOO_LITTLE for verdict in verdicts):
+        return [f"For all its claims, {TOO_LITTLE}."]
+    sentences = []
+    for whose, is_own in (("from the papers", False), ("of our own", True)):
+        reaches = [one.reach() for one in verdicts if (one.claim.published == OUR_OWN) == is_own]
+        if not reaches:
+            continue
+        sentence = (
+            f"Of {counted(len(reaches), 'claim')} {whose}, {reaches.count('all')} hold under every reading "
+            f"that we tried, {reaches.count('some')} under some, and {reaches.count('none')} under none"
+        )
+        if TOO_LITTLE in reaches:
+            sentence += f"; for {reaches.count(TOO_LITTLE)}, {TOO_LITTLE}"
+        sentences.append(f"{sentence}.")
+    return sentences
 
 
 def _leader(results: Results) -> str:
@@ -175,7 +183,7 @@ def _leader(results: Results) -> str:
     leaders += " has" if len(best) == 1 else " have"
     return (
         f"{leaders} the best mean rank, {means[best[0]]:.2f} among {counted(len(means), 'method')}, "
-        f"on {len(ranks.datasets)} of {ranks.n_ran} data sets."
+        f"ranked on {len(ranks.datasets)} of {ranks.n_ran} data sets."
     )
 
 
@@ -187,8 +195,8 @@ def warnings(results: Results) -> list[str]:
     if results.hubs and results.layout.main.pairs:
         sentences.append(
             f"There are hubs in {listed(results.hubs)}: empty or short rows that, before any scaling, are "
-            "among the neighbours of many others. The Euclidean distance suffers from them, so any learned "
-            "distance may seem to gain. Compare with the learner cosine, or drop the empty rows with the key "
-            "drop_empty."
+            "among the neighbours of many others. Unless the scaling lengthens them, the Euclidean distance "
+            "suffers, so any learned distance may seem to gain. Compare with the learner cosine, or drop the "
+            "empty rows with the key drop_empty."
         )
     return list(filter(None, sentences))

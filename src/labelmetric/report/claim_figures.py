@@ -1,5 +1,7 @@
 """A claim's figure under each reading."""
 
+import textwrap
+
 import numpy as np
 
 from labelmetric.report.canvas import Picture, legend_above, panels
@@ -23,7 +25,7 @@ def spread(verdict: Verdict) -> Picture:
         claim.at_least if np.isfinite(claim.at_least) else claim.at_most, color="0.3", linestyle="--"
     )
     axes.set_yticks(range(len(rows)), list(rows))
-    axes.set(title=claim.text, xlabel=FIGURES[claim.figure], ylim=(len(rows) - 0.5, -0.5))
+    axes.set(title=textwrap.fill(claim.text, 45), xlabel=FIGURES[claim.figure], ylim=(len(rows) - 0.5, -0.5))
     marks = {name: axes.scatter([], [], color=color) for name, color in (("holds", HOLDS), ("fails", FAILS))}
     legend_above(figure, marks | {"the rule's bound": bound})
     caption = (

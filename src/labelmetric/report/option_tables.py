@@ -72,7 +72,12 @@ def cause_table(results: Results, varied: Varied) -> ResultTable:
         found.mended(with_evidence=True),
     )
     rows = [
-        [option_title(option), option.evidence, str(len(off - still_off)), str(len(still_off - off))]
+        [
+            f"{option.choice}: {option_title(option)}",
+            option.evidence,
+            str(len(off - still_off)),
+            str(len(still_off - off)),
+        ]
         for option, still_off in found.by_option.items()
         if off - still_off
     ]

@@ -92,6 +92,8 @@ def significance_table(results: Results, corrected: bool, extra: str | None = No
         for measure, contest in product(measures, columns)
     }
     theirs = _published_counts(results, measures, columns) if is_as_in_paper else {}
+    if not theirs and not any(counts.n_cases for counts in ours.values()):
+        return table  # with no rows, since nothing could be tested
 
     def add_rows(label: str, summed: list[str]) -> None:
         table.rows.append([label, "ours", *(_total(ours, summed, contest) for contest in columns)])

@@ -33,10 +33,13 @@ def verdict_table(results: Results, comparison: pd.DataFrame) -> ResultTable:
     note = f"{note} {results.paper.notes.get('verdicts', '')}"
     table = ResultTable("verdicts", "Published cells that reproduce", header, note=note, method_column=0)
 
+    is_tested = comparison.welch_p.notna().any()  # a fixed split allows no test
+
     def add_row(title: str, cells: pd.DataFrame) -> None:
         if len(cells):
             shares = [_near_share(cells[cells.measure == measure]) for measure in measures]
-            totals = [*verdict_counts(cells).values(), *close_counts(cells)]
+            near, pass_welch = close_counts(cells)
+            totals = [*verdict_counts(cells).values(), near, pass_welch if is_tested else ""]
             table.rows.append([title, *shares, *map(str, totals)])
 
     for learner, classifier in layout.main.columns():

@@ -1,8 +1,8 @@
 # "Multi-Label Metric Learning with Bidirectional Representation Deep Neural Networks", anonymous.
 name: BiR
 about: >-
-  BiR (by anonymous authors) learns a distance with two small neural networks, which map the features and the labels
-  into one space.
+  BiR (by anonymous authors) learns a distance with a small neural network, which maps a row's features to where
+  a linear map puts its labels.
 proposes: bir
 folds: 10
 protocol:

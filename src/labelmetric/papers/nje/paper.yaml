@@ -5,6 +5,7 @@ about: >-
   NJE (Gouk, Pfahringer and Cree) learns a distance with random forests. Its authors published their splits and the
   logs of a run, and the published numbers here are those logs.
 proposes: nje
+convention: meka
 protocol:
   - As in Meka, each threshold is set among the scores of the test rows, though without their labels.
 measures:

@@ -1,5 +1,6 @@
 """How a study's results are to be shown."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -82,6 +83,9 @@ class Layout:
         learned = [learner for learner, _ in self.main.pairs if learner != "original"]
         classifiers = [classifier for _, classifier in self.main.pairs]
         return (learned or classifiers)[:1]
+
+    def first_in_focus(self, pairs: Collection[Pair]) -> Pair | None:
+        return next((pair for name in self.in_focus() for pair in pairs if name in pair), None)
 
     def described(self, paper: str | None) -> Paper:
         return paper_of(self.own_papers[paper]) if paper in self.own_papers else read_paper(paper)

@@ -25,23 +25,20 @@ def critical_differences(results: Results, found: list[GroupRanking], suffix: st
 
 def bonferroni_dunn(results: Results, found: list[GroupRanking]) -> Picture | None:
     """For one measure, against the first method in focus. None if that is not ranked."""
-    found = [group for group in found if not group.is_wider and _control(results, group)]
+    control_among = results.layout.first_in_focus
+    found = [group for group in found if not group.is_wider and control_among(group.ranks.pairs)]
     if not found:
         return None
     figure, grid = _panels(results, found)
     for axes, group in zip(grid, found, strict=True):
-        control, (n_datasets, n_methods) = _control(results, group), group.ranks.losses.shape
+        control = control_among(group.ranks.pairs)
+        n_datasets, n_methods = group.ranks.losses.shape
         assert control
         rank, difference = group.ranks.means()[control], bonferroni_dunn_difference(n_methods, n_datasets)
         bar = max(rank - difference, 1), min(rank + difference, n_methods)
         _draw(axes, results, group, [bar], difference, control)
     caption = f"A method outside the bar differs from the one in bold by the Bonferroni–Dunn test at {LEVEL}"
     return Picture(f"bonferroni_dunn_{found[0].ranks.measure}", _caption(results, found, caption), figure)
-
-
-def _control(results: Results, group: GroupRanking) -> Pair | None:
-    in_focus = (pair for name in results.layout.in_focus() for pair in group.ranks.pairs if name in pair)
-    return next(in_focus, None)
 
 
 def _caption(results: Results, found: list[GroupRanking], test: str) -> str:

@@ -262,10 +262,9 @@ def _mark_significance(
     if part is layout.main and results.paper.name:
         return
     for group in part.groups().values():
-        in_focus = [pair for name in layout.in_focus() for pair in group if name in pair]
-        if not in_focus:
+        own = layout.first_in_focus(group)
+        if own is None:
             continue
-        own = in_focus[0]
         for rival in group:
             found = results.outcome(dataset, own, rival, measure)
             if found in (1, -1):

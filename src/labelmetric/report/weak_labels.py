@@ -90,7 +90,7 @@ def loss_table(results: Results, curves: list[Curve]) -> ResultTable:
 
 def _mark_losses(table: ResultTable, results: Results, gains: pd.DataFrame, pairs: list[Pair]) -> None:
     """In the row to come, each method that loses more or less than the first in focus does."""
-    own = next((pair for name in results.layout.in_focus() for pair in gains if name in pair), None)
+    own = results.layout.first_in_focus(list(gains))
     leads = {rival: (gains[own] - gains[rival]).to_numpy() for rival in gains if own and rival != own}
     for (rival, lead), p_value in zip(leads.items(), holm(list(map(wilcoxon, leads.values()))), strict=True):
         if own and p_value < LEVEL:

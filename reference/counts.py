@@ -36,6 +36,7 @@ IN_MARKDOWN = re.compile(r"(?P<value>[<+−]?\d[\d./%]*)<!--(?P<key>[\w.+-]+)-->
 IN_LATEX = re.compile(r"\\stored\{(?P<key>[\w.+-]+)\}\{(?P<value>[^{}]*)\}")
 VOTES = ("knn", "mlknn")
 SUSPECT_MEASURES = ("average_precision", "macro_f1")  # most of NJE's printed cells in these are suspect
+RANK_LOSSES = ("ranking_loss", "coverage")
 YAHOO = ("arts", "business", "computers", "education", "health", "reference", "social", "society")
 KEPT_OUT = ("genbase", "llog", "slashdot", *YAHOO)  # of the kernel-ridge distance's design
 LARGE_ROWS = 5000
@@ -110,6 +111,8 @@ def _of_commu() -> Figures:
     yield "nje.suspect_measures", record(results, "commu", "nje", list(SUSPECT_MEASURES), ran)
     others = [name for name in measures if name not in SUSPECT_MEASURES]
     yield "nje.other_measures", record(results, "commu", "nje", others, ran)
+    for name, chosen in (("rank_losses", RANK_LOSSES), ("other_measures", set(measures) - set(RANK_LOSSES))):
+        yield f"bir-against-cosine.{name}", record(results, "bir", "cosine", list(chosen), ran)
     zeros = cells[cells.note.str.contains("0/0")]
     for measure in ("macro_f1", "macro_f1_strict"):
         ours = [

@@ -48,7 +48,7 @@ def test_no_page_quotes_a_record_or_a_study_that_is_not_stored():
 
 def test_the_papers_studies_come_from_one_commit_and_each_part_of_the_field_names_its_own():
     assert sorted(folder.name for folder in ROOT.glob("reference/[a-z]*/") if folder.is_dir()) == STUDIES
-    of_papers = ("commu", "bir", "unit-length", "bir-unit-length", "readings")
+    of_papers = ("commu", "bir", "unit-length", "bir-unit-length", "readings", "nje")
     (of_all,) = {commit for study in of_papers for commit in commits(study)}
     for commit in (of_all, *commits("field"), *commits("weak-labels")):
         assert re.fullmatch("[0-9a-f]{40}", commit)

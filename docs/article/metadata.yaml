@@ -28,8 +28,9 @@ abstract: >-
   either, so we wrote both anew, with their rivals, and ran the papers' tables on every data set that we could get. A
   little over half of COMMU's numbers come again closely, and under half of BiR's. COMMU beats the Euclidean distance, as its
   paper says, but on most of its data sets that is because a few empty rows harm the Euclidean distance. Cosine distance,
-  which learns nothing and which neither paper tries, beats COMMU. BiR beats cosine distance. COMMU's leads over two other
-  learned distances depend on settings that its paper leaves open. On 30 data sets under one protocol, neither method
+  which learns nothing and which neither paper tries, beats COMMU. BiR beats cosine distance in average precision and F1.
+  COMMU's lead over one other learned distance depends on a setting that its paper leaves open, and that over the second is
+  much smaller than printed. On 30 data sets under one protocol, neither method
   beats a logistic regression for each label, and neighbours among the predictions of a kernel ridge regression do better
   than both.
 bibliography: ../../src/labelmetric/papers/references.bib

@@ -6,12 +6,14 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from helpers import needs
 
 from labelmetric.cli import main
 from labelmetric.report import _gains, _opening, _stored, claim_tables
 from labelmetric.report.comparison import compare
+from labelmetric.report.cutting import narrowed
 from labelmetric.report.published import cell_frame
 from labelmetric.report.significance_tables import significance_table
 from labelmetric.report.verdict_tables import verdict_table
@@ -87,3 +89,9 @@ def test_a_mark_stands_beside_its_own_mean(tmp_path, methods):
     )
     in_place = json.loads(re.search("<title>(.*?)</title>", shown)[1])
     assert in_place and all(in_place)
+
+
+def test_a_method_alone_is_not_named_the_best():
+    results, _ = stored("unit-length")
+    alone = narrowed(results, ["genbase", "yeast"], [("cosine", "knn")])
+    assert "only method" in _opening.findings(alone, pd.DataFrame(), [])[0]

@@ -173,6 +173,8 @@ def _leader(results: Results) -> str:
     measure = "average_precision" if "average_precision" in measures and not layout.measures else measures[0]
     if len(ran := results.ran(main)) == 1:
         return standing.in_words(results, ran[0], measure)
+    if len(main.pairs) == 1:
+        return f"{layout.title(main.pairs[0])} is the only method, so none is named the best."
     ranks, name = ranked(results, main, main.pairs, measure), describe(measure).title
     means = ranks.means()
     if not means or not ranks.covers_half:

@@ -51,7 +51,7 @@ def claim_table() -> ResultTable:
                 rows.append([claim.text, claim.published, ours.text, answer(ours), holding])
     title = (
         "The papers' claims, under our defaults and under every reading. Readings that give a claim the same "
-        "result count once, and the share is no probability."
+        "result count once, and the share is no probability. A figure named here is one of COMMU's paper."
     )
     return ResultTable("claims", title, ["Claim", "Paper", "Ours", "Holds", "Readings"], rows, text_columns=4)
 
@@ -78,9 +78,9 @@ def field_table() -> ResultTable:
     table = ResultTable(
         "field",
         "Each method's mean gain over cosine distance with kNN, and over a logistic regression for each "
-        "label (BR), with the data sets on which it is ahead. Bold ones are significant at 0.05, by "
-        "Wilcoxon's test with Holm's adjustment down the column.",
-        ["", "Data sets", "Average precision, over cosine", "Over BR", "Micro-F1, over BR"],
+        "label (BR), with the data sets on which it is ahead. AP is average precision. Bold ones are "
+        "significant at 0.05, by Wilcoxon's test with Holm's adjustment down the column.",
+        ["", "Data sets", "AP, over cosine", "AP, over BR", "Micro-F1, over BR"],
     )
     for method in gains[1].gain.reindex(list(titles), fill_value=0).sort_values(ascending=False).index:
         row = [titles[method], str(counts.field_means("micro_f1")[method].count())]

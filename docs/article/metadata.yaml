@@ -27,7 +27,7 @@ abstract: >-
   COMMU and BiR learn a distance under which a row's nearest neighbours predict its labels better. We found no code for
   either, so we wrote both anew, with their rivals, and ran the papers' tables on every data set that we could get. A
   little over half of COMMU's numbers come again closely, and under half of BiR's. COMMU beats the Euclidean distance, as its
-  paper says, but on most of its data sets that is because a few empty rows harm the Euclidean distance. Cosine distance,
+  paper says, but on its eight sets of web pages only because a few empty rows harm the Euclidean distance. Cosine distance,
   which learns nothing and which neither paper tries, beats COMMU. BiR beats cosine distance in average precision and F1.
   COMMU's lead over one other learned distance depends on a setting that its paper leaves open, and that over the second is
   much smaller than printed. On 30 data sets under one protocol, neither method

@@ -115,7 +115,9 @@ def test_a_merged_method_in_focus_is_ranked_on_the_sets_that_it_ran_on(stored):
 @needs("pdflatex")
 def test_the_example_from_one_file_to_a_pdf(tmp_path, real_file):
     shutil.copytree(ROOT / "docs/paper", tmp_path, dirs_exist_ok=True)
-    mirror = real_file("emotions").parent
+    mirror = tmp_path / "mirror"
+    for name in ("emotions", "flags"):
+        shutil.copytree(real_file(name), mirror / name)
     labelmetric(tmp_path, "run", "--config", f"mirror={mirror}", "only=[emotions,flags]")
     cut = "--methods stacked bir br lift --measures micro_f1 --transpose -o cut"
     labelmetric(tmp_path, "report", "results", *cut.split())

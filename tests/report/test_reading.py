@@ -12,10 +12,12 @@ from helpers import needs
 
 from labelmetric.cli import main
 from labelmetric.report import _gains, _opening, _stored, claim_tables
+from labelmetric.report.canvas import Picture, panels
 from labelmetric.report.comparison import compare
 from labelmetric.report.cutting import narrowed
 from labelmetric.report.published import cell_frame
 from labelmetric.report.significance_tables import significance_table
+from labelmetric.report.study_folder import _Chapters
 from labelmetric.report.verdict_tables import verdict_table
 
 REFERENCE = Path(__file__).parents[2] / "reference"
@@ -95,3 +97,10 @@ def test_a_method_alone_is_not_named_the_best():
     results, _ = stored("unit-length")
     alone = narrowed(results, ["genbase", "yeast"], [("cosine", "knn")])
     assert "only method" in _opening.findings(alone, pd.DataFrame(), [])[0]
+
+
+def test_a_figure_too_wide_to_read_is_only_a_file():
+    chapters = _Chapters({})
+    for name, inches in (("wide", 90), ("usual", 13)):
+        chapters.add_figure(Picture(name, "", panels(1, 1, inches, 2)[0]), "Scores")
+    assert [item.figure for item in chapters.in_order()[0].items] == ["usual"]

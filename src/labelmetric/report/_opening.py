@@ -57,7 +57,7 @@ def departures(results: Results) -> list[str]:
     """From the protocol of a built-in paper."""
     layout, paper, protocol = results.layout, results.paper, results.layout.protocol
     if not paper.name:
-        return [layout.caveat]
+        return []
     sentences = []
     printed = {dataset for dataset, _, _ in results.published}
     if printed - set(results.statistics):
@@ -75,7 +75,7 @@ def departures(results: Results) -> list[str]:
     if results.added:
         added = dict.fromkeys(layout.short_title(pair, layout.main) for pair in results.added)
         sentences.append(f"The paper has no column for {listed(added)}.")
-    return [*sentences, *paper.protocol, layout.caveat]
+    return [*sentences, *paper.protocol]
 
 
 def findings(results: Results, comparison: pd.DataFrame, verdicts: list[Verdict]) -> list[str]:

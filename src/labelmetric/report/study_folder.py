@@ -42,6 +42,7 @@ from labelmetric.report.table import ResultTable, as_markdown
 Item = ResultTable | Picture
 Contents = Iterator[tuple[str | None, Item]]  # each with its chapter, in the report's order
 AGREEMENT, DIFFERENCES = "Agreement", "Differences"  # the chapters whose tables make diff.md
+WIDEST_SHOWN = 30  # inches; a wider figure cannot be read on the page, and is only a file
 
 
 @dataclass
@@ -79,7 +80,7 @@ class _Chapters:
         if number := self.figure_numbers.get(picture.name):
             new = Chapter(f"Fig. {number}", f"Fig. {number}", is_papers=True)
             self.papers_figures.setdefault(number, new).items.append(shown)
-        else:
+        elif picture.figure.get_figwidth() <= WIDEST_SHOWN:
             self._add_to_own(shown, chapter)
 
     def _add_to_own(self, item: ResultTable | ShownFigure, chapter: str | None) -> None:

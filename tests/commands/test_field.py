@@ -133,3 +133,5 @@ def test_the_yeast_that_ships_is_that_of_the_stored_field(folder):
     ours = pd.read_csv("results/mine/scores.csv").query("learner == 'cosine'")
     both = ours.merge(pd.read_csv(ROOT / "reference/field/scores.csv.xz"), on=keys)
     assert len(both) > 90 and (both.value_x - both.value_y).abs().max() < 1e-3
+    assert "principal components" in Path("results/report.html").read_text(encoding="utf-8")
+    assert "principal components" not in Path("results/mine/tables/micro_f1.tex").read_text(encoding="utf-8")

@@ -29,6 +29,7 @@ def require_reusable(layout: Layout, folder: Path) -> None:
 def with_reused(own: Results, folder: Path) -> Results:
     """On the data sets that ran, so that the new methods are ranked on all that the report shows."""
     stored = _stored.load(folder)
+    caveat = stored.layout.caveat  # said once, since it may be of methods that a printed table leaves out
     stored = narrowed(stored, own.ran(own.layout.main), stored.layout.main.pairs)
     stored = replace(
         stored,
@@ -40,11 +41,20 @@ def with_reused(own: Results, folder: Path) -> Results:
     notice = (
         f"The scores of {counted(len(reused), 'method')} are those stored in the study {stored.layout.name}."
     )
-    return replace(merged({Path("results", own.layout.name): own, folder: stored}), notices=[notice])
+    whole = merged({Path("results", own.layout.name): own, folder: stored})
+    return replace(whole, notices=[f"{notice} {caveat}".strip()])
 
 
 def _only_methods(stored: Layout, own: Layout) -> Layout:
     """What is shown, and which paper it is compared with, is for the new study to say."""
     return replace(
-        stored, paper=own.paper, extras={}, focus=[], measures=[], varied=[], convergence=[], order=[]
+        stored,
+        paper=own.paper,
+        caveat="",
+        extras={},
+        focus=[],
+        measures=[],
+        varied=[],
+        convergence=[],
+        order=[],
     )

@@ -20,10 +20,16 @@ from labelmetric.papers import Cell
 from labelmetric.report import _stored, weak_labels
 from labelmetric.report._gains import placebo
 from labelmetric.report.claim_tables import Verdict, verdicts
-from labelmetric.report.comparison import NEAR, close_counts, comparable, compare, verdict_counts
+from labelmetric.report.comparison import (
+    NEAR,
+    against_paper,
+    close_counts,
+    comparable,
+    verdict_counts,
+)
 from labelmetric.report.latex import as_latex
 from labelmetric.report.option_tables import off_cells
-from labelmetric.report.published import cell_frame, published_significance
+from labelmetric.report.published import published_significance
 from labelmetric.report.study import Results
 
 HERE = Path(__file__).resolve().parent
@@ -55,8 +61,7 @@ def claims(name: str) -> dict[str, Verdict]:
 
 @cache
 def comparison(name: str) -> pd.DataFrame:
-    results = study(name)
-    return compare(results.scores, cell_frame(results.published.values()), folds=results.paper.folds)
+    return against_paper(study(name))
 
 
 def signed(gain: float) -> str:
@@ -111,8 +116,9 @@ def _of_commu() -> Figures:
     yield "nje.suspect_measures", record(results, "commu", "nje", list(SUSPECT_MEASURES), ran)
     others = [name for name in measures if name not in SUSPECT_MEASURES]
     yield "nje.other_measures", record(results, "commu", "nje", others, ran)
-    for name, chosen in (("rank_losses", RANK_LOSSES), ("other_measures", set(measures) - set(RANK_LOSSES))):
-        yield f"bir-against-cosine.{name}", record(results, "bir", "cosine", list(chosen), ran)
+    yield "bir-against-cosine.rank_losses", record(results, "bir", "cosine", list(RANK_LOSSES), ran)
+    others = [name for name in measures if name not in RANK_LOSSES]
+    yield "bir-against-cosine.other_measures", record(results, "bir", "cosine", others, ran)
     zeros = cells[cells.note.str.contains("0/0")]
     for measure in ("macro_f1", "macro_f1_strict"):
         ours = [

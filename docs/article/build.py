@@ -45,7 +45,7 @@ def claim_table() -> ResultTable:
     rows, under_readings = [], counts.figures_of("readings")
     for name in ("commu", "bir"):
         for key, claim in counts.study(name).paper.claims.items():
-            if claim.published != "our own claim":
+            if not claim.is_own:
                 ours = counts.claims(name)[key].default
                 holding = f"{under_readings[f'{key}.holds']} of {under_readings[f'{key}.outcomes']}"
                 rows.append([claim.text, claim.published, ours.text, answer(ours), holding])

@@ -11,11 +11,11 @@ import pytest
 from helpers import needs
 
 from labelmetric.cli import main
+from labelmetric.evaluation.claims import OUR_OWN
 from labelmetric.report import _gains, _opening, _stored, claim_tables
 from labelmetric.report.canvas import Picture, panels
-from labelmetric.report.comparison import compare
+from labelmetric.report.comparison import against_paper
 from labelmetric.report.cutting import narrowed
-from labelmetric.report.published import cell_frame
 from labelmetric.report.significance_tables import significance_table
 from labelmetric.report.study_folder import _Chapters
 from labelmetric.report.verdict_tables import verdict_table
@@ -34,7 +34,7 @@ document.title = JSON.stringify([...document.querySelectorAll(".mark")].map(mark
 @cache
 def stored(name):
     results = _stored.load(REFERENCE / name)
-    return results, compare(results.scores, cell_frame(results.published.values()), folds=results.paper.folds)
+    return results, against_paper(results)
 
 
 def findings(name):
@@ -69,7 +69,7 @@ def test_our_claims_are_not_counted_among_the_papers():
         claim = stored("bir")[0].paper.claims["bir-beats-lm"].model_copy(update={"published": published})
         return claim_tables.Verdict(text, claim, {None: finding})
 
-    verdicts = [holding("holds", "6/0/0"), holding("holds", "5/1/0"), holding("fails", claim_tables.OUR_OWN)]
+    verdicts = [holding("holds", "6/0/0"), holding("holds", "5/1/0"), holding("fails", OUR_OWN)]
     theirs, ours = _opening._under_readings(verdicts)
     assert "papers" in theirs and re.findall(r"\d+", theirs) == ["2", "2", "0", "0"]
     assert "our own" in ours and re.findall(r"\d+", ours) == ["1", "0", "0", "1"]

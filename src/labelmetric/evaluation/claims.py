@@ -50,6 +50,11 @@ class Claim(BaseModel):
         return bool(self.at_least <= figure <= self.at_most)
 
     @property
+    def is_own(self) -> bool:
+        """Whether it is a study's claim, and no paper's."""
+        return self.published == OUR_OWN
+
+    @property
     def counts_wins(self) -> bool:
         """Whether its finding is given as wins/ties/losses."""
         return self.figure in ("wins", "losses", "wins_of_decided", "extra_wins")

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from labelmetric.evaluation.claims import OUR_OWN
 from labelmetric.evaluation.registry import describe
 from labelmetric.report import standing
 from labelmetric.report._gains import placebo
@@ -115,7 +114,7 @@ def _agreement(results: Results, comparison: pd.DataFrame) -> list[str]:
 
 
 def _papers_claims(verdicts: list[Verdict]) -> list[str]:
-    stated = [one.default for one in verdicts if one.claim.published != OUR_OWN]
+    stated = [one.default for one in verdicts if not one.claim.is_own]
     judged = [finding for finding in stated if finding.enough]
     sentences = []
     if judged:
@@ -130,7 +129,7 @@ def _papers_claims(verdicts: list[Verdict]) -> list[str]:
 
 
 def _own_claims(verdicts: list[Verdict]) -> list[str]:
-    own = [one for one in verdicts if one.claim.published == OUR_OWN]
+    own = [one for one in verdicts if one.claim.is_own]
     judged = [one for one in own if one.default.enough]
     sentences = [
         f"Our own claim “{one.claim.text}” {'holds' if one.default.holds else 'does not hold'}: "
@@ -152,7 +151,7 @@ def _under_readings(verdicts: list[Verdict]) -> list[str]:
         return [f"For all its claims, {TOO_LITTLE}."]
     sentences = []
     for whose, is_own in (("from the papers", False), ("of our own", True)):
-        reaches = [one.reach() for one in verdicts if (one.claim.published == OUR_OWN) == is_own]
+        reaches = [one.reach() for one in verdicts if one.claim.is_own == is_own]
         if not reaches:
             continue
         sentence = (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from labelmetric.evaluation.claims import OUR_OWN, Claim, Evidence, Finding
+from labelmetric.evaluation.claims import Claim, Evidence, Finding
 from labelmetric.evaluation.readings import Option, Reading, combinations
 from labelmetric.report.study import USUAL, Results
 from labelmetric.report.table import ResultTable
@@ -167,7 +167,7 @@ def option_table(verdict: Verdict) -> ResultTable:
     header = ["Choice", "Option", "Alone", "Figure", "Holds", "Range with others", "Readings"]
     reach = TOO_LITTLE if verdict.reach() == TOO_LITTLE else f"holds under {verdict.reach()} of the readings"
     note = f"It holds with {verdict.rule}. Moved most by: {verdict.strongest_choice()}."
-    if verdict.claim.published != OUR_OWN:
+    if not verdict.claim.is_own:
         note += f" The paper: {verdict.claim.published}."
     return ResultTable(
         f"claim_{verdict.name}", f"{verdict.claim.text}: {reach}", header, rows, note, text_columns=2

@@ -10,7 +10,8 @@ from scipy.stats import ttest_ind_from_stats
 from labelmetric.evaluation.registry import describe
 from labelmetric.evaluation.scores import CELL
 from labelmetric.evaluation.significance import LEVEL
-from labelmetric.report.study import PAIR_ON_DATASET
+from labelmetric.report.published import cell_frame
+from labelmetric.report.study import PAIR_ON_DATASET, Results
 
 COMPARISON_COLUMNS = [*CELL, "published_mean", "published_std", "mean", "std", "delta", "verdict", "note"]
 COMPARISON_COLUMNS += ["within_002", "welch_p"]
@@ -58,6 +59,10 @@ def compare(
     cells["within_002"] = (cells.delta.abs() <= NEAR + ROUNDING).astype("boolean").mask(cells.delta.isna())
     cells["welch_p"] = _welch_p(cells, folds)
     return cells[COMPARISON_COLUMNS]
+
+
+def against_paper(results: Results) -> pd.DataFrame:
+    return compare(results.scores, cell_frame(results.published.values()), folds=results.paper.folds)
 
 
 def _welch_p(cells: pd.DataFrame, folds: int | None) -> pd.Series:

@@ -31,11 +31,10 @@ from labelmetric.report import (
 )
 from labelmetric.report.canvas import Picture, styled
 from labelmetric.report.claim_tables import Verdict
-from labelmetric.report.comparison import comparable, compare
+from labelmetric.report.comparison import against_paper, comparable
 from labelmetric.report.fold_details import FoldDetails, fold_details
 from labelmetric.report.folders import seal
 from labelmetric.report.overview import overview_table
-from labelmetric.report.published import cell_frame
 from labelmetric.report.study import PENDING, Results
 from labelmetric.report.table import ResultTable, as_markdown
 
@@ -115,7 +114,7 @@ def write_study(results: Results, folder: Path) -> None:
     _stored.save(results, folder)
     results = _stored.load(folder)
     layout, verdicts = results.layout, claim_tables.verdicts(results)
-    comparison = compare(results.scores, cell_frame(results.published.values()), folds=results.paper.folds)
+    comparison = against_paper(results)
     write_csv(claim_tables.claim_frame(verdicts), folder / "claims.csv")
     noted = comparison.assign(note=(layout.caveat + " " + comparison.note).str.strip())
     write_csv(noted, folder / "comparison.csv")
